@@ -1,0 +1,1 @@
+"""Series, labels, distance matrices and datasets, to and from files."""

@@ -1,0 +1,55 @@
+"""CSV, TSV and white-space files: one series a row, one channel."""
+
+import re
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+from tsinsight.io.columns import LabelColumn, choose_layout
+from tsinsight.io.header import split_header
+from tsinsight.io.labels import Labels, parse_labels
+from tsinsight.io.table import Table, is_fraction, split_table
+from tsinsight.io.text import read_lines, shown
+from tsinsight.io.values import Parsed
+from tsinsight.series import Floats
+
+_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
+_WHOLE_WITH_DECIMAL_COMMA = re.compile(r"-?\d+(,0+)?")
+
+
+def read_label_column(body: Table, position: int) -> Labels:
+    cells = body.column(position)
+    if "" in cells:
+        raise ValueError(f"{body.place(cells.index(''))}: the label is missing.")
+    if position < 0 and len(set(body.widths())) > 1:
+        # In a ragged file, a row that lacks its label would silently give up its last value instead.
+        fractions = list(map(is_fraction, cells))
+        if any(fractions) and not all(fractions):
+            row = fractions.index(True)
+            raise ValueError(f"{body.place(row)}: the label is missing; {shown(cells[row])} stands in its place.")
+    if body.delimiter == ";" and all(map(_WHOLE_WITH_DECIMAL_COMMA.fullmatch, cells)):
+        cells = [cell.partition(",")[0] for cell in cells]
+    return parse_labels(cells)
+
+
+def _refuse_totals_row(body: Table, values: Floats) -> None:
+    if len(body) < 3 or not _TOTAL.fullmatch(body.cells(-1)[0]):
+        return
+    with np.errstate(all="ignore"):
+        is_sum = np.isclose(np.nansum(values[:-1], axis=0), values[-1], rtol=0.01) & (values[-1] != 0)
+    if is_sum.any() and body.column(0).count(body.cells(-1)[0]) == 1:
+        raise ValueError(f"{body.place(-1)}: this row holds the totals of the rows above, not a series. Delete it.")
+
+
+def read_delimited(
+    path: Path, label_column: LabelColumn, header: bool | None, optional: bool, length: int | None
+) -> Parsed:
+    headed = split_header(split_table(read_lines(path), path), header)
+    layout = choose_layout(headed, label_column, optional, length)
+    values = headed.body.numbers(layout.skipped)
+    _refuse_totals_row(headed.body, values)
+    labels = None if layout.label is None else read_label_column(headed.body, layout.label)
+    for note in layout.notes:
+        warnings.warn(note, stacklevel=4)
+    return Parsed(values[:, :, None], labels, headed.body.line_numbers)

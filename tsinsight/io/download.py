@@ -1,0 +1,120 @@
+"""Downloads a dataset of the UCR/UEA archive. This is the only module that uses the network."""
+
+import lzma
+import os
+import shutil
+import tempfile
+import zipfile
+import zlib
+from contextlib import ExitStack
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+import pooch
+
+from tsinsight import progress
+from tsinsight.io.datasets import DATASET_NAME, cache_folder, find_in, load_dataset
+from tsinsight.io.text import PathLike, require_unpacked_size
+
+ARCHIVE_URL = "https://www.timeseriesclassification.com/aeon-toolkit"
+_FORMATS = (".ts", ".txt", ".arff")
+_TIMEOUT_SECONDS = 30
+
+
+class _Transfer:
+    """Both the file and the progress bar of pooch's downloader: the bar is told the size, the file sees the bytes."""
+
+    def __init__(self, file: IO[bytes], url: str, description: str, tasks: ExitStack) -> None:
+        self.total = 0
+        self._file, self._url, self._description, self._tasks = file, url, description, tasks
+        self._advance: progress.Advance | None = None
+
+    def write(self, chunk: bytes) -> None:
+        require_unpacked_size(max(self.total, self._file.tell() + len(chunk)), self._url)
+        if self._advance is None:
+            self._advance = self._tasks.enter_context(progress.task(self._description, self.total or None))
+        self._advance(self._file.write(chunk))
+
+    def flush(self) -> None:
+        self._file.flush()
+
+    def update(self, _count: int = 0) -> None:
+        """pooch counts whole chunks, and so overshoots; `write` reports the true count instead."""
+
+    reset = close = update
+
+
+def _download(url: str, name: str, target: Path) -> None:
+    with target.open("wb") as file, ExitStack() as tasks:
+        transfer = _Transfer(file, url, f"Downloading {name}", tasks)
+        downloader = pooch.HTTPDownloader(progressbar=transfer, chunk_size=2**16, timeout=_TIMEOUT_SECONDS)
+        try:
+            downloader(url, transfer, None)
+        except OSError as error:  # the errors of requests are OSErrors
+            if getattr(getattr(error, "response", None), "status_code", None) == 404:
+                raise FileNotFoundError(
+                    f"The archive has no dataset {name!r}: {url} gave 404 Not Found. Names are case-sensitive."
+                ) from None
+            cause = "was cut short" if file.tell() else "failed"
+            raise OSError(f"The download of {url} {cause}: {error}") from None
+
+
+def _unpack(archive: zipfile.ZipFile, name: str, folder: Path, url: str) -> None:
+    members = {}
+    for member in archive.infolist():
+        path = PurePosixPath(member.filename.replace("\\", "/"))
+        if path.is_absolute() or ".." in path.parts:
+            raise ValueError(f"{url} is refused: its member {member.filename!r} points outside the dataset's folder.")
+        members[path.name] = member
+    for suffix in _FORMATS:
+        wanted = [f"{name}_{split}{suffix}" for split in ("TRAIN", "TEST")]
+        if all(file in members for file in wanted):
+            # zipfile never yields more than a member's stated size.
+            require_unpacked_size(sum(members[file].file_size for file in wanted), url)
+            for file in wanted:
+                with archive.open(members[file]) as source, (folder / file).open("wb") as target:
+                    shutil.copyfileobj(source, target)
+            return
+    raise ValueError(f"{url} does not hold {name}_TRAIN and {name}_TEST as {', '.join(_FORMATS)} files.")
+
+
+def fetch_dataset(name: str, *, base_url: str | None = None, data_dir: PathLike | None = None) -> Path:
+    """Download `name` into `data_dir`, or the cache, unless it is there already. Returns the dataset's folder.
+
+    The zip file comes from `base_url`, $TSINSIGHT_ARCHIVE_URL or the archive's own site. The folder appears only once
+    both splits have been read successfully.
+    """
+    if not isinstance(name, str) or not DATASET_NAME.fullmatch(name):
+        raise ValueError(f"{name!r} is no dataset name; names are letters, digits, _ and -, such as GunPoint.")
+    root = cache_folder() if data_dir is None else Path(data_dir).expanduser()
+    if present := find_in(root, name):
+        return present.files[0].parent
+    target = root / name
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise FileExistsError(f"{target} is in the way, and holds no dataset. Move it, or choose another folder.")
+    url = f"{(base_url or os.environ.get('TSINSIGHT_ARCHIVE_URL') or ARCHIVE_URL).rstrip('/')}/{name}.zip"
+
+    root.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".download-", dir=root) as scratch:
+        packed, folder = Path(scratch, f"{name}.zip"), Path(scratch, name)
+        _download(url, name, packed)
+        folder.mkdir()
+        try:
+            with zipfile.ZipFile(packed) as archive:
+                _unpack(archive, name, folder, url)
+        except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError) as error:
+            with packed.open("rb") as file:
+                is_page = file.read(256).lstrip().startswith(b"<")
+            cause = "a web page, not a zip file" if is_page else f"a zip file that is cut short or damaged ({error})"
+            raise ValueError(f"{url} gave {cause}.") from None
+        try:
+            load_dataset(folder, missing="interpolate")
+        except ValueError as error:
+            detail = str(error).replace(f"{folder}{os.sep}", "")
+            raise ValueError(f"{url} holds a dataset that cannot be read: {detail}") from None
+        try:
+            folder.replace(target)
+        except OSError:
+            if not find_in(root, name):  # otherwise another process has just fetched it
+                raise
+    return target

@@ -1,0 +1,95 @@
+"""Precomputed distance matrices, and the files of labels that go with them."""
+
+import warnings
+from pathlib import Path
+
+from tsinsight.io.arrays import real_numbers, stored_labels
+from tsinsight.io.columns import counts_rows
+from tsinsight.io.delimited import read_label_column
+from tsinsight.io.header import is_label_name
+from tsinsight.io.labels import Labels, labels_from_array, whole_number
+from tsinsight.io.npz import describe_keys, read_npy, read_npz
+from tsinsight.io.table import Table, is_fraction, is_number, is_text, split_table
+from tsinsight.io.text import PathLike, existing_file, format_of, read_lines, shown
+from tsinsight.series import Floats
+
+
+def _has_label_header(cells: list[str], path: Path) -> bool:
+    first, rest = cells[0], cells[1:]
+    if not rest or first in rest:
+        return False
+    if is_label_name(first) and (first.lower() != "y" or len(set(rest)) < len(rest)):
+        return True
+    if first == "0" and not any(map(is_number, rest)):  # the name that pandas gives a nameless column
+        return True
+    if is_text(first) and len(rest) > 1 and all(whole_number(cell) is not None for cell in rest):
+        warnings.warn(f"{path}: {shown(first)} on the first line is read as a header, not a label.", stacklevel=3)
+        return True
+    return False
+
+
+def read_labels(path: PathLike) -> Labels:
+    """Read one label a line, below an optional header and beside an optional pandas index, or an .npy array."""
+    file = existing_file(path)
+    if format_of(file) == ".npy":
+        return labels_from_array(read_npy(file), str(file))
+    lines = read_lines(file)
+    table = split_table(lines, file)
+    if table.delimiter is None:  # a space is part of the label here, not a separator
+        table = split_table(lines, file, "\t")
+    widths = table.widths()
+    if set(widths) == {2} and not table.cells(0)[0] and len(table) > 1:
+        return read_label_column(table.below(1), 1)
+    if max(widths) > 1:
+        row = next(row for row, width in enumerate(widths) if width > 1)
+        raise ValueError(f"{table.place(row)}: expected one label, but found {widths[row]} cells.")
+    return read_label_column(table.below(int(_has_label_header(table.column(0), file))), 0)
+
+
+def _has_matrix_header(table: Table) -> bool:
+    cells = table.cells(0)
+    if len(table) < 2:
+        return False
+    if not cells[0] or any(map(is_text, cells[1:])) or (is_label_name(cells[0]) and len(table) == len(cells)):
+        return True
+    # Column numbers are told from distances by the shape: with them, there is one row too many.
+    return len(table) == len(cells) + 1 and counts_rows(cells)
+
+
+def _read_text_matrix(path: Path) -> tuple[Floats, Labels | None]:
+    table = split_table(read_lines(path), path)
+    names = table.cells(0) if _has_matrix_header(table) else None
+    body = table.below(1) if names else table
+    widths = body.widths()
+    for row, width in enumerate(widths):
+        if width != widths[0]:
+            raise ValueError(f"{body.place(row)}: this row has {width} cells, but the first has {widths[0]}.")
+    extra, first = widths[0] - len(body), body.column(0)
+    if names and extra > 0 and is_label_name(names[-1]) and names[-1] not in first and not is_label_name(names[0]):
+        return body.numbers([*range(extra - 1), -1]), read_label_column(body, widths[0] - 1)
+    if extra == 2 and names and not names[0]:
+        return body.numbers([0, 1]), read_label_column(body, 1)
+    if extra == 1 and not any(map(is_fraction, first)):
+        is_index = len(set(first)) == len(first) and (not names[0] if names else len(first) > 2 and counts_rows(first))
+        return body.numbers([0]), None if is_index else read_label_column(body, 0)
+    if extra and any(map(is_text, first)):
+        raise ValueError(f"{path} has {len(body)} rows of {widths[0] - 1} distances, but a square matrix is needed.")
+    return body.numbers([]), None
+
+
+def read_matrix(path: PathLike) -> tuple[Floats, Labels | None]:
+    """Read a distance matrix and its labels, if it has any.
+
+    The file is an .npy array, an .npz file with D and perhaps y, or delimited text, in which labels are one extra
+    column. The caller checks that the matrix is square and that its entries are distances.
+    """
+    file = existing_file(path)
+    if format_of(file) not in (".npy", ".npz"):
+        return _read_text_matrix(file)
+    arrays = read_npz(file) if format_of(file) == ".npz" else {"D": read_npy(file)}
+    if "D" not in arrays:
+        raise ValueError(f"{file} has no array named D; it holds {describe_keys(arrays)}.")
+    matrix = real_numbers(arrays["D"], f"The matrix in {file}")
+    if matrix.ndim != 2:
+        raise ValueError(f"{file} holds an array of shape {matrix.shape}, not a matrix.")
+    return matrix, stored_labels(arrays, "y", len(matrix), file)

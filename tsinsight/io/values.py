@@ -1,0 +1,119 @@
+"""Cells of text become correctly rounded floats, and gaps are reported or filled."""
+
+import math
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from tsinsight.io.labels import Labels
+from tsinsight.io.text import shown
+from tsinsight.limits import TooLargeError, require_length, require_memory
+from tsinsight.series import Floats, interpolate_missing, to_user_layout
+
+MISSING_CHOICES = ("error", "interpolate")
+_MISSING_MARKS = frozenset({"", "?", "nan", "na", "n/a", "#n/a", "<na>", "null", "none"})
+
+
+@dataclass(frozen=True, eq=False)
+class Parsed:
+    """What a file holds, with its gaps unchecked."""
+
+    values: Floats  # (n, longest, channels)
+    labels: Labels | None
+    line_numbers: Sequence[int] | None = None
+
+
+def to_number(cell: str) -> float | None:
+    """The cell's value: NaN if it is marked as missing, None if it is text."""
+    cell = cell.strip()
+    if cell.lower() in _MISSING_MARKS:
+        return math.nan
+    try:
+        # float() would read an identifier such as 12_3 as 123.
+        return None if "_" in cell else float(cell.replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        return None
+
+
+def _parse_row(row: str, separator: str, place: str) -> list[float]:
+    cells = row.split(separator)
+    if "_" not in row:
+        with suppress(ValueError):
+            return list(map(float, cells))
+    numbers = []
+    for cell in cells:
+        if (number := to_number(cell)) is None:
+            raise ValueError(
+                f"{place}: {shown(cell.strip())} is not a number. Values are plain numbers, such as -1234.5; "
+                "a missing one is NaN, ? or an empty cell."
+            )
+        numbers.append(number)
+    return numbers
+
+
+def parse_rows(rows: Sequence[str], separator: str, place_of: Callable[[int], str]) -> Floats:
+    """Rows of separated numbers as a (rows, widest) array, padded with NaN."""
+    widths = [row.count(separator) + 1 for row in rows]
+    widest = max(widths)
+    try:
+        require_length(widest)
+        require_memory(8 * len(rows) * widest, "Padding every series to this one's length")
+    except TooLargeError as error:
+        raise TooLargeError(f"{place_of(widths.index(widest))}: {error}") from None
+    # loadtxt is twice as quick as float(), but it skips blank rows and knows no missing marks.
+    if min(widths) == widest and all(row and not row.isspace() for row in rows):
+        with suppress(ValueError):
+            return np.loadtxt(rows, delimiter=separator, comments=None, ndmin=2)
+    values = np.full((len(rows), widest), np.nan)
+    for index, row in enumerate(rows):
+        values[index, : widths[index]] = _parse_row(row, separator, place_of(index))
+    return values
+
+
+def parse_channels(series: Sequence[Sequence[str]], path: Path, line_numbers: Sequence[int]) -> Floats:
+    """Series given as one comma-separated text per channel, as (n, longest, channels)."""
+    channels = len(series[0])
+    for line, texts in zip(line_numbers, series, strict=True):
+        if len(texts) != channels:
+            raise ValueError(
+                f"{path}, line {line}: this series has {len(texts)} channel(s), but the first has {channels}."
+            )
+    rows = [text for texts in series for text in texts]
+    values = parse_rows(rows, ",", lambda row: f"{path}, line {line_numbers[row // channels]}")
+    return values.reshape(len(series), channels, -1).transpose(0, 2, 1)
+
+
+def settle_gaps(parsed: Parsed, path: Path, missing: str) -> Floats:
+    """The values in the user's layout, free of gaps and infinities and no wider than the longest series."""
+
+    def place(row: int) -> str:
+        return f"{path}, line {parsed.line_numbers[row]}" if parsed.line_numbers else str(path)
+
+    def first(faults: np.ndarray) -> tuple[int, int]:
+        return divmod(int(faults.argmax()), faults.shape[1])
+
+    values = parsed.values
+    if not np.isfinite(values).all():
+        if (infinite := np.isinf(values).any(axis=2)).any():
+            row, position = first(infinite)
+            raise ValueError(f"{place(row)}: series {row} has an infinity at position {position} (counted from 0).")
+        absent = np.isnan(values)
+        if (empty := absent.all(axis=1)).any():
+            row, channel = first(empty)
+            which = f" in channel {channel}" if values.shape[2] > 1 else ""
+            raise ValueError(f"{place(row)}: series {row} (counted from 0) has no values{which}.")
+        lengths = values.shape[1] - absent.all(axis=2)[:, ::-1].argmin(axis=1)
+        gaps = absent.any(axis=2) & (np.arange(values.shape[1]) < lengths[:, None])
+        values = values[:, : lengths.max()]
+        if gaps.any():
+            if missing == "interpolate":
+                return np.ascontiguousarray(interpolate_missing(values))
+            row, position = first(gaps)
+            raise ValueError(
+                f"{place(row)}: series {row} has a missing value at position {position} (counted from 0). "
+                "To fill gaps linearly, use --missing interpolate (missing='interpolate')."
+            )
+    return np.ascontiguousarray(to_user_layout(values))
