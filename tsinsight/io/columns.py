@@ -55,9 +55,13 @@ def _listed(names: list[str]) -> str:
     return ", ".join([*map(shown, names[:4]), "...", shown(names[-1])] if len(names) > 6 else map(shown, names))
 
 
+def step_names(length: int) -> list[str]:
+    """The names that `write_series` gives the steps. A header of these alone states that there are no labels."""
+    return [f"t{step}" for step in range(length)]
+
+
 def counts_rows(cells: list[str]) -> bool:
-    numbers = [whole_number(cell) for cell in cells]
-    return any(numbers == list(range(start, start + len(cells))) for start in (0, 1))
+    return any(all(whole_number(cell) == row for row, cell in enumerate(cells, start)) for start in (0, 1))
 
 
 class _Columns:
@@ -65,12 +69,15 @@ class _Columns:
 
     def __init__(self, headed: Headed) -> None:
         self.names, self.body, self.notes = headed.names, headed.body, list(headed.notes)
-        self.width = len(self.names) if self.names else max(self.body.widths())
+        self.width = len(self.names) if self.names else max(self.body.widths)
         self.sample = self.body.sample()
 
     def holds_text(self, position: int) -> bool:
         cells = [row[position] for row in self.sample if position < len(row)]
         return sum(map(is_text, cells)) > sum(map(is_number, cells))
+
+    def holds_fractions(self, position: int) -> bool:
+        return any(map(is_fraction, set(self.body.column(position))))
 
     def holds_only_whole_numbers(self) -> bool:
         return not any(is_fraction(cell) for row in self.sample for cell in row)
@@ -79,11 +86,9 @@ class _Columns:
         """Columns that their name marks as an index; of the nameless ones, only those at the left edge."""
         found: list[int] = []
         for position, name in enumerate(self.names or []):
-            if _ID_NAME.fullmatch(name):
+            is_nameless_edge = position == len(found) and _PANDAS_INDEX.fullmatch(name)
+            if _ID_NAME.fullmatch(name) or (is_nameless_edge and not self.holds_fractions(position)):
                 found.append(position)
-            elif position == len(found) and _PANDAS_INDEX.fullmatch(name):
-                if not any(map(is_fraction, self.body.column(position))):
-                    found.append(position)
         return found
 
     def extras(self, among: list[int]) -> list[int]:
@@ -102,10 +107,9 @@ class _Columns:
     def objection(self, position: int) -> str | None:
         """Why the column cannot be labels, if there is a reason."""
         cells = self.body.column(position)
-        if not self.holds_text(position):
-            for row, cell in enumerate(cells):
-                if is_fraction(cell):
-                    return f"{self.body.place(row)}: {self.title(position)} holds {shown(cell)}, a fraction"
+        if not self.holds_text(position) and self.holds_fractions(position):
+            row = next(row for row, cell in enumerate(cells) if is_fraction(cell))
+            return f"{self.body.place(row)}: {self.title(position)} holds {shown(cells[row])}, a fraction"
         # No counter is written with a plus sign, so write_series marks its labels with one where they are distinct.
         is_signed = all(cell.startswith(("+", "-")) for cell in cells)
         if len(set(cells)) < len(cells) or is_signed or (is_archive_file(self.body) and not self.names):
@@ -128,7 +132,7 @@ class _Columns:
         named = [position for position, name in enumerate(self.names) if is_label_name(name)]
         named = [position for position in named if self.names[position].lower() != "y"] or named
         if len(named) == 1:
-            is_coordinate = self.names[named[0]].lower() == "y" and any(map(is_fraction, self.body.column(named[0])))
+            is_coordinate = self.names[named[0]].lower() == "y" and self.holds_fractions(named[0])
             if not is_coordinate:
                 return named[0]
             named = []
@@ -164,6 +168,8 @@ class _Columns:
             return self.accept(last)
         if not self.names and self.holds_text(1) and counts_rows(self.body.column(0)):
             return self.accept(1)
+        if self.names and self.names[first:] == step_names(len(steps)):
+            return None
         if optional and self.lacks_labels(first, last, len(steps), length):
             return None
         self.accept(first)
@@ -179,9 +185,9 @@ class _Columns:
         return first
 
     def lacks_labels(self, first: int, last: int, steps: int, length: int | None) -> bool:
-        has_fractions = any(map(is_fraction, self.body.column(first)))
+        has_fractions = self.holds_fractions(first)
         if steps - 1 == length:
-            if not has_fractions or not any(map(is_fraction, self.body.column(last))):
+            if not has_fractions or not self.holds_fractions(last):
                 return False
         elif self.names and not all(map(str.isdigit, self.names[first:])):
             return True
@@ -207,7 +213,9 @@ class _Columns:
             skipped = noted = [0] if is_counter or not any(map(is_number, first)) else []
         else:
             skipped = [position for position in self.identifiers() if position != label]
-            skipped += self.extras([p for p in range(self.width) if p != label and p not in skipped])
+            others = [p for p in range(self.width) if p != label and p not in skipped]
+            unused_labels = {p for p in others if is_label_name(self.names[p]) and self.names[p].lower() != "y"}
+            skipped += sorted({*self.extras(others), *unused_labels})
             noted = [position for position in skipped if not _PANDAS_INDEX.fullmatch(self.names[position])]
         for position in noted:
             self.notes.append(f"{self.body.path}: {self.title(position)} is left out; it is no step of the series.")
@@ -217,6 +225,9 @@ class _Columns:
         if len(skipped) >= self.width:
             raise ValueError(f"{self.body.place(0)}: no column is left for values. Each row is one series. {_OPTIONS}")
         steps = [position for position in range(self.width) if position not in skipped]
+        is_named_step = self.names and self.names[steps[0]] == step_names(1)[0]
+        if not is_named_step and len(self.body) > _FEW_ROWS and counts_rows(self.body.column(steps[0])):
+            self.notes.append(f"{self.body.path}: {self.title(steps[0])} is read as values, but may count the rows.")
         if not self.names:
             return
         matches = [_STEP_NAME.fullmatch(self.names[position]) for position in steps]
@@ -226,8 +237,6 @@ class _Columns:
         if len(numbers) == len(steps) and not all(rises) and (has_prefix or any(rises)):
             listed = _listed([self.names[position] for position in steps])
             self.notes.append(f"{self.body.path}: the columns {listed} do not count up, but are read in this order.")
-        if len(self.body) >= 3 and counts_rows(self.body.column(steps[0])) and not matches[0]:
-            self.notes.append(f"{self.body.path}: {self.title(steps[0])} is read as values, but may count the rows.")
 
 
 def choose_layout(headed: Headed, label_column: LabelColumn, optional: bool, length: int | None) -> Layout:

@@ -22,7 +22,7 @@ def read_label_column(body: Table, position: int) -> Labels:
     cells = body.column(position)
     if "" in cells:
         raise ValueError(f"{body.place(cells.index(''))}: the label is missing.")
-    if position < 0 and len(set(body.widths())) > 1:
+    if position < 0 and len(set(body.widths)) > 1:
         # In a ragged file, a row that lacks its label would silently give up its last value instead.
         fractions = list(map(is_fraction, cells))
         if any(fractions) and not all(fractions):
@@ -33,13 +33,11 @@ def read_label_column(body: Table, position: int) -> Labels:
     return parse_labels(cells)
 
 
-def _refuse_totals_row(body: Table, values: Floats) -> None:
-    if len(body) < 3 or not _TOTAL.fullmatch(body.cells(-1)[0]):
-        return
+def ends_with_totals(first_cells: list[str], values: Floats) -> bool:
+    if len(values) < 3 or not _TOTAL.fullmatch(first_cells[-1]) or first_cells[-1] in first_cells[:-1]:
+        return False
     with np.errstate(all="ignore"):
-        is_sum = np.isclose(np.nansum(values[:-1], axis=0), values[-1], rtol=0.01) & (values[-1] != 0)
-    if is_sum.any() and body.column(0).count(body.cells(-1)[0]) == 1:
-        raise ValueError(f"{body.place(-1)}: this row holds the totals of the rows above, not a series. Delete it.")
+        return bool((np.isclose(np.nansum(values[:-1], axis=0), values[-1], rtol=0.01) & (values[-1] != 0)).any())
 
 
 def read_delimited(
@@ -48,7 +46,8 @@ def read_delimited(
     headed = split_header(split_table(read_lines(path), path), header)
     layout = choose_layout(headed, label_column, optional, length)
     values = headed.body.numbers(layout.skipped)
-    _refuse_totals_row(headed.body, values)
+    if ends_with_totals(headed.body.column(0), values):
+        raise ValueError(f"{headed.body.place(-1)}: this row holds the totals of the rows above. Delete it.")
     labels = None if layout.label is None else read_label_column(headed.body, layout.label)
     for note in layout.notes:
         warnings.warn(note, stacklevel=4)

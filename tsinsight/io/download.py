@@ -55,7 +55,7 @@ def _download(url: str, name: str, target: Path) -> None:
                 raise FileNotFoundError(
                     f"The archive has no dataset {name!r}: {url} gave 404 Not Found. Names are case-sensitive."
                 ) from None
-            cause = "was cut short" if file.tell() else "failed"
+            cause = "was cut short" if transfer.total or file.tell() else "failed"
             raise OSError(f"The download of {url} {cause}: {error}") from None
 
 

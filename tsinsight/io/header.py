@@ -50,7 +50,7 @@ def _names_columns(table: Table, row: int, numeric: set[int]) -> bool:
     above_numbers = [cell for position, cell in enumerate(cells) if position in numeric]
     if sum(map(is_text, above_numbers)) > sum(map(is_number, above_numbers)):
         # A label that comes again shows a series with a mistyped value.
-        return not (len(above_numbers) <= 2 and cells[0] in table.below(row + 1).column(0))
+        return len(above_numbers) > 2 or is_label_name(cells[0]) or cells[0] not in table.below(row + 1).column(0)
     values = _numbers_in(cells)
     for position, cell in enumerate(cells):
         if not is_number(cell) and is_label_name(cell) and cell not in table.below(row + 1).column(position):
@@ -88,7 +88,11 @@ def _may_be_an_axis(table: Table, sample: list[list[str]]) -> bool:
     """Whether a first row of numbers looks more like time stamps or wavelengths than like the rows below it."""
     cells, firsts = table.cells(0), table.below(1).column(0)
     values = _numbers_in(cells[1:])
-    if not sample or cells[0] in firsts or len(values) < 2 or not _is_monotonic(values):
+    if not sample or len(values) < 2 or not _is_monotonic(values):
+        return False
+    # A label that is signed or comes again shows a series, unless it only starts an axis such as 1, 2, 3, 4.
+    is_one_axis = is_number(cells[0]) and _is_evenly_spaced(_numbers_in(cells))
+    if cells[0].startswith("+") or (cells[0] in firsts and not is_one_axis):
         return False
     others = [_numbers_in(row[1:]) for row in sample]
     if is_text(cells[0]) != is_text(firsts[0]) and len({*map(is_text, firsts)}) == 1 and len(firsts) > 1:
@@ -118,7 +122,7 @@ def _is_header(table: Table, numeric: set[int], sample: list[list[str]], notes: 
     if _may_be_an_axis(table, sample):
         raise ValueError(f"{table.place(0)}: {start} may be a header, such as times, or a series. {_OPTIONS}")
     is_stub = len(cells) == 2 and len(table) > 3 and is_text(cells[0]) and cells[0] not in table.below(1).column(0)
-    if is_stub and len(widths := set(table.below(2).widths())) == 1 and min(widths) > 3:
+    if is_stub and len(widths := set(table.below(2).widths)) == 1 and min(widths) > 3:
         raise ValueError(
             f"{table.place(0)}: {start} looks like a remark above the table. "
             "Delete it or, if it is a series, use --no-header (header=False)."
@@ -130,7 +134,7 @@ def split_header(table: Table, header: bool | None) -> Headed:
     """Separate the column names, if there are any, from the rows of data. `header` None means detect."""
     lower_half = table.below(max(1, len(table) // 2)).sample()
     numeric = _numeric_columns(lower_half) or set(range(1, len(table.cells(0))))
-    notes = []
+    notes: list[str] = []
     titles = _count_titles(table, numeric)
     title_place, table = table.place(0), table.below(titles)
     if header is None:
@@ -146,7 +150,7 @@ def split_header(table: Table, header: bool | None) -> Headed:
     second = [cell for position, cell in enumerate(body.cells(0)) if position in numeric]
     if len(body) > 1 and sum(map(is_text, second)) > max(1, sum(map(is_number, second))):
         raise ValueError(f"{body.place(0)}: this looks like a second header row, such as units. Keep only one.")
-    for row, width in enumerate(body.widths()):
+    for row, width in enumerate(body.widths):
         if width > len(names):
             raise ValueError(
                 f"{body.place(row)}: this row has {width} cells, but the header on line {table.line_numbers[0]} "

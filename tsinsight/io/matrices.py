@@ -37,7 +37,7 @@ def read_labels(path: PathLike) -> Labels:
     table = split_table(lines, file)
     if table.delimiter is None:  # a space is part of the label here, not a separator
         table = split_table(lines, file, "\t")
-    widths = table.widths()
+    widths = table.widths
     if set(widths) == {2} and not table.cells(0)[0] and len(table) > 1:
         return read_label_column(table.below(1), 1)
     if max(widths) > 1:
@@ -53,6 +53,8 @@ def _has_matrix_header(table: Table) -> bool:
     if not cells[0] or any(map(is_text, cells[1:])) or (is_label_name(cells[0]) and len(table) == len(cells)):
         return True
     # Column numbers are told from distances by the shape: with them, there is one row too many.
+    if len(table) == len(cells) and is_text(cells[0]):
+        return counts_rows(cells[1:])
     return len(table) == len(cells) + 1 and counts_rows(cells)
 
 
@@ -60,7 +62,7 @@ def _read_text_matrix(path: Path) -> tuple[Floats, Labels | None]:
     table = split_table(read_lines(path), path)
     names = table.cells(0) if _has_matrix_header(table) else None
     body = table.below(1) if names else table
-    widths = body.widths()
+    widths = body.widths
     for row, width in enumerate(widths):
         if width != widths[0]:
             raise ValueError(f"{body.place(row)}: this row has {width} cells, but the first has {widths[0]}.")

@@ -5,7 +5,7 @@ import math
 import re
 import warnings
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
@@ -15,9 +15,10 @@ from tsinsight.series import Floats
 
 # Rows stay single strings, which takes a fifth of the memory of a string per cell. No line holds a NUL.
 _JOINT = "\0"
-_SAMPLE_ROWS = 25
+_SAMPLE_ROWS, _SAMPLE_CELLS = 25, 2000
 _QUOTED = re.compile(r'"[^"]*"')
 _BLANK = re.compile(r"[\s,;]*")
+_CODE_FENCE = re.compile(r"```\w*\s*")
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?', re.IGNORECASE)
 _CELL_WITH_COMMA = re.compile(r"(?<![^\0])[^\0,]*,[^\0]*")
 _CELL_WITH_POINT = re.compile(r"(?<![^\0])[^\0.]*\.[^\0]*")
@@ -50,6 +51,7 @@ class Table:
     path: Path
     rows: list[str]
     line_numbers: list[int]
+    widths: list[int]
     delimiter: str | None  # None is any run of white space
 
     def __len__(self) -> int:
@@ -59,23 +61,22 @@ class Table:
         return f"{self.path}, line {self.line_numbers[row]}"
 
     def below(self, count: int) -> "Table":
-        return replace(self, rows=self.rows[count:], line_numbers=self.line_numbers[count:])
+        return Table(self.path, self.rows[count:], self.line_numbers[count:], self.widths[count:], self.delimiter)
 
     def cells(self, row: int) -> list[str]:
         return [cell.strip() for cell in self.rows[row].split(_JOINT)]
 
-    def widths(self) -> list[int]:
-        return [row.count(_JOINT) + 1 for row in self.rows]
-
-    def sample(self, max_cells: int = 10_000) -> list[list[str]]:
+    def sample(self) -> list[list[str]]:
         """The cells of some rows, spread evenly and ending with the last."""
         if not self.rows:
             return []
-        count = max(3, min(_SAMPLE_ROWS, max_cells // (self.rows[-1].count(_JOINT) + 1)))
+        count = max(3, min(_SAMPLE_ROWS, _SAMPLE_CELLS // self.widths[-1]))
         return [self.cells(row) for row in range(len(self) - 1, -1, -math.ceil(len(self) / count))]
 
     def column(self, position: int) -> list[str]:
         """One cell per row, empty where the row is too short. A negative position counts from each row's end."""
+        if position == 0:  # the usual case, without copying the rest of each row
+            return [(row[:end] if (end := row.find(_JOINT)) >= 0 else row).strip() for row in self.rows]
         if position < 0:
             pieces = (row.rsplit(_JOINT, -position) for row in self.rows)
             return [cells[position].strip() if len(cells) >= -position else "" for cells in pieces]
@@ -84,8 +85,13 @@ class Table:
 
     def numbers(self, skipped: Collection[int]) -> Floats:
         """Every column but the `skipped` ones, as a (rows, widest) array padded with NaN."""
-        rows = [_without(row, skipped) for row in self.rows] if skipped else self.rows
-        return parse_rows(self._with_decimal_points(rows), _JOINT, self.place)
+        cuts = {
+            width: sorted({p % width for p in skipped if -width <= p < width}, reverse=True)
+            for width in set(self.widths)
+        }
+        rows = [_without(row, width, cuts[width]) for row, width in zip(self.rows, self.widths, strict=True)]
+        widths = [max(1, width - len(cuts[width])) for width in self.widths]
+        return parse_rows(self._with_decimal_points(rows), _JOINT, self.place, widths)
 
     def _with_decimal_points(self, rows: list[str]) -> list[str]:
         def cells_with(mark: str) -> Iterator[tuple[int, str]]:
@@ -117,10 +123,9 @@ class Table:
         return [row.replace(",", ".") for row in rows]
 
 
-def _without(row: str, skipped: Collection[int]) -> str:
+def _without(row: str, width: int, descending_positions: list[int]) -> str:
     """The row less some cells. It is split only as far as the skipped cells lie from its nearer end."""
-    width = row.count(_JOINT) + 1
-    for position in sorted({p % width for p in skipped if -width <= p < width}, reverse=True):
+    for position in descending_positions:
         if position < width / 2:
             pieces = row.split(_JOINT, position + 1)
             del pieces[position]
@@ -134,7 +139,7 @@ def _without(row: str, skipped: Collection[int]) -> str:
 
 def _detect_delimiter(lines: list[str]) -> str | None:
     """The first of tab, semicolon and comma that half of the last lines hold; titles are at the top."""
-    filled = [line for line in lines if not _BLANK.fullmatch(line)]
+    filled = [line for line in lines if not _BLANK.fullmatch(line) and not _CODE_FENCE.fullmatch(line)]
     sample = [_QUOTED.sub("x", line).strip() for line in filled[-_SAMPLE_ROWS:]]
     for delimiter in "\t;,":
         if 2 * sum(delimiter in line for line in sample) >= len(sample):
@@ -160,9 +165,10 @@ def split_table(lines: list[str], path: Path, delimiter: str | None = None) -> T
             row = _JOINT.join(cells)
         else:
             row = line.replace(delimiter, _JOINT) if delimiter else _JOINT.join(line.split())
-        if (row := row.rstrip(_JOINT + " \t\xa0")) and not _BLANK.fullmatch(line):
+        row = row.rstrip(_JOINT + " \t\xa0")
+        if row and not _BLANK.fullmatch(line) and not _CODE_FENCE.fullmatch(line):
             rows.append(row)
             line_numbers.append(number)
     if not rows:
         raise ValueError(f"{path} is empty.")
-    return Table(path, rows, line_numbers, delimiter)
+    return Table(path, rows, line_numbers, [row.count(_JOINT) + 1 for row in rows], delimiter)

@@ -10,7 +10,7 @@ from tsinsight import limits
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
-_CHUNK_BYTES = 2**24
+_CHUNK_BYTES = 2**25
 _COPIES_WHILE_PARSING = 4
 
 
@@ -39,18 +39,19 @@ def require_unpacked_size(size: int, what: object) -> None:
         )
 
 
-def _read_bytes(path: Path) -> bytearray:
+def _read_bytes(path: Path) -> bytes:
     require_unpacked_size(path.stat().st_size, path)
-    content = bytearray()
+    chunks, size = [], 0
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
             while chunk := stream.read(_CHUNK_BYTES):
-                content += chunk
-                require_unpacked_size(len(content), path)
-                limits.require_memory(_COPIES_WHILE_PARSING * len(content), f"Reading {path}")
+                chunks.append(chunk)
+                size += len(chunk)
+                require_unpacked_size(size, path)
+                limits.require_memory(_COPIES_WHILE_PARSING * size, f"Reading {path}")
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise ValueError(f"{path} is cut off, or is not a gzip file: {error}") from None
-    return content
+    return b"".join(chunks)
 
 
 def read_lines(path: Path) -> list[str]:

@@ -9,11 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from tsinsight.io.labels import Labels
+from tsinsight.io.short_numbers import parse_short_numbers
 from tsinsight.io.text import shown
 from tsinsight.limits import TooLargeError, require_length, require_memory
 from tsinsight.series import Floats, interpolate_missing, to_user_layout
 
 MISSING_CHOICES = ("error", "interpolate")
+_BLOCK_CELLS = 2**17
 _MISSING_MARKS = frozenset({"", "?", "nan", "na", "n/a", "#n/a", "<na>", "null", "none"})
 
 
@@ -54,22 +56,37 @@ def _parse_row(row: str, separator: str, place: str) -> list[float]:
     return numbers
 
 
-def parse_rows(rows: Sequence[str], separator: str, place_of: Callable[[int], str]) -> Floats:
-    """Rows of separated numbers as a (rows, widest) array, padded with NaN."""
-    widths = [row.count(separator) + 1 for row in rows]
+def _parse_quickly(rows: Sequence[str], separator: str, is_large: bool) -> Floats | None:
+    """The cells of all rows in one flat array, or None if any cell needs a closer look."""
+    if is_large and (values := parse_short_numbers(rows, separator)) is not None:
+        return values
+    if all(row and not row.isspace() for row in rows):  # loadtxt would skip a blank row
+        with suppress(ValueError):
+            return np.loadtxt(rows, delimiter=separator, comments=None).ravel()
+    return None
+
+
+def parse_rows(
+    rows: Sequence[str], separator: str, place_of: Callable[[int], str], widths: Sequence[int] | None = None
+) -> Floats:
+    """Rows of separated numbers as a (rows, widest) array, padded with NaN. `widths` spares counting their cells."""
+    widths = widths or [row.count(separator) + 1 for row in rows]
     widest = max(widths)
     try:
         require_length(widest)
         require_memory(8 * len(rows) * widest, "Padding every series to this one's length")
     except TooLargeError as error:
         raise TooLargeError(f"{place_of(widths.index(widest))}: {error}") from None
-    # loadtxt is twice as quick as float(), but it skips blank rows and knows no missing marks.
-    if min(widths) == widest and all(row and not row.isspace() for row in rows):
-        with suppress(ValueError):
-            return np.loadtxt(rows, delimiter=separator, comments=None, ndmin=2)
     values = np.full((len(rows), widest), np.nan)
-    for index, row in enumerate(rows):
-        values[index, : widths[index]] = _parse_row(row, separator, place_of(index))
+    step = max(1, _BLOCK_CELLS // widest)
+    for start in range(0, len(rows), step):
+        block = slice(start, start + step)
+        cells = _parse_quickly(rows[block], separator, is_large=len(rows) > step)
+        if cells is not None and len(cells) == sum(widths[block]):
+            values[block][np.arange(widest) < np.array(widths[block])[:, None]] = cells
+            continue
+        for index, row in enumerate(rows[block], start):
+            values[index, : widths[index]] = _parse_row(row, separator, place_of(index))
     return values
 
 
@@ -92,26 +109,23 @@ def settle_gaps(parsed: Parsed, path: Path, missing: str) -> Floats:
     def place(row: int) -> str:
         return f"{path}, line {parsed.line_numbers[row]}" if parsed.line_numbers else str(path)
 
-    def first(faults: np.ndarray) -> tuple[int, int]:
-        return divmod(int(faults.argmax()), faults.shape[1])
-
     values = parsed.values
     if not np.isfinite(values).all():
-        if (infinite := np.isinf(values).any(axis=2)).any():
-            row, position = first(infinite)
+        if np.isinf(values).any():
+            row, position, _ = np.argwhere(np.isinf(values))[0]
             raise ValueError(f"{place(row)}: series {row} has an infinity at position {position} (counted from 0).")
         absent = np.isnan(values)
         if (empty := absent.all(axis=1)).any():
-            row, channel = first(empty)
+            row, channel = np.argwhere(empty)[0]
             which = f" in channel {channel}" if values.shape[2] > 1 else ""
             raise ValueError(f"{place(row)}: series {row} (counted from 0) has no values{which}.")
-        lengths = values.shape[1] - absent.all(axis=2)[:, ::-1].argmin(axis=1)
+        lengths = values.shape[1] - np.argmin(absent[:, ::-1].all(axis=2), axis=1)
         gaps = absent.any(axis=2) & (np.arange(values.shape[1]) < lengths[:, None])
         values = values[:, : lengths.max()]
         if gaps.any():
             if missing == "interpolate":
                 return np.ascontiguousarray(interpolate_missing(values))
-            row, position = first(gaps)
+            row, position = np.argwhere(gaps)[0]
             raise ValueError(
                 f"{place(row)}: series {row} has a missing value at position {position} (counted from 0). "
                 "To fill gaps linearly, use --missing interpolate (missing='interpolate')."

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from tsinsight.io.columns import choose_layout
+from tsinsight.io.columns import choose_layout, step_names
+from tsinsight.io.delimited import ends_with_totals
 from tsinsight.io.header import split_header
 from tsinsight.io.labels import Labels, label_texts, parse_labels
 from tsinsight.io.output import atomic_path, check_output
@@ -46,9 +47,13 @@ def _checked_labels(y: Any, count: int, file: Path) -> Labels:
 def _checked(path: PathLike, X: Any, y: Any) -> tuple[Path, SeriesSet, Labels | None]:
     file = check_output(path, suffixes=SERIES_SUFFIXES)
     series = check_series(X)
-    if series.channels > 1 and file.suffix.lower() in (".tsv", ".csv"):
+    is_table = file.suffix.lower() in (".tsv", ".csv")
+    if series.channels > 1 and is_table:
         raise ValueError(f"{file} can hold one channel, but the series have {series.channels}. Write .ts or .npz.")
-    return file, series, None if y is None else _checked_labels(y, len(series), file)
+    labels = None if y is None else _checked_labels(y, len(series), file)
+    if is_table and labels is not None and ends_with_totals(list(map(str, labels)), series.values[:, :, 0]):
+        raise ValueError(f"In {file}, the last series would read back as a row of totals. Write .ts or .npz.")
+    return file, series, labels
 
 
 def check_writable_as(path: PathLike, X: Any, y: Any = None) -> None:
@@ -100,7 +105,7 @@ def _reads_plainly(lines: list[str], file: Path) -> bool:
 def _table_lines(series: SeriesSet, labels: Labels | None, file: Path) -> list[str]:
     separator = "\t" if file.suffix.lower() == ".tsv" else ","
     rows = [_joined(values, separator) for values in series.values[:, :, 0]]
-    steps = separator.join(f"t{step}" for step in range(series.longest))
+    steps = separator.join(step_names(series.longest))
     if labels is None:
         return [steps, *rows]
     lines = [_cell(str(label)) + separator + row for label, row in zip(labels, rows, strict=True)]
