@@ -1,0 +1,104 @@
+import io
+import threading
+import zipfile
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from tsinsight import limits, progress
+from tsinsight.io.datasets import load_dataset
+from tsinsight.io.download import fetch_dataset
+
+ROWS = " 1.0e+00 0.5 0.2\n 2.0e+00 0.1 0.7\n"
+SPLITS = {"Tiny_TRAIN.txt": ROWS, "Tiny_TEST.txt": ROWS}
+
+
+def zipped(members):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in members.items():
+            archive.writestr(zipfile.ZipInfo(name), text, zipfile.ZIP_DEFLATED)
+    return packed.getvalue()
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.paths.append(self.path)
+        self.send_response(self.server.status)
+        self.send_header("Content-Length", str(len(self.server.body) + self.server.withheld))
+        self.end_headers()
+        self.wfile.write(self.server.body)
+
+    def log_message(self, *_):
+        """Keeps the test output clean."""
+
+
+@pytest.fixture(autouse=True)
+def archive(tmp_path, monkeypatch):
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.paths, server.status, server.body, server.withheld = [], 200, zipped(SPLITS), 0
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        monkeypatch.setenv("TSINSIGHT_ARCHIVE_URL", server.url)
+        monkeypatch.setenv("TSINSIGHT_CACHE", str(tmp_path / "cache"))
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        thread = threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.01})
+        thread.start()
+        yield server
+        server.shutdown()
+        thread.join()
+
+
+def test_a_dataset_is_fetched_once_and_then_found_by_name(archive, tmp_path):
+    assert fetch_dataset("Tiny") == fetch_dataset("Tiny") == tmp_path / "cache" / "Tiny"
+    assert archive.paths == ["/Tiny.zip"]
+    assert load_dataset("Tiny").y_test.tolist() == [1, 2]
+
+
+def test_only_the_splits_are_unpacked(archive, tmp_path):
+    archive.body = zipped({"README.md": "", **{f"Tiny/{name}": text for name, text in SPLITS.items()}})
+    folder = fetch_dataset("Tiny", base_url=f"{archive.url}/mirror/", data_dir=tmp_path / "mine")
+    assert archive.paths == ["/mirror/Tiny.zip"]
+    assert {file.name for file in folder.iterdir()} == set(SPLITS)
+
+
+def test_progress_counts_the_bytes(archive):
+    totals, steps = [], []
+
+    @contextmanager
+    def listener(_description, total):
+        totals.append(total)
+        yield steps.append
+
+    with progress.reported_to(listener):
+        fetch_dataset("Tiny")
+    assert totals == [sum(steps)] == [len(archive.body)]
+
+
+@pytest.mark.parametrize(
+    ("reply", "message"),
+    [
+        ({"status": 404}, "no dataset 'Tiny'.*404"),
+        ({"status": 503}, "failed: 503"),
+        ({"withheld": 100}, "cut short"),
+        ({"body": zipped(SPLITS)[:-30]}, "cut short or damaged"),
+        ({"body": b"<!DOCTYPE html><p>Moved"}, "a web page"),
+        ({"body": zipped({"Tiny_TRAIN.txt": ROWS})}, "does not hold"),
+        ({"body": zipped({**SPLITS, "../outside.txt": ""})}, "points outside"),
+        ({"body": zipped({**SPLITS, "Tiny_TEST.txt": ROWS + " 1 oops 2"})}, "cannot be read: Tiny_TEST.txt, line 3"),
+        ({"body": zipped({**SPLITS, "Tiny_TEST.txt": ROWS * 1000})}, "when unpacked"),
+    ],
+)
+def test_a_failure_names_its_cause_and_leaves_nothing(archive, tmp_path, monkeypatch, reply, message):
+    vars(archive).update(reply)
+    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 10_000)
+    with pytest.raises((ValueError, OSError), match=message):
+        fetch_dataset("Tiny")
+    assert list(tmp_path.rglob("*")) == [tmp_path / "cache"]
+
+
+@pytest.mark.parametrize("name", ["", "../Tiny", "Tiny?x"])
+def test_a_name_is_no_path(archive, name):
+    with pytest.raises(ValueError, match="no dataset name"):
+        fetch_dataset(name)
+    assert not archive.paths
