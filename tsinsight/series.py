@@ -40,7 +40,7 @@ class SeriesSet:
     def shortest(self) -> int:
         return int(self.lengths.min())
 
-    def take(self, rows: Indices | slice) -> "SeriesSet":
+    def __getitem__(self, rows: Indices | slice) -> "SeriesSet":
         lengths = self.lengths[rows]
         return SeriesSet(np.ascontiguousarray(self.values[rows, : lengths.max()]), lengths)
 
@@ -84,7 +84,8 @@ def as_floats(data: Any, name: str) -> Floats:
     if hasattr(data, "tocsr"):
         raise TypeError(f"{name} is sparse; pass a dense array, such as {name}.toarray().")
     if hasattr(data, "iloc"):
-        data = data.to_numpy(dtype=object, na_value=np.nan) if data.isna().to_numpy().any() else data.to_numpy()
+        missing, data = data.isna().to_numpy(), data.to_numpy()
+        data = np.where(missing, np.nan, data) if data.dtype == object else data
     array = np.asanyarray(data)
     if array.dtype.kind in "cMm":
         raise ValueError(f"Complex data not supported, nor dates: {name} must hold real numbers, not {array.dtype}.")
@@ -166,7 +167,7 @@ def check_series(X: Any, name: str = "X", *, channels: int | None = None) -> Ser
                 raise ValueError(_describe_fault(values, *divmod(int(faults.argmax()), values.shape[1]), name))
             values = values[:, : lengths.max()]
         # Read-only arrays are another type to Numba, and would compile every kernel again.
-        series = SeriesSet(np.require(values, requirements="CWA"), lengths)
+        series = SeriesSet(np.require(values, requirements=["C", "W", "A"]), lengths)
         if channels is None and series.channels >= 2 * series.longest:
             warnings.warn(
                 f"{name} is read as series of length {series.longest} with {series.channels} channels. {_SWAP_ADVICE}",
@@ -175,7 +176,7 @@ def check_series(X: Any, name: str = "X", *, channels: int | None = None) -> Ser
     if channels is not None and series.channels != channels:
         advice = _SWAP_ADVICE if series.longest == channels < series.channels else ""
         raise ValueError(
-            f"{name} has {series.channels} channel(s), but is compared with series that have {channels}. {advice}".strip()
+            f"{name} has {series.channels} channel(s), but the other series have {channels}. {advice}".strip()
         )
     return series
 

@@ -1,0 +1,37 @@
+"""Small inputs that several test files use."""
+
+import numpy as np
+
+# A bump that matches the query's only when the radius is at least 2.
+K_TRAIN, K_LABELS, K_QUERY = np.array([[0, 4, 0, 0, 0], [0, 0, 0, 1, 0]]), ["p", "q"], np.array([[0, 0, 0, 4, 0]])
+H_SERIES, H_LABELS = np.array([0, 1, 3, 10, 11, 13, 4])[:, None], list("aaabbbb")
+SURVEY_SERIES, SURVEY_LABELS = np.array([3, 5, 6, 0, 8, 20, 18, 15.5, 21, 23])[:, None], list("AAAAAABBBB")
+
+
+def walks(seed, count, length, channels=1, ragged=False):
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(count, length, channels)).cumsum(axis=1)
+    if ragged:
+        X[np.arange(length) >= random.integers(max(1, length // 2), length + 1, (count, 1))] = np.nan
+    return X
+
+
+def tied(seed, count=40, length=6, classes=3):
+    """Whole-number series with many equal distances, duplicates, and duplicates of another class."""
+    random = np.random.default_rng(seed)
+    y = np.arange(count) % classes
+    X = random.integers(0, 3, (count, length)) + y[:, None] * (np.arange(length) % 3 == 0)
+    X[random.integers(0, count, count // 5)] = X[random.integers(0, count, count // 5)]
+    return X.astype(float), y
+
+
+def bumps(seed, count=90, length=32, channels=1, ragged=False, noise=0.5):
+    """Three classes of noisy bumps that shift a little."""
+    random = np.random.default_rng(seed)
+    y = np.arange(count) % 3
+    centres = length * (0.3 + 0.12 * y + random.normal(0, 0.05, count))
+    X = 2 * np.exp(-(((np.arange(length) - centres[:, None]) / 2.5) ** 2))[:, :, None]
+    X = X + random.normal(0, noise, (count, length, channels))
+    if ragged:
+        X[np.arange(length) >= random.integers(length - 5, length + 1, (count, 1))] = np.nan
+    return X[:, :, 0] if channels == 1 else X, y

@@ -1,0 +1,194 @@
+import os
+import pickle
+import subprocess
+import sys
+
+import naive
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from samples import walks
+from tslearn.metrics import cdist_dtw
+
+import tsinsight as ts
+from tsinsight.dtw import index as index_module
+from tsinsight.dtw.index import SeriesIndex
+from tsinsight.dtw.paths import sum_along_paths
+from tsinsight.series import check_series
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*swap the axes")
+seeds, radii, channel_counts = st.integers(0, 10**6), st.none() | st.integers(0, 12), st.sampled_from([1, 1, 3])
+
+
+@given(seeds, st.integers(1, 19), st.integers(1, 22), st.integers(1, 22), channel_counts, st.booleans(), radii)
+def test_matrix_equals_the_plain_recurrence(seed, count, length, other_length, channels, ragged, radius):
+    X, Y = walks(seed, 3, length, channels, ragged), walks(seed + 1, count, other_length, channels, ragged)
+    D = ts.dtw_matrix(X, Y, radius)
+    np.testing.assert_allclose(D, naive.dtw_matrix(X, Y, radius), rtol=1e-12)
+    np.testing.assert_array_equal(ts.dtw_matrix(Y, X, radius), D.T)
+
+
+@given(seeds, st.integers(1, 12), st.integers(1, 70), channel_counts, st.booleans(), radii)
+def test_matrix_equals_tslearn(seed, count, length, channels, ragged, radius):
+    X = walks(seed, count, length, channels, ragged)
+    band = {} if radius is None else {"global_constraint": "sakoe_chiba", "sakoe_chiba_radius": radius}
+    np.testing.assert_allclose(ts.dtw_matrix(X, window=radius), cdist_dtw(X, X, **band), rtol=1e-12)
+
+
+@pytest.mark.parametrize("ragged", [False, True])
+def test_tiles_threads_and_batches_do_not_change_a_bit(ragged):
+    X = walks(0, 600, 40, ragged=ragged)
+    D = ts.dtw_matrix(X, window=4, normalize=True, n_jobs=1)
+    np.testing.assert_array_equal(ts.dtw_matrix(X, window=4, normalize=True, n_jobs=5), D)
+    np.testing.assert_array_equal(ts.dtw_matrix(X, X, window=4, normalize=True, n_jobs=3), D)
+    np.testing.assert_array_equal(ts.dtw_matrix(X[7:8], X, window=4, normalize=True), D[7:8])
+    np.testing.assert_array_equal(ts.dtw_matrix(X, X[:5], window=4, normalize=True), D[:, :5])
+
+
+DISTORTIONS = {
+    "none": lambda X: X,
+    "ties": np.round,
+    "mostly equal": lambda X: np.round(X / 12),
+    "all equal": lambda X: X * 0,
+    "offset": lambda X: X + 1e9,
+    "tiny": lambda X: X * 1e-100,
+    "huge": lambda X: X * 1e100,
+    "below float32": lambda X: np.round(X / 6) + X * 1e-9,
+    "at float32's edge": lambda X: np.round(X / 6) + X * 1e-6,
+    "outlier": lambda X: X * np.where(np.arange(len(X)) == 3, 1e12, 1)[:, None, None],
+}
+
+
+def assert_search_equals_matrix(X, Y, k, radius):
+    D = ts.dtw_matrix(X, Y, radius)
+    if Y is None:
+        np.fill_diagonal(D, np.inf)
+    expected = np.argsort(D, axis=1, kind="stable")[:, :k]
+    distances, indices = ts.dtw_neighbors(X, Y, k, radius)
+    np.testing.assert_array_equal(indices, expected)
+    np.testing.assert_array_equal(distances, np.take_along_axis(D, expected, axis=1))
+
+
+@pytest.mark.parametrize("distortion", DISTORTIONS)
+@given(
+    seeds,
+    st.integers(6, 150),
+    st.integers(1, 60),
+    channel_counts,
+    st.booleans(),
+    radii,
+    st.integers(1, 5),
+    st.integers(-2, 2),
+)
+def test_pruned_search_equals_the_matrix(distortion, seed, count, length, channels, ragged, radius, k, shift):
+    distort = DISTORTIONS[distortion]
+    Y = distort(walks(seed, count, length, channels, ragged))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(SeriesIndex, "_pruning_may_pay", lambda *_: True)
+        assert_search_equals_matrix(Y, None, k, radius)
+        assert_search_equals_matrix(
+            distort(walks(seed + 1, 11, max(1, length + 3 * shift), channels, ragged)), Y, k, radius
+        )
+
+
+@pytest.mark.parametrize("radius", [0, 7, None])
+def test_search_as_it_is_chosen_equals_the_matrix(radius):
+    X = walks(1, 500, 150)
+    assert_search_equals_matrix(X, None, 3, radius)
+    assert_search_equals_matrix(X, X[:5], 2, radius)
+    assert_search_equals_matrix(X[:20] * 1e30, X, 1, radius)
+
+
+def test_a_bound_that_equals_the_answer_prunes_nothing(monkeypatch):
+    monkeypatch.setattr(SeriesIndex, "_pruning_may_pay", lambda *_: True)
+    distances, indices = ts.dtw_neighbors([[0, 0, 0]], [[5, 5, 5]] + [[1, 1, 1], [-1, -1, -1]] * 40, k=2)
+    assert distances.tolist() == [[3**0.5] * 2]
+    assert indices.tolist() == [[1, 2]]
+
+
+def test_squares_that_share_a_root_tie(monkeypatch):
+    Y = [[1.0, 2.0**-26], [1.0, 0.0]]  # squares 1 + 2^-52 and 1
+    assert ts.dtw_matrix([[0, 0]], Y, 0).tolist() == [[1.0, 1.0]]
+    monkeypatch.setattr(SeriesIndex, "_pruning_may_pay", lambda *_: True)
+    assert ts.dtw_neighbors([[0, 0]], Y, window=0)[1].tolist() == [[0]]
+
+
+def test_the_screen_is_dropped_when_it_cannot_tell_series_apart(monkeypatch):
+    calls, pruned = [], index_module.search_pruned
+    monkeypatch.setattr(index_module, "search_pruned", lambda *arguments: calls.append(1) or pruned(*arguments))
+    X = np.tile(walks(0, 1, 64), (1500, 1, 1))
+    assert ts.dtw_neighbors(X, n_jobs=1)[1][:, 0].tolist() == [1] + [0] * 1499
+    assert len(calls) == 1
+
+
+def test_a_series_is_left_out_by_index_not_by_distance():
+    distances, indices = ts.dtw_neighbors([[1, 2], [1, 2], [5, 5]])
+    assert indices[:, 0].tolist() == [1, 0, 0]
+    assert distances[:2, 0].tolist() == [0, 0]
+
+
+@given(seeds, st.integers(1, 16), channel_counts, st.booleans(), radii)
+def test_path_sums_equal_plain_paths(seed, length, channels, ragged, radius):
+    P, X = walks(seed, 2, length, channels, ragged), walks(seed + 1, 21, length, channels, ragged)
+    random = np.random.default_rng(seed)
+    owners, weights = random.integers(0, 2, 21), random.normal(size=21)
+    prototypes = check_series(P)
+    expected = np.zeros(prototypes.values.shape)
+    for row, owner in enumerate(owners):
+        for i, j in naive.path(P[owner], X[row], radius):
+            expected[owner, i] += weights[row] * (X[row, j] - P[owner, i])
+    sums = sum_along_paths(prototypes, SeriesIndex(check_series(X), radius), owners, np.arange(21), weights)
+    np.testing.assert_allclose(sums, expected, atol=1e-10)
+
+
+def test_a_pickled_index_leaves_its_cpu_specific_screen_behind():
+    series = check_series(walks(0, 300, 64))
+    index = SeriesIndex(series, 5)
+    expected = index.nearest(series, 2)
+    copy = pickle.loads(pickle.dumps(index))
+    assert "_screen" in vars(index) and "_screen" not in vars(copy)
+    np.testing.assert_array_equal(copy.nearest(series, 2), expected)
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "radius", "square"),
+    [
+        ([0, 1, 2], [0, 3, 5], None, 11),
+        ([0, 3, 0, 0, 0], [0, 0, 0, 3, 0], 0, 18),
+        ([0, 3, 0, 0, 0], [0, 0, 0, 3, 0], 1, 18),
+        ([0, 3, 0, 0, 0], [0, 0, 0, 3, 0], 2, 0),
+        ([1, 2], [1, 2, 2, 2, 5], 0, 9),
+        ([1, 2, 2, 2, 5], [1, 2], 0, 9),
+        (np.zeros(2, np.int64), np.full(2, 4 * 10**9, np.int64), None, 3.2e19),
+        (np.zeros(2, np.uint8), np.full(2, 200, np.uint8), None, 80_000),
+        ([0, 1, 2], [0, 3, 5], 10**30, 11),
+    ],
+)
+def test_known_distances(a, b, radius, square):
+    D = ts.dtw_matrix([a], [b], radius)
+    assert D.dtype == np.float64
+    assert D[0, 0] ** 2 == pytest.approx(square)
+
+
+WIDE_LANES = """
+import sys, numpy as np
+from tsinsight.dtw import compiling
+compiling.VECTOR_BYTES, compiling.LANES, compiling.SCREEN_LANES = (int(sys.argv[2]) // size for size in (1, 8, 4))
+import tsinsight as ts
+X = np.load(sys.argv[1])
+np.savez(sys.argv[1], ts.dtw_matrix(X, window=6), *ts.dtw_neighbors(X, k=3, window=6))
+"""
+
+
+def test_the_other_lane_count_gives_the_same_bits(tmp_path):
+    X = walks(2, 200, 50, ragged=True)
+    np.save(tmp_path / "x.npy", X)
+    other_width = 128 if index_module.LANES == 8 else 64
+    environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
+    subprocess.run(
+        [sys.executable, "-c", WIDE_LANES, tmp_path / "x.npy", str(other_width)], env=environment, check=True
+    )
+    expected = [ts.dtw_matrix(X, window=6), *ts.dtw_neighbors(X, k=3, window=6)]
+    for found, wanted in zip(np.load(tmp_path / "x.npy.npz").values(), expected, strict=True):
+        np.testing.assert_array_equal(found, wanted)

@@ -1,0 +1,1 @@
+"""The one layer that knows DTW from a precomputed matrix. Selectors and classifiers ask it and nothing else."""

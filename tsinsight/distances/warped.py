@@ -1,0 +1,80 @@
+"""Distances by DTW, computed on demand."""
+
+import copy
+from dataclasses import dataclass, replace
+from hashlib import blake2b
+from typing import Any, Self
+
+import numpy as np
+
+from tsinsight.distances.base import Distances, Reference
+from tsinsight.distances.windows import best_radius
+from tsinsight.dtw.index import SeriesIndex
+from tsinsight.dtw.remote import build_index
+from tsinsight.series import Floats, Indices, SeriesSet, check_series, to_user_layout
+
+
+@dataclass(frozen=True)
+class Warping:
+    """A `DTW` whose window has become a radius."""
+
+    radius: int | None
+    normalize: bool = False
+    n_jobs: int | None = -1
+    dask: str | None = None
+
+    def index(self, prepared: SeriesSet) -> SeriesIndex:
+        return build_index(prepared, self.radius, self.n_jobs, self.dask)
+
+
+class DtwReference(Reference):
+    def __init__(self, prepared: SeriesSet, warping: Warping) -> None:
+        self.index = warping.index(prepared)
+        self.warping = warping
+        self.radius = warping.radius
+
+    def check(self, X: Any) -> SeriesSet:
+        return check_series(X, channels=self.index.series.channels).prepared(self.warping.normalize)
+
+    def matrix(self, queries: SeriesSet) -> Floats:
+        return self.index.matrix(queries)
+
+    def nearest(self, queries: SeriesSet, k: int, skip: Indices | None = None) -> tuple[Floats, Indices]:
+        return self.index.nearest(queries, k, skip)
+
+
+class DtwDistances(Distances):
+    def __init__(self, series: SeriesSet, warping: Warping) -> None:
+        self.series = series
+        self.prepared = series.prepared(warping.normalize)
+        self.warping = warping
+        self.radius = warping.radius
+
+    def __len__(self) -> int:
+        return len(self.series)
+
+    def with_radius(self, radius: int | None) -> Self:
+        other = copy.copy(self)
+        other.radius, other.warping = radius, replace(self.warping, radius=radius)
+        return other
+
+    def best_radius(self, labels: Indices) -> int:
+        """The smallest radius with the best leave-one-out accuracy, whatever this one's own is."""
+        return best_radius(self.prepared, labels, self.warping.index)
+
+    def matrix(self, of: Indices | None = None, among: Indices | None = None) -> Floats:
+        return self.warping.index(self.queries(among)).matrix(None if of is among else self.queries(of))
+
+    def reference(self, among: Indices | None = None) -> DtwReference:
+        return DtwReference(self.queries(among), self.warping)
+
+    def queries(self, of: Indices | None = None) -> SeriesSet:
+        return self.prepared if of is None else self.prepared[np.asarray(of)]
+
+    def as_given(self) -> Floats:
+        return to_user_layout(self.series.values)
+
+    def fingerprints(self) -> list[bytes]:
+        # Adding 0.0 makes -0.0 and 0.0 the same bytes.
+        rows = zip(self.prepared.values, self.prepared.lengths, strict=True)
+        return [blake2b((values[:length] + 0.0).tobytes()).digest() for values, length in rows]

@@ -1,0 +1,1 @@
+"""Exact DTW on SIMD lanes. Nothing here knows labels or estimators."""

@@ -1,0 +1,73 @@
+"""LB_Keogh in lanes: what each step of a series must cost, however the query is warped onto it."""
+
+from typing import Any
+
+import numpy as np
+
+from tsinsight.dtw.compiling import SCREEN_LANES, inlined, subroutine
+from tsinsight.dtw.vectors import add_square, larger, load, smaller, splat, splat_at, store
+
+
+def envelope_size(query_longest: int, longest: int, channels: int) -> int:
+    """Room for the query, padded on both sides by the widest band, and for one vector's overhang."""
+    return (query_longest + 2 * longest) * channels + SCREEN_LANES
+
+
+@subroutine
+def lay_envelope(
+    query: Any, length: int, shortest: int, longest: int, radius: int, channels: int, upper: Any, lower: Any
+) -> None:
+    """For each column, the range of the query's values that the band of any series lets it meet."""
+    below = min(radius + max(0, length - shortest), length - 1)
+    above = min(radius + max(0, longest - length), longest - 1)
+    width = below + above + 1
+    size = (longest + width - 1) * channels
+    for point in range(0, size, SCREEN_LANES):
+        store(upper, point, splat(upper, -np.inf))
+        store(lower, point, splat(lower, np.inf))
+    for point in range(length * channels):
+        upper[above * channels + point] = lower[above * channels + point] = query[point]
+    covered = 1
+    while covered < width:  # each pass doubles the run of steps that an entry covers
+        shift = min(covered, width - covered)
+        covered += shift
+        size -= shift * channels
+        for point in range(0, size, SCREEN_LANES):
+            store(upper, point, larger(load(upper, point), load(upper, point + shift * channels)))
+            store(lower, point, smaller(load(lower, point), load(lower, point + shift * channels)))
+    # Every path holds both corners.
+    for channel in range(channels):
+        upper[channel] = lower[channel] = query[channel]
+        if shortest == longest:
+            end = (longest - 1) * channels + channel
+            upper[end] = lower[end] = query[(length - 1) * channels + channel]
+
+
+@inlined
+def _excess(values: Any, point: int, upper: Any, lower: Any) -> Any:
+    """How far each lane lies outside the envelope; 0 for padding."""
+    value = load(values, point)
+    return larger(larger(value - splat_at(upper, point), splat_at(lower, point) - value), splat(values, 0.0))
+
+
+@inlined
+def lower_bound(values: Any, upper: Any, lower: Any) -> Any:
+    even = odd = splat(values, 0.0)
+    for pair in range(len(values) // 2):
+        even = add_square(even, _excess(values, 2 * pair, upper, lower))
+        odd = add_square(odd, _excess(values, 2 * pair + 1, upper, lower))
+    if len(values) % 2:
+        even = add_square(even, _excess(values, len(values) - 1, upper, lower))
+    return even + odd
+
+
+@subroutine
+def lay_tails(values: Any, size: int, channels: int, upper: Any, lower: Any, tails: Any) -> None:
+    """`tails[j]`: the part of the lower bound that comes from the columns after j."""
+    total = splat(values, 0.0)
+    point = size
+    for column in range(size // channels - 1, -1, -1):
+        store(tails, column, total)
+        for _ in range(channels):
+            point -= 1
+            total = add_square(total, _excess(values, point, upper, lower))

@@ -1,0 +1,175 @@
+"""A set of series, ready to be measured against: it picks the kernel and cuts the work into tiles."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from tsinsight.dtw.compiling import LANES, SCREEN_LANES
+from tsinsight.dtw.plain import fill_candidates, fill_tile, keep_nearest
+from tsinsight.dtw.pruned import MAX_TERMS, Screen, build_screen, search_pruned
+from tsinsight.dtw.sweep import channels_or_none, flatten, new_block, new_mask
+from tsinsight.dtw.tiles import TILE_CELLS, cells_per_tile, count_threads, run_tiles, split
+from tsinsight.limits import require_memory
+from tsinsight.series import Floats, Indices, SeriesSet
+
+_TILE_ENTRIES = 2**20  # distances that one tile of a plain search may hold
+_PAIR_OVERHEAD = 64  # what a pair costs beside its cells, in cells
+
+
+def new_matrix(rows: int, columns: int) -> Floats:
+    advice = "Nearest neighbours and INSIGHT need no matrix."
+    require_memory(8 * rows * columns, f"A {rows:,} x {columns:,} distance matrix", advice)
+    return np.empty((rows, columns))
+
+
+def new_lists(rows: int, k: int) -> tuple[Floats, Indices]:
+    """Neighbour lists with every place vacant: at distance inf, with index -1."""
+    require_memory(16 * rows * k, f"A list of {k:,} neighbours for each of {rows:,} series")
+    return np.full((rows, k), np.inf), np.full((rows, k), -1, np.intp)
+
+
+def _whole_blocks(count: int) -> int:
+    return -(-count // LANES) * LANES
+
+
+class SeriesIndex:
+    """DTW at one radius, from any queries to `series`. All series are checked and prepared already."""
+
+    def __init__(self, series: SeriesSet, radius: int | None, n_jobs: int | None = 1) -> None:
+        self.series = series
+        self.radius = radius
+        self.n_jobs = n_jobs
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The screen's layout depends on the CPU, so it must not travel.
+        return SeriesIndex, (self.series, self.radius, self.n_jobs)
+
+    def steps(self, queries: SeriesSet) -> int:
+        """The radius as the kernels take it."""
+        widest = max(queries.longest, self.series.longest)
+        return widest if self.radius is None else min(self.radius, widest)
+
+    def cells(self, queries: SeriesSet) -> int:
+        """About how much work one pair is, at most."""
+        series = self.series
+        spread = max(queries.longest, series.longest) - min(queries.shortest, series.shortest)
+        width = min(series.longest, 2 * self.steps(queries) + 1 + spread)
+        return queries.longest * width * series.channels + _PAIR_OVERHEAD
+
+    def matrix(self, queries: SeriesSet | None = None) -> Floats:
+        """(queries, series) distances; without queries, the series against themselves."""
+        return self._matrix(queries, count_threads(self.n_jobs))
+
+    def _matrix(self, queries: SeriesSet | None, threads: int) -> Floats:
+        symmetric = queries is None
+        single, packed = self.series if queries is None else queries, self.series
+        out = new_matrix(len(single), len(packed))
+        radius, cells, strides = self.steps(single), self.cells(single), (len(packed), 1)
+        # DTW is symmetric to the last bit, so the side that fills the lanes better goes into them.
+        if len(packed) * _whole_blocks(len(single)) * 1.05 < len(single) * _whole_blocks(len(packed)):
+            single, packed, strides = packed, single, (1, len(packed))
+        # Like lengths share a block, so that its lanes have like bands.
+        rows = np.argsort(packed.lengths, kind="stable")
+        query_rows = rows if symmetric else np.arange(len(single))
+
+        def fill(tile: tuple[slice, slice]) -> None:
+            down, across = tile
+            fill_tile(
+                flatten(single),
+                single.lengths,
+                query_rows[down],
+                flatten(packed),
+                packed.lengths,
+                rows[across],
+                radius,
+                channels_or_none(packed),
+                new_block(packed),
+                new_mask(single, packed),
+                out.reshape(-1),
+                *strides,
+                across.start - down.start if symmetric else -1,
+            )
+
+        pairs = cells_per_tile(out.size * cells, threads) // cells
+        height = max(1, min(len(single), pairs // LANES, 256))
+        width = _whole_blocks(max(1, pairs // height))
+        tiles = [
+            (down, slice(down.start + part.start, down.start + part.stop) if symmetric else part)
+            for down in split(len(single), height)
+            for part in split(len(packed) - down.start * symmetric, width)
+        ]
+        run_tiles(fill, tiles, threads, "DTW matrix")
+        return out
+
+    def nearest(self, queries: SeriesSet, k: int, skip: Indices | None = None) -> tuple[Floats, Indices]:
+        """Each query's k nearest, by distance and then index, leaving out the series `skip[query]` (-1 for none)."""
+        distances, indices = new_lists(len(queries), k)
+        skip = np.full(len(queries), -1, np.intp) if skip is None else skip
+        threads, count = count_threads(self.n_jobs), len(self.series)
+        screen = self._screen if self._pruning_may_pay(queries, k) else None
+
+        def search(rows: slice) -> None:
+            nonlocal screen
+            if (current := screen) is not None:
+                places = np.where(skip[rows] < 0, -1, self._places[skip[rows]])
+                part = queries[rows]
+                finished = search_pruned(
+                    part, self.series, current, self.steps(queries), places, distances[rows], indices[rows]
+                )
+                if finished is not None:
+                    if 4 * finished > len(part) * count:  # ties or outliers blind the screen on this data
+                        screen = None
+                    return
+            for piece in split(rows.stop - rows.start, _TILE_ENTRIES // count):
+                matrix = self._matrix(queries[rows][piece], 1)
+                keep_nearest(matrix, skip[rows][piece], distances[rows][piece], indices[rows][piece])
+
+        cells = count * self.cells(queries)
+        most = TILE_CELLS if screen is None else 8 * TILE_CELLS
+        size = cells_per_tile(len(queries) * cells, threads, most) // cells
+        size = min(size if size < LANES else _whole_blocks(size), 2**20 // queries.values[0].size)
+        run_tiles(search, split(len(queries), size), threads, "DTW neighbours")
+        return distances, indices
+
+    def to_candidates(self, queries: SeriesSet, candidates: Indices) -> Floats:
+        """The distance from each query to each series in its own row of `candidates`."""
+        out = np.empty(candidates.shape)
+        series, threads = self.series, count_threads(self.n_jobs)
+
+        def fill(rows: slice) -> None:
+            fill_candidates(
+                flatten(queries)[rows],
+                queries.lengths[rows],
+                flatten(series),
+                series.lengths,
+                np.ascontiguousarray(candidates[rows]),
+                self.steps(queries),
+                channels_or_none(series),
+                new_block(series),
+                new_mask(queries, series),
+                out[rows],
+            )
+
+        cells = _whole_blocks(candidates.shape[1]) * self.cells(queries)
+        size = cells_per_tile(len(queries) * cells, threads) // cells
+        run_tiles(fill, split(len(queries), size), threads, "DTW candidates")
+        return out
+
+    def _pruning_may_pay(self, queries: SeriesSet, k: int) -> bool:
+        series = self.series
+        return (
+            len(series) >= 3 * SCREEN_LANES + 6 * k
+            and self.cells(queries) >= 4 * _PAIR_OVERHEAD
+            and (queries.longest + series.longest) * series.channels <= MAX_TERMS
+            and (len(queries) >= 8 or "_screen" in vars(self))  # building the screen costs a few plain queries
+        )
+
+    @cached_property
+    def _screen(self) -> Screen | None:
+        return build_screen(self.series)
+
+    @cached_property
+    def _places(self) -> Indices:
+        """Where each series stands in the screen."""
+        return np.argsort(np.argsort(self.series.lengths, kind="stable"))

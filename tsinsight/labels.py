@@ -1,0 +1,62 @@
+"""Class labels, checked and numbered."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tsinsight.series import Indices
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    classes: NDArray[Any]  # sorted, and spelled as given
+    codes: Indices  # each series' place in `classes`
+
+    @property
+    def sizes(self) -> Indices:
+        return np.bincount(self.codes, minlength=len(self.classes))
+
+
+def check_labels(y: Any, count: int) -> Labels:
+    if y is None:
+        raise ValueError("This needs class labels: it requires y to be passed, but the target y is None.")
+    # NumPy would turn a NaN among strings into the class "nan".
+    given = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)
+    values = np.asarray(y)
+    if values.ndim == 2 and values.shape[1] == 1:
+        from sklearn.exceptions import DataConversionWarning
+
+        message = "A column-vector y was passed when a 1d array was expected."
+        warnings.warn(message, DataConversionWarning, stacklevel=3)
+        given, values = given[:, 0], values[:, 0]
+    if values.ndim != 1:
+        raise ValueError(f"y should be a 1d array with one label per series, but it has shape {values.shape}.")
+    if len(values) != count:
+        raise ValueError(f"There are {count} series but {len(values)} labels.")
+    if given.dtype.kind in "fO":
+        from pandas import isna
+
+        if (missing := isna(given)).any():
+            raise ValueError(f"The label of series {missing.argmax()} is missing (NaN or None).")
+    if values.dtype.kind == "f" and (fractional := ~np.isfinite(values) | (values != np.round(values))).any():
+        row = fractional.argmax()
+        raise ValueError(f"Unknown label type: continuous. The label of series {row} is {values[row]}, not a class.")
+    try:
+        classes, codes = np.unique(values, return_inverse=True)
+    except TypeError:
+        raise ValueError(
+            "Unknown label type: the labels mix text and numbers. Make them all one or the other."
+        ) from None
+    return Labels(classes, codes)
+
+
+def count_votes(neighbor_codes: Indices, classes: int) -> tuple[Indices, Indices]:
+    """Each row's votes per class, and its winner. Of tied classes, the nearest neighbour's wins. -1 does not vote."""
+    rows = np.arange(len(neighbor_codes))[:, None]
+    votes = np.zeros((len(neighbor_codes), classes + 1), np.intp)
+    np.add.at(votes, (rows, neighbor_codes), 1)
+    votes[:, -1] = 0
+    return votes[:, :-1], neighbor_codes[rows[:, 0], votes[rows, neighbor_codes].argmax(axis=1)]
