@@ -1,0 +1,1 @@
+"""Classifiers that run on the full training set or on its prototypes."""

@@ -1,0 +1,1 @@
+"""Prototype selectors, one method a file."""

@@ -1,0 +1,56 @@
+"""Selectors that keep exactly as many series as they are told to."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from tsinsight.arguments import resolve_keep
+from tsinsight.distances.base import Distances
+from tsinsight.distances.metric import DTW
+from tsinsight.selection.base import Selector
+from tsinsight.series import Indices
+
+
+class BudgetSelector(Selector):
+    """`keep` is a count, or a share ("10%" or 0.1) that is rounded up. See `Selector` for the rest."""
+
+    def __init__(
+        self,
+        keep: int | float | str = "10%",
+        *,
+        metric: DTW | str | None = None,
+        min_per_class: int = 1,
+        random_state: Any = 0,
+    ) -> None:
+        super().__init__(metric=metric, min_per_class=min_per_class, random_state=random_state)
+        self.keep = keep
+
+    def _check_settings(self, distances: Distances) -> None:
+        super()._check_settings(distances)
+        resolve_keep(self.keep, len(distances))
+
+    def _budget(self, labels: Indices) -> int:
+        asked, least = resolve_keep(self.keep, len(labels)), int(self._floors(labels).sum())
+        if asked > len(labels):
+            warnings.warn(
+                f"keep={self.keep} is more than the {len(labels)} series there are; all are kept.", stacklevel=2
+            )
+        elif asked < least:
+            warnings.warn(
+                f"The budget is raised from {asked} to {least} series, so that each class keeps {self.min_per_class}.",
+                stacklevel=2,
+            )
+        return min(max(asked, least), len(labels))
+
+    def _quotas(self, labels: Indices) -> Indices:
+        """The budget, shared among the classes by size."""
+        return share_by_size(self._budget(labels), np.bincount(labels), self._floors(labels))
+
+
+def share_by_size(budget: int, sizes: Indices, floors: Indices) -> Indices:
+    """From the floors up, each next place goes to the class that is furthest below its exact share."""
+    quotas, total = floors.copy(), sizes.sum()
+    for _ in range(budget - floors.sum()):
+        quotas[np.argmax(sizes * budget - quotas * total)] += 1
+    return quotas

@@ -1,0 +1,33 @@
+import numpy as np
+
+from tsinsight import progress
+from tsinsight.distances.base import Distances
+from tsinsight.selection.base import Selector, places_in_class
+from tsinsight.series import Indices
+
+
+class CondensedNN(Selector):
+    """Condensed nearest neighbour (Hart, 1968): add series until all training series are classified rightly.
+
+    It finds its own size, and sweeps in a seeded order. See `Selector` for the arguments.
+    """
+
+    def select(self, distances: Distances, labels: Indices) -> Indices:
+        order = self._random().permutation(len(labels))
+        kept = np.zeros(len(labels), bool)
+        gap, nearest = np.full(len(labels), np.inf), np.zeros(len(labels), np.intp)
+
+        def add(row: int) -> None:
+            column = distances.matrix(among=np.array([row]))[:, 0]
+            closer = (column < gap) | ((column == gap) & (row < nearest))
+            gap[closer], nearest[closer], kept[row] = column[closer], row, True
+            advance(1)
+
+        with progress.task("Condensing", None) as advance:
+            for row in order[places_in_class(labels[order]) == 0]:
+                add(row)
+            while (~kept & (labels[nearest] != labels)).any():
+                for row in order:
+                    if not kept[row] and labels[nearest[row]] != labels[row]:
+                        add(row)
+        return np.flatnonzero(kept)

@@ -1,0 +1,25 @@
+from collections.abc import Iterator
+
+from tsinsight.distances.base import Distances
+from tsinsight.distances.warped import DtwDistances
+from tsinsight.distances.windows import window_steps
+from tsinsight.selection.naive_rank import NaiveRank
+from tsinsight.series import Indices
+
+
+class FastAward(NaiveRank):
+    """FastAWARD (Xi et al., 2006): `NaiveRank`, with a window that grows as the set shrinks.
+
+    It learns its own window, whatever the metric's is. `radius_` holds the last, and a classifier predicts
+    with it. The window schedule is a reconstruction from secondary descriptions of the paper.
+    """
+
+    def _check_settings(self, distances: Distances) -> None:
+        super()._check_settings(distances)
+        if not isinstance(distances, DtwDistances):
+            raise ValueError("FastAWARD changes the DTW window, so it needs series. On a matrix, use Naive Rank.")
+
+    def _schedule(self, distances: Distances, labels: Indices) -> Iterator[Distances]:
+        assert isinstance(distances, DtwDistances)
+        start = distances.best_radius(labels)
+        return (distances.with_radius(radius) for radius in window_steps(distances.series.longest) if radius >= start)

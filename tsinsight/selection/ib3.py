@@ -1,0 +1,59 @@
+from typing import Any
+
+import numpy as np
+
+from tsinsight import progress
+from tsinsight.distances.base import Distances
+from tsinsight.selection.base import Selector
+from tsinsight.series import Indices
+
+_ACCEPT_Z, _DROP_Z = 0.9, 0.7
+
+
+class Ib3(Selector):
+    """IB3 (Aha, Kibler and Albert, 1991): in one seeded pass, keep the series that prove to classify well.
+
+    It finds its own size. Its two confidence constants are not confirmed against the paper.
+    See `Selector` for the arguments.
+    """
+
+    def select(self, distances: Distances, labels: Indices) -> Indices:
+        random = self._random()
+        kept = np.zeros(len(labels), bool)
+        hits, trials = np.zeros((2, len(labels)))
+        seen = np.zeros(labels.max() + 1)
+
+        def bounds(rows: Indices, z: float) -> tuple[Any, Any]:
+            """Those of each series' accuracy, and of its class's frequency so far."""
+            return _wilson(hits[rows], trials[rows], z), _wilson(seen[labels[rows]], seen.sum(), z)
+
+        def acceptable(rows: Indices) -> Any:
+            (accuracy_low, _), (_, frequency_high) = bounds(rows, _ACCEPT_Z)
+            return accuracy_low > frequency_high
+
+        with progress.task("IB3", len(labels)) as advance:
+            for row in random.permutation(len(labels)):
+                advance(1)
+                seen[labels[row]] += 1
+                stored = np.flatnonzero(kept)
+                if not len(stored):
+                    kept[row] = True
+                    continue
+                gaps = distances.matrix(np.array([row]), stored)[0]
+                trusted = np.flatnonzero(acceptable(stored))
+                judge = trusted[gaps[trusted].argmin()] if len(trusted) else random.randint(len(stored))
+                kept[row] = labels[stored[judge]] != labels[row]
+                tested = stored[gaps <= gaps[judge]]
+                trials[tested] += 1
+                hits[tested] += labels[tested] == labels[row]
+                (_, accuracy_high), (frequency_low, _) = bounds(tested, _DROP_Z)
+                kept[tested[accuracy_high < frequency_low]] = False
+        stored = np.flatnonzero(kept)
+        return stored[acceptable(stored)]
+
+
+def _wilson(successes: Any, trials: Any, z: float) -> tuple[Any, Any]:
+    """The Wilson score interval; (0, 1) before any trial."""
+    spread = z * np.sqrt(successes * (trials - successes) / np.maximum(trials, 1) + z * z / 4)
+    centre, scale = successes + z * z / 2, trials + z * z
+    return (centre - spread) / scale, (centre + spread) / scale

@@ -1,0 +1,30 @@
+import numpy as np
+
+from tsinsight.distances.base import Distances
+from tsinsight.selection.base import Selector
+from tsinsight.selection.edited import edit, enemy_distances
+from tsinsight.series import Indices
+
+
+class Icf(Selector):
+    """Iterative case filtering (Brighton and Mellish, 2002): after `EditedNN`, drop the series deep inside a class.
+
+    It finds its own size, and holds each class's distance matrix. See `Selector` for the arguments.
+    """
+
+    def select(self, distances: Distances, labels: Indices) -> Indices:
+        rows = edit(distances, labels)
+        # A local set ends at the nearest enemy, so it never leaves its class.
+        classes = [rows[labels[rows] == label] for label in np.unique(labels[rows])]
+        matrices = [distances.matrix(members, members) for members in classes]
+        kept = np.isin(np.arange(len(labels)), rows)
+        while True:
+            reach = np.zeros(len(labels))
+            reach[rows] = enemy_distances(distances, labels, rows)
+            for members, matrix in zip(classes, matrices, strict=True):
+                local = (matrix < reach[members, None]) & kept[members] & kept[members, None]
+                np.fill_diagonal(local, False)
+                kept[members[local.sum(axis=1) > local.sum(axis=0)]] = False
+            if kept.sum() == len(rows):
+                return rows
+            rows = np.flatnonzero(kept)

@@ -1,0 +1,51 @@
+from typing import Any
+
+import numpy as np
+
+from tsinsight.arguments import check_choice
+from tsinsight.distances.base import Distances
+from tsinsight.distances.metric import DTW
+from tsinsight.occurrences import count_good_and_bad
+from tsinsight.selection.base import Selection, places_in_class, rank
+from tsinsight.selection.budget import BudgetSelector
+from tsinsight.series import Indices
+
+_CRITERIA = {
+    "good": lambda good, bad: good,
+    "relative": lambda good, bad: good / (good + bad + 1),
+    "xi": lambda good, bad: good - 2 * bad,
+}
+
+
+class Insight(BudgetSelector):
+    """INSIGHT (Buza, Nanopoulos and Schmidt-Thieme, 2011): keep the best hubs.
+
+    GN counts the series of its own class that have a series as their nearest, and BN those of other classes.
+    `criterion` is "good" (GN), "relative" (GN / (GN + BN + 1)) or "xi" (GN - 2 BN); `scores_` holds it.
+    `keep` is a count, or a share ("10%" or 0.1) that is rounded up. See `Selector` for the rest.
+    """
+
+    def __init__(
+        self,
+        keep: int | float | str = "10%",
+        criterion: str = "relative",
+        *,
+        metric: DTW | str | None = None,
+        min_per_class: int = 1,
+        random_state: Any = 0,
+    ) -> None:
+        super().__init__(keep, metric=metric, min_per_class=min_per_class, random_state=random_state)
+        self.criterion = criterion
+
+    def _check_settings(self, distances: Distances) -> None:
+        super()._check_settings(distances)
+        check_choice(self.criterion, "criterion", _CRITERIA)
+
+    def select(self, distances: Distances, labels: Indices) -> Selection:
+        budget = self._budget(labels)
+        scores = _CRITERIA[self.criterion](*count_good_and_bad(distances.nearest(1)[1], labels)).astype(np.float64)
+        order = rank(scores, self._random())
+        reserved = places_in_class(labels[order]) < self.min_per_class
+        return Selection.of_rows(
+            distances, labels, np.concatenate([order[reserved], order[~reserved]])[:budget], scores
+        )

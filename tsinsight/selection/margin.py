@@ -1,0 +1,31 @@
+import numpy as np
+
+from tsinsight.distances.base import Distances
+from tsinsight.distances.precomputed import MatrixDistances
+from tsinsight.selection import shortlist
+from tsinsight.selection.budget import BudgetSelector
+from tsinsight.selection.medoids import class_medoids
+from tsinsight.selection.swaps import improve
+from tsinsight.series import Indices
+
+
+class MarginSelector(BudgetSelector):
+    """Keep the series under which each training series is much nearer to its own class than to any other.
+
+    From the per-class medoids, it swaps prototypes while a smooth leave-one-out accuracy rises. Past about
+    11,000 series it chooses from a shortlist of hubs, and holds no matrix.
+    `keep` is a count, or a share ("10%" or 0.1) that is rounded up. See `Selector` for the rest.
+    """
+
+    def select(self, distances: Distances, labels: Indices) -> Indices:
+        quotas, random = self._quotas(labels), self._random()
+        if shortlist.fits_whole(len(labels)):
+            matrix = distances.matrix()
+            start = class_medoids(MatrixDistances(matrix), labels, quotas, random)
+            around = shortlist.from_matrix(matrix, np.inf)
+        else:
+            rows = np.arange(len(labels))
+            start = class_medoids(distances, labels, quotas, random)
+            hubs = shortlist.choose_candidates(distances, rows, labels, len(start), random)
+            around = shortlist.from_shortlist(distances, rows, labels, np.union1d(hubs, start))
+        return improve(around, labels, start, self._floors(labels), random, margin=True)

@@ -1,0 +1,150 @@
+import heapq
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from tsinsight import progress
+from tsinsight.arguments import check_choice
+from tsinsight.distances.base import Distances
+from tsinsight.distances.metric import DTW
+from tsinsight.selection.base import Selection
+from tsinsight.selection.budget import BudgetSelector
+from tsinsight.selection.shrinking import ShrinkingNeighbors
+from tsinsight.series import Indices
+
+
+class Ballot:
+    """Whom each voter points at, at one window, kept up to date as series are dropped."""
+
+    def __init__(self, distances: Distances, labels: Indices, kept: Any, voting: Any) -> None:
+        self.distances = distances
+        self.correct = 0  # voters that point at their own class
+        self._labels, self._voting = labels.tolist(), voting
+        self._neighbors = ShrinkingNeighbors(distances, kept, voting, 1)
+        self._good = [0] * len(labels)
+        self._choice: dict[int, int] = {}
+        self._closeness: list[dict[int, float]] = [{} for _ in labels]  # per series, 1/d^2 of each of its voters
+        for voter in np.flatnonzero(voting).tolist():
+            self._cast(voter)
+
+    def worth(self, row: int) -> tuple[int, float]:
+        """GN - 2 BN, and what breaks its ties."""
+        voters, good = self._closeness[row], self._good[row]
+        return good - 2 * (len(voters) - good), math.fsum(voters.values())
+
+    def drop(self, row: int) -> set[int]:
+        """Follow the masks, in which `row` was just cleared. Returns the series whose worth has changed."""
+        changed = set()
+        if not self._voting[row] and row in self._choice:
+            changed.add(self._withdraw(row))
+        for voter in list(self._closeness[row]):
+            self._withdraw(voter)
+            changed.update(self._cast(voter))
+        return changed
+
+    def _cast(self, voter: int) -> list[int]:
+        for row, distance in self._neighbors.of(voter):
+            self._choice[voter] = row
+            # Below this the sum of reciprocals could overflow, so it counts as 0.
+            self._closeness[row][voter] = 1 / (distance * distance) if distance > 1e-150 else math.inf
+            self._count(voter, row, 1)
+            return [row]
+        return []
+
+    def _withdraw(self, voter: int) -> int:
+        row = self._choice.pop(voter)
+        del self._closeness[row][voter]
+        self._count(voter, row, -1)
+        return row
+
+    def _count(self, voter: int, row: int, change: int) -> None:
+        if self._labels[voter] == self._labels[row]:
+            self.correct += change
+            self._good[row] += change
+
+
+class NaiveRank(BudgetSelector):
+    """Naive Rank (Xi, Keogh, Shelton, Wei and Ratanamahatana, 2006): drop the least useful series, one at a time.
+
+    `voters` is "kept", as published, or "all", where dropped series go on voting. `scores_` holds the
+    step at which a series was dropped, from 0; the kept ones share the highest.
+    `keep` is a count, or a share ("10%" or 0.1) that is rounded up. See `Selector` for the rest.
+    """
+
+    def __init__(
+        self,
+        keep: int | float | str = "10%",
+        voters: str = "kept",
+        *,
+        metric: DTW | str | None = None,
+        min_per_class: int = 1,
+        random_state: Any = 0,
+    ) -> None:
+        super().__init__(keep, metric=metric, min_per_class=min_per_class, random_state=random_state)
+        self.voters = voters
+
+    def _check_settings(self, distances: Distances) -> None:
+        super()._check_settings(distances)
+        check_choice(self.voters, "voters", ("kept", "all"))
+
+    def _schedule(self, distances: Distances, labels: Indices) -> Iterator[Distances]:
+        """The distances to start with, and those to move on to, in turn, when they serve the voters better."""
+        yield distances
+
+    def select(self, distances: Distances, labels: Indices) -> Selection:
+        removals = len(labels) - self._budget(labels)
+        scores = np.full(len(labels), float(removals))
+        schedule = self._schedule(distances, labels)
+        distances = next(schedule)
+        with progress.task("Ranking", removals) as advance:
+            steps = self._removals(distances, schedule, labels)
+            for step, (row, latest) in zip(range(removals), steps, strict=False):
+                scores[row], distances = step, latest
+                advance(1)
+        return Selection.of_rows(distances, labels, scores == removals, scores)
+
+    def _removals(
+        self, distances: Distances, schedule: Iterator[Distances], labels: Indices
+    ) -> Iterator[tuple[int, Distances]]:
+        """Each row that is dropped, with the distances in force after that."""
+        kept = np.ones(len(labels), bool)
+        voting = kept if self.voters == "kept" else kept.copy()
+        spare = np.bincount(labels) - self._floors(labels)
+        lots = self._random().permutation(len(labels)).tolist()
+
+        def take_out(row: int) -> bool:
+            if spare[labels[row]] == 0:
+                return False
+            spare[labels[row]] -= 1
+            kept[row] = False
+            return True
+
+        seen = set()
+        for row, duplicate in enumerate(zip(distances.fingerprints(), labels.tolist(), strict=True)):
+            if duplicate in seen and take_out(row):
+                yield row, distances
+            seen.add(duplicate)
+
+        def next_ballot() -> Ballot | None:
+            wider = next(schedule, None)
+            return None if wider is None else Ballot(wider, labels, kept, voting)
+
+        def new_queue() -> list[tuple[tuple[int, float], int, int]]:
+            return sorted((ballot.worth(row), lots[row], row) for row in np.flatnonzero(kept).tolist())
+
+        ballot, rival = Ballot(distances, labels, kept, voting), next_ballot()
+        queue = new_queue()
+        while queue:
+            worth, _, row = heapq.heappop(queue)
+            if not kept[row] or worth != ballot.worth(row) or not take_out(row):
+                continue
+            for changed in ballot.drop(row):
+                heapq.heappush(queue, (ballot.worth(changed), lots[changed], changed))
+            if rival is not None:
+                rival.drop(row)
+                if rival.correct > ballot.correct:
+                    ballot, rival = rival, next_ballot()
+                    queue = new_queue()
+            yield row, ballot.distances

@@ -1,0 +1,128 @@
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from tsinsight import progress
+from tsinsight.arguments import check_count
+from tsinsight.distances.base import Distances, look_up
+from tsinsight.distances.metric import DTW
+from tsinsight.distances.warped import DtwDistances
+from tsinsight.dtw.index import SeriesIndex
+from tsinsight.dtw.paths import sum_along_paths
+from tsinsight.labels import Labels
+from tsinsight.selection.base import Selection, Selector, check_selector, run_selector
+from tsinsight.selection.margin import MarginSelector
+from tsinsight.series import Floats, Indices, SeriesSet
+
+_SHARPNESS = 10.0
+_STEP = 0.2  # the first step, as a share of the typical distance from a series to its prototype
+_MOMENTUM = 0.8
+_SOFTNESS = 0.03  # prototypes whose squares differ by about this share of (friend + enemy) share a series' pull
+_LEAST_SHARE = 0.05  # a smaller share is not worth a warping path
+_WATCHED = 4  # the friends, and the enemies, that a series is measured against between searches
+_SEARCHES = (0.0, 0.12, 0.3, 0.55)  # how far through the epochs; closest together while the steps are longest
+
+
+class Refined(Selector):
+    """Move a selector's prototypes so that they classify the training set better: generalised LVQ under DTW.
+
+    **The prototypes are then no longer rows of the training set.** `fit_resample` returns the moved series,
+    and `sample_indices_` the rows that they began as. Under `normalize=True` they are z-normalised.
+
+    Parameters
+    ----------
+    selector : selector or None
+        None is `MarginSelector()`.
+    epochs : int
+    metric : DTW or None
+        None is the selector's. Inside a classifier, the classifier's metric is used instead.
+    """
+
+    def __init__(self, selector: Any = None, *, epochs: int = 30, metric: DTW | None = None) -> None:
+        self.selector = selector
+        self.epochs = epochs
+        self.metric = metric
+
+    def select(self, distances: Distances, labels: Indices) -> Selection:
+        return self._run(distances, Labels(np.arange(labels.max() + 1), labels))
+
+    def _own_metric(self) -> DTW | str | None:
+        if self.metric is None and isinstance(self.selector, Selector):
+            return self.selector._own_metric()
+        return self.metric
+
+    def _check_settings(self, distances: Distances) -> None:
+        check_count(self.epochs, "epochs", 0)
+        if not isinstance(distances, DtwDistances):
+            raise ValueError("Refinement moves series, so it cannot work from a precomputed matrix.")
+        check_selector(self.selector, distances)
+
+    def _run(self, distances: Distances, labels: Labels) -> Selection:
+        selection = run_selector(MarginSelector() if self.selector is None else self.selector, distances, labels)
+        start, warped = selection.prototypes(), selection.distances
+        assert start is not None and isinstance(warped, DtwDistances)
+        return replace(selection, moved=refine(warped, labels.codes, start, selection.codes, self.epochs))
+
+
+def refine(distances: DtwDistances, labels: Indices, prototypes: SeriesSet, codes: Indices, epochs: int) -> SeriesSet:
+    series, warping = distances.prepared, distances.warping
+    prototypes = prototypes.prepared(warping.normalize)
+    index = SeriesIndex(series, warping.radius, warping.n_jobs)
+    velocity, unit = np.zeros(prototypes.values.shape), 0.0
+    searches = {int(share * epochs) for share in _SEARCHES}
+    with progress.task("Refining", epochs) as advance:
+        for epoch in range(epochs):
+            if epoch in searches:
+                watched = _nearest_friends_and_enemies(distances, labels, prototypes, codes)
+            measured = SeriesIndex(prototypes, warping.radius, warping.n_jobs).to_candidates(series, watched.clip(0))
+            gaps = np.where(watched < 0, np.inf, measured).reshape(len(series), 2, _WATCHED)
+            if epoch == 0:
+                apart = gaps[(gaps[:, 0, 0] > 0) & (gaps[:, 0, 0] < np.inf), 0, 0]
+                if not len(apart):  # every series is a prototype already
+                    break
+                unit = float(np.median(apart))
+            weights = _pulls((gaps / unit) ** 2).reshape(watched.shape)
+            rows, places = np.nonzero(weights)
+            descent = sum_along_paths(prototypes, index, watched[rows, places], rows, weights[rows, places] / unit)
+            # Each prototype moves equally far, however many series pull at it.
+            sizes = np.sqrt((descent**2).sum(axis=(1, 2), keepdims=True))
+            velocity = _MOMENTUM * velocity + descent / np.where(sizes > 0, sizes, 1.0)
+            moved = prototypes.values + _STEP * unit * (1 - epoch / epochs) * velocity
+            # Normalised at each step, they stay where they are when DTW normalises them later.
+            prototypes = SeriesSet(moved, prototypes.lengths).prepared(warping.normalize)
+            advance(1)
+    return prototypes
+
+
+def _nearest_friends_and_enemies(
+    distances: DtwDistances, labels: Indices, prototypes: SeriesSet, codes: Indices
+) -> Indices:
+    """Per series, its `_WATCHED` nearest prototypes of its own class, then of the others; -1 where there are fewer."""
+    watched = np.full((len(labels), 2, _WATCHED), -1, np.intp)
+    for label in np.unique(labels):
+        members = np.flatnonzero(labels == label)
+        for side, among in enumerate((np.flatnonzero(codes == label), np.flatnonzero(codes != label))):
+            if len(among):
+                found = distances.warping.index(prototypes[among]).nearest(distances.queries(members), _WATCHED)[1]
+                watched[members, side] = look_up(among, found)
+    return watched.reshape(len(labels), -1)
+
+
+def _pulls(squares: Floats) -> Floats:
+    """How hard each series pulls (+) or pushes (-) its watched prototypes, (n, friend or enemy, watched).
+
+    It descends on log(1 + exp(-sharpness x margin)), where margin = (enemy - friend) / (enemy + friend).
+    """
+    nearest = squares.min(axis=2, keepdims=True)
+    total = nearest.sum(axis=1, keepdims=True)
+    usable = ((total > 1e-30) & (total < np.inf))[:, 0, 0]
+    squares, nearest, total = squares[usable], nearest[usable], total[usable]
+    shares = np.exp((nearest - squares) / (_SOFTNESS * total))
+    shares /= shares.sum(axis=2, keepdims=True)
+    friend, enemy = nearest[:, :1] / total, nearest[:, 1:] / total
+    slope = expit(_SHARPNESS * (friend - enemy)) / total
+    pulls = np.zeros((len(usable), 2, _WATCHED))
+    pulls[usable] = np.where(shares > _LEAST_SHARE, shares, 0.0) * slope * np.concatenate([enemy, -friend], axis=1)
+    return pulls

@@ -1,0 +1,15 @@
+from tsinsight.distances.base import Distances
+from tsinsight.selection.base import places_in_class
+from tsinsight.selection.budget import BudgetSelector
+from tsinsight.series import Indices
+
+
+class RandomSelector(BudgetSelector):
+    """A stratified draw without replacement: the yardstick that every method has to beat.
+
+    `keep` is a count, or a share ("10%" or 0.1) that is rounded up. See `Selector` for the rest.
+    """
+
+    def select(self, distances: Distances, labels: Indices) -> Indices:
+        order = self._random().permutation(len(labels))
+        return order[places_in_class(labels[order]) < self._quotas(labels)[labels[order]]]
