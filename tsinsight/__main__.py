@@ -1,0 +1,3 @@
+from tsinsight.cli.main import main
+
+main()

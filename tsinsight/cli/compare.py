@@ -1,0 +1,92 @@
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from tsinsight.catalog import CLASSIFIERS, DEFAULT_CLASSIFIERS, SELECTORS, build_classifier, build_selector
+from tsinsight.cli import options as shared
+from tsinsight.cli.terminal import note, print_json, print_table
+
+_SOME_FAILED = 1
+
+
+def compare(
+    data: Annotated[
+        list[str] | None,
+        Argument(help="Dataset names, folders or files. Without any: Trace, offline.", show_default=False),
+    ] = None,
+    suite: shared.Suite = None,
+    methods: Annotated[
+        list[str] | None,
+        Option(
+            help=f"Joined by commas: {', '.join(SELECTORS)}, your own module:Class, or refined-METHOD. "
+            "The full set and random are always added.  [default: insight]"
+        ),
+    ] = None,
+    classifiers: Annotated[
+        list[str] | None,
+        Option(
+            help=f"Joined by commas: {', '.join(CLASSIFIERS)}, or your own module:Class.  [default: 1nn,centrality]"
+        ),
+    ] = None,
+    keep: Annotated[list[str] | None, Option(help="Budgets, joined by commas: 5%,10%,20%.  [default: 10%]")] = None,
+    k: shared.Neighbors = None,
+    protocol: Annotated[
+        str, Option(help="cv, cross-validation on the pooled splits; or split, the dataset's own.")
+    ] = "cv",
+    folds: Annotated[int, Option(min=2, help="Folds of the cross-validation.")] = 10,
+    repeats: Annotated[int, Option(min=1, help="Repeats, each with the next seed.")] = 1,
+    label_noise: Annotated[str, Option(help="The share of training labels to flip (20%).")] = "0%",
+    out: Annotated[
+        Path | None, Option(help="A folder for results, tables and plots. A stopped run resumes from it.")
+    ] = None,
+    window: shared.Window = "5%",
+    normalize: shared.Normalize = False,
+    data_dir: shared.DataDir = None,
+    label_column: shared.LabelColumn = "auto",
+    header: shared.Header = None,
+    missing: shared.Missing = "error",
+    seed: shared.Seed = 0,
+    jobs: shared.Jobs = -1,
+    dask: shared.Dask = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Compare the accuracy and run time of selectors and classifiers over datasets."""
+    from tsinsight.cli.inputs import or_example
+    from tsinsight.distances.metric import DTW
+    from tsinsight.experiments.comparison import run_comparison
+    from tsinsight.experiments.plan import make_plan
+    from tsinsight.experiments.protocols import Protocol
+    from tsinsight.experiments.summary import summarize
+    from tsinsight.plots.canvas import can_plot
+    from tsinsight.plots.comparison import plot_comparison
+
+    if strays := [name for name in data or [] if name in SELECTORS | CLASSIFIERS and not Path(name).exists()]:
+        raise ValueError(f"{strays[0]} is read as a dataset. Join methods and classifiers by commas, without spaces.")
+    plan = make_plan(
+        {name: build_selector(name) for name in shared.parse_list(methods) or ["insight"] if name != "full"},
+        {name: build_classifier(name, k) for name in shared.parse_list(classifiers) or DEFAULT_CLASSIFIERS},
+        [shared.parse_amount(text) for text in shared.parse_list(keep)],
+        DTW(shared.parse_window(window), normalize, jobs),
+        Protocol(protocol, folds, repeats, seed, shared.parse_amount(label_noise)),
+    )
+    datasets = shared.with_suite(data, suite) or [or_example(None)]
+    reading = shared.reading_options(label_column, header, missing)
+    results = run_comparison(datasets, plan, out, dask, data_dir=data_dir, **reading)
+    failures = results.attrs["failures"]
+    if as_json:
+        print_json(
+            {"results": json.loads(results.to_json(orient="records", double_precision=15)), "failures": failures}
+        )
+    else:
+        for table in summarize(results):
+            print_table(table)
+    if out and can_plot():
+        plot_comparison(results, out.expanduser())
+        note(f"Wrote results.csv, summary.md, summary.tex and four plots to {out}.")
+    elif out:
+        note(f"Wrote results.csv, summary.md and summary.tex to {out}. Plots need the extra [plot].")
+    if failures:
+        note(f"{len(failures)} of {len(datasets)} datasets failed, and are left out: {', '.join(failures)}.")
+        raise Exit(_SOME_FAILED)

@@ -1,0 +1,46 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from tsinsight.cli import options as shared
+
+
+def distances(
+    out: Annotated[Path, Option(help="The .npy file to write.", show_default=False)],
+    data: shared.Data = None,
+    window: shared.Window = "5%",
+    normalize: shared.Normalize = False,
+    data_dir: shared.DataDir = None,
+    label_column: shared.LabelColumn = "auto",
+    header: shared.Header = None,
+    missing: shared.Missing = "error",
+    jobs: shared.Jobs = -1,
+    dask: shared.Dask = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Write the DTW distances among the series of a file, or of a dataset's training split."""
+    import numpy as np
+
+    from tsinsight.cli import inputs
+    from tsinsight.cli.terminal import describe_distance, print_json
+    from tsinsight.distances.metric import DTW, bind, learns_window, settle_window
+    from tsinsight.io.output import atomic_path
+    from tsinsight.labels import check_labels
+
+    metric = DTW(shared.parse_window(window), normalize, jobs, dask=dask)
+    reading = shared.reading_options(label_column, header, missing)
+    name, X, y, files = inputs.read_one_split(inputs.or_example(data), data_dir, reading)
+    inputs.check_outputs([(out, [".npy"])], files)
+    labels = check_labels(y, len(X)) if y is not None and learns_window(metric) else None
+    bound = settle_window(metric, bind(metric, X), labels)
+    matrix = bound.matrix()
+    with atomic_path(out) as temporary, temporary.open("wb") as stream:
+        np.save(stream, matrix)
+    if as_json:
+        print_json(
+            {"dataset": name, "total": len(matrix), "radius": bound.radius, "normalize": normalize, "out": str(out)}
+        )
+    else:
+        settings = describe_distance(False, bound.radius, normalize)
+        print(f"Wrote {len(matrix):,} x {len(matrix):,} distances to {out}: {settings}.")

@@ -1,0 +1,100 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from tsinsight.cli import options as shared
+from tsinsight.cli.terminal import describe_distance, note, print_json, print_table
+from tsinsight.experiments.tables import Table
+
+_WORST = 10
+
+
+def hubness(
+    data: shared.Data = None,
+    k: Annotated[
+        list[str] | None, Option("-k", help="The neighbours counted; several as 1,5,10.  [default: 5]")
+    ] = None,
+    out: Annotated[Path | None, Option(help="Write N, GN and BN of every series: .csv.")] = None,
+    plot: Annotated[
+        Path | None, Option(help="Draw the GN distribution and the top hubs, at the largest k: .png, .pdf or .svg.")
+    ] = None,
+    window: shared.Window = "5%",
+    normalize: shared.Normalize = False,
+    precomputed: shared.Precomputed = False,
+    labels: shared.LabelsFile = None,
+    data_dir: shared.DataDir = None,
+    label_column: shared.LabelColumn = "auto",
+    header: shared.Header = None,
+    missing: shared.Missing = "error",
+    jobs: shared.Jobs = -1,
+    as_json: shared.Json = False,
+) -> None:
+    """Measure hubness, and list the bad hubs: they are often labelling mistakes."""
+    from tsinsight.arguments import check_count
+    from tsinsight.cli import inputs
+    from tsinsight.distances.metric import DTW
+    from tsinsight.occurrences import hubness_at
+    from tsinsight.plots import canvas
+    from tsinsight.series import check_series
+
+    inputs.check_matrix_options(precomputed, labels, normalize)
+    ks = sorted({check_count(shared.parse_amount(text), "k") for text in shared.parse_list(k) or ["5"]})
+    metric = "precomputed" if precomputed else DTW(shared.parse_window(window), normalize, jobs)
+    if precomputed:
+        name, X, y, files = inputs.read_precomputed(data, labels)
+    else:
+        reading = shared.reading_options(label_column, header, missing)
+        name, X, y, files = inputs.read_one_split(inputs.or_example(data), data_dir, reading)
+    inputs.check_outputs([(out, [".csv"]), (plot, canvas.SUFFIXES)], files)
+    if plot:
+        canvas.require_matplotlib()
+
+    reports = hubness_at(X, y, ks, metric)
+    if as_json:
+        print_json({"dataset": name, "total": len(X), "reports": [vars(report) for report in reports]})
+    else:
+        _show(f"{name}: {len(X):,} series; {describe_distance(precomputed, reports[0].radius, normalize)}", reports, y)
+    if out:
+        _write_counts(out, reports, y)
+        note(f"Wrote the counts to {out}.")
+    if plot:
+        from tsinsight.plots.series import plot_hubness
+
+        plot_hubness(plot, reports[-1], None if precomputed else check_series(X).prepared(normalize), y)
+        note(f"Wrote the plot to {plot}.")
+
+
+def _show(title: str, reports: list[Any], y: Any) -> None:
+    rows = [
+        [str(report.k), f"{report.skewness:.3f}", f"{report.robin_hood:.3f}", str(report.occurrences.max())]
+        + [
+            "-" if share is None else f"{share:.1%}"
+            for share in (report.hub_share, report.antihub_share, report.bad_share)
+        ]
+        for report in reports
+    ]
+    print_table(
+        Table(title, ["k", "skewness", "Robin Hood", "largest N", "hubs", "anti-hubs", "bad occurrences"], rows)
+    )
+    for report in reports if y is not None else []:
+        rows = [
+            [str(cell) for cell in (row, y[row], report.occurrences[row], report.good[row], report.bad[row])]
+            for row in report.bad_hubs[:_WORST]
+        ]
+        if rows:
+            title = f"The worst of {len(report.bad_hubs):,} bad hubs at k = {report.k}; rows count from 0"
+            print_table(Table(title, ["row", "label", "N", "GN", "BN"], rows, text_columns=2))
+        else:
+            print(f"No bad hubs at k = {report.k}.\n")
+
+
+def _write_counts(path: Path, reports: list[Any], y: Any) -> None:
+    import pandas as pd
+
+    from tsinsight.experiments.store import csv_report, write_text
+
+    columns = {"row": range(len(reports[0].occurrences)), "label": y}
+    for report in reports:
+        columns |= {f"N_{report.k}": report.occurrences, f"GN_{report.k}": report.good, f"BN_{report.k}": report.bad}
+    write_text(path, csv_report(pd.DataFrame({name: cells for name, cells in columns.items() if cells is not None})))

@@ -1,0 +1,70 @@
+"""The options that several commands share, and their text forms."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from tsinsight.arguments import check_choice, resolve_window
+from tsinsight.io.suites import SUITES
+
+Data = Annotated[
+    str | None,
+    Argument(help="A dataset's name, its folder, or a file. Without it: Trace, offline.", show_default=False),
+]
+DataDir = Annotated[Path | None, Option(help="A folder in which to look up dataset names first.")]
+LabelColumn = Annotated[str, Option(help="The labels' column: a name, a position from 0, auto or none.")]
+Header = Annotated[
+    bool | None,
+    Option("--header/--no-header", help="Whether a table has a header row. Detected by default.", show_default=False),
+]
+Missing = Annotated[str, Option(help="Gaps inside a series: error, or interpolate.")]
+Window = Annotated[str, Option(help="The DTW window: a radius in steps (8), a share (5%), auto or none.")]
+Normalize = Annotated[bool, Option("--normalize", help="Z-normalise each series.")]
+Precomputed = Annotated[bool, Option("--precomputed", help="DATA is a square distance matrix.")]
+LabelsFile = Annotated[Path | None, Option("--labels", help="The labels of a precomputed matrix, one a line.")]
+Neighbors = Annotated[
+    int | None,
+    Option("-k", min=1, help="The neighbours that vote in knn and the hubness-aware classifiers.  [default: 5]"),
+]
+Suite = Annotated[str | None, Option(help=f"Add the datasets of a suite: {' or '.join(SUITES)}.")]
+Seed = Annotated[int, Option(min=0, help="Seeds every draw.")]
+Jobs = Annotated[int, Option(help="Threads; -1 is every core.")]
+Dask = Annotated[str | None, Option(metavar="ADDRESS", help="Spread the work over the cluster of this Dask scheduler.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
+
+
+def parse_amount(text: str) -> int | float | str:
+    """A count, a share as a number, or text such as "10%" for the API to judge."""
+    for kind in (int, float):
+        try:
+            return kind(text)
+        except ValueError:
+            continue
+    return text.strip()
+
+
+def parse_window(text: str) -> int | float | str | None:
+    if (word := text.strip().lower()) in ("none", "auto"):
+        return None if word == "none" else word
+    resolve_window(window := parse_amount(text), 1)
+    return window
+
+
+def parse_list(texts: list[str] | None) -> list[str]:
+    """The items of an option that may be repeated, and whose values may be joined by commas."""
+    return list(dict.fromkeys(item.strip() for text in texts or [] for item in text.split(",") if item.strip()))
+
+
+def reading_options(label_column: str, header: bool | None, missing: str) -> dict[str, Any]:
+    return {
+        "label_column": None if label_column.lower() == "none" else label_column,
+        "header": header,
+        "missing": missing,
+    }
+
+
+def with_suite(names: list[str] | None, suite: str | None) -> list[str]:
+    return list(
+        dict.fromkeys([*(names or []), *(() if suite is None else SUITES[check_choice(suite, "--suite", SUITES)])])
+    )

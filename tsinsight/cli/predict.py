@@ -1,0 +1,80 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from tsinsight.cli import options as shared
+
+
+def predict(
+    model: Annotated[Path, Argument(help="A model file, from select --model or save_model.")],
+    data: Annotated[str, Argument(help="A file of series, labelled or not; or a dataset, whose test split is used.")],
+    probabilities: Annotated[bool, Option("--probabilities", help="Add each class's probability.")] = False,
+    out: Annotated[Path | None, Option(help="Write the table to a .csv file, in place of stdout.")] = None,
+    data_dir: shared.DataDir = None,
+    label_column: shared.LabelColumn = "auto",
+    header: shared.Header = None,
+    missing: shared.Missing = "error",
+    jobs: shared.Jobs = -1,
+    as_json: shared.Json = False,
+) -> None:
+    """Label series with a saved model, as CSV. Each line names the nearest prototype as its explanation."""
+    import numpy as np
+    import pandas as pd
+
+    from tsinsight.classification.model_file import read_model
+    from tsinsight.cli import inputs
+    from tsinsight.cli.terminal import note, print_json
+    from tsinsight.experiments.store import csv_report, write_text
+    from tsinsight.io.labels import align_labels
+
+    fitted = read_model(model, jobs)
+    reading = shared.reading_options(label_column, header, missing)
+    if fitted.prototypes_ is None:
+        X, y = inputs.read_query_matrix(data, reading, fitted.n_features_in_)
+        files: tuple[Path, ...] = (Path(data),)
+    else:
+        length = None if np.isnan(fitted.prototypes_).any() else fitted.prototypes_.shape[1]
+        _, X, y, files = inputs.read_one_split(data, data_dir, reading, test=True, length=length)
+    inputs.check_outputs([(out, [".csv"])], [model, *files])
+
+    labels = fitted.predict(X)
+    distances, places = fitted.nearest_prototype(X)
+    chances = fitted.predict_proba(X) if probabilities else None
+    accuracy = None if y is None or labels.ndim > 1 else float(np.mean(np.equal(*align_labels(labels, y))))
+    explanation = {
+        "prototype": places,
+        "prototype_row": fitted.sample_indices_[places],
+        "prototype_label": fitted.prototype_labels_[places],
+        "distance": distances,
+    }
+    columns = {
+        "row": np.arange(len(labels)),
+        "label": labels,
+        **({} if y is None else {"true_label": y}),
+        **explanation,
+    }
+    if chances is not None:
+        columns |= {f"p({label})": chances[:, place] for place, label in enumerate(fitted.classes_)}
+    # Multilabel flags make one cell.
+    table = pd.DataFrame(
+        {name: cells if cells.ndim == 1 else list(map(str, cells.tolist())) for name, cells in columns.items()}
+    )
+    if out:
+        write_text(out, csv_report(table))
+        note(f"Wrote {len(table):,} predictions to {out}.")
+    if as_json:
+        print_json(
+            {
+                "labels": labels,
+                "accuracy": accuracy,
+                "classes": fitted.classes_,
+                "probabilities": chances,
+                "nearest": explanation,
+            }
+        )
+        return
+    if not out:
+        print(csv_report(table), end="", flush=True)
+    if accuracy is not None:
+        note(f"Accuracy: {accuracy:.4f} on {len(labels):,} series.")

@@ -1,0 +1,77 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from tsinsight.catalog import CLASSIFIERS, SELECTORS
+from tsinsight.cli import options as shared
+
+
+def select(
+    data: shared.Data = None,
+    method: Annotated[str, Option(help=f"{', '.join(SELECTORS)}, or your own module:Class.")] = "insight",
+    score: Annotated[str | None, Option(help="INSIGHT's score: good, relative or xi.  [default: relative]")] = None,
+    keep: Annotated[str | None, Option(help="A count (20) or a share (10%).  [default: 10%]")] = None,
+    max_loss: Annotated[
+        str | None,
+        Option(help="In place of --keep: find the smallest budget that loses at most this much accuracy (1%)."),
+    ] = None,
+    refine: Annotated[
+        bool, Option("--refine", help="Move the kept series to classify better. They are then no longer rows of DATA.")
+    ] = False,
+    min_per_class: Annotated[int, Option(min=0, help="The fewest series that a class keeps.")] = 1,
+    window: shared.Window = "5%",
+    normalize: shared.Normalize = False,
+    classifier: Annotated[
+        str, Option(help=f"For --model and --max-loss, and evaluated too: {', '.join(CLASSIFIERS)}.")
+    ] = "1nn",
+    k: shared.Neighbors = None,
+    test: Annotated[Path | None, Option(help="A labelled test file, in place of the dataset's test split.")] = None,
+    evaluate: Annotated[bool, Option(help="Classify the test split with the full and the reduced set.")] = True,
+    out: Annotated[Path | None, Option(help="Write the reduced set: .tsv, .csv, .ts or .npz.")] = None,
+    model: Annotated[Path | None, Option(help="Save the classifier on the reduced set: .npz.")] = None,
+    scores: Annotated[
+        Path | None, Option(help="Write each row's number, label, score and whether it is kept: .csv.")
+    ] = None,
+    plot: Annotated[Path | None, Option(help="Draw the prototypes over their classes: .png, .pdf or .svg.")] = None,
+    precomputed: shared.Precomputed = False,
+    labels: shared.LabelsFile = None,
+    data_dir: shared.DataDir = None,
+    label_column: shared.LabelColumn = "auto",
+    header: shared.Header = None,
+    missing: shared.Missing = "error",
+    seed: shared.Seed = 0,
+    jobs: shared.Jobs = -1,
+    dask: shared.Dask = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Shrink a training set to prototypes, and show what that costs and saves."""
+    from tsinsight.catalog import build_classifier
+    from tsinsight.cli import inputs, reduction, reduction_report
+    from tsinsight.cli.terminal import print_json
+    from tsinsight.distances.metric import DTW
+
+    inputs.check_matrix_options(precomputed, labels, normalize)
+    if keep is not None and max_loss is not None:
+        raise ValueError("--max-loss chooses the budget, so leave out --keep.")
+    selector = reduction.configure_selector(method, score, keep, refine, min_per_class, seed)
+    metric = "precomputed" if precomputed else DTW(shared.parse_window(window), normalize, jobs, dask=dask)
+    names = dict.fromkeys(["1nn", "centrality", classifier])
+    classifiers = {name: reduction.with_metric(build_classifier(name, k), metric) for name in names}
+    reading = shared.reading_options(label_column, header, missing)
+    dataset = inputs.read_training(data, data_dir, reading, precomputed, labels)
+    outputs = reduction.Outputs(out, model, scores, plot)
+    outputs.check(dataset, test, precomputed)
+    dataset = reduction.with_test_split(dataset, test, reading, precomputed, evaluate)
+
+    job = reduction.Reduction(dataset, selector, classifiers, classifier)
+    if max_loss is not None:
+        job.search_budget(shared.parse_amount(max_loss), seed)
+    job.select()
+    outputs.write(job)
+    report = reduction_report.gather(job, method, seed, job.evaluate())
+    if as_json:
+        print_json(report)
+    else:
+        reduction_report.show(report)
+    outputs.announce(job)

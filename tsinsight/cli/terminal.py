@@ -1,0 +1,93 @@
+"""Results go to stdout; notes and progress go to stderr, and progress only to a terminal."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+
+from tsinsight import progress
+from tsinsight.experiments.tables import Table, printable
+
+
+def note(text: str) -> None:
+    print("\n".join(map(printable, text.splitlines())), file=sys.stderr, flush=True)
+
+
+def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    note(f"Note: {message}")
+
+
+def print_json(content: dict[str, Any]) -> None:
+    print(json.dumps(content, default=lambda value: value.tolist(), allow_nan=False))
+
+
+def print_table(table: Table) -> None:
+    """Plain aligned text. On a terminal, a table that is too wide is continued below."""
+    from shutil import get_terminal_size
+
+    from rich.cells import cell_len
+
+    columns = [[printable(cell) for cell in column] for column in zip(table.header, *table.rows, strict=True)]
+    for place, column in enumerate(columns):
+        width = max(map(cell_len, column))
+        gaps = [" " * (width - cell_len(cell)) for cell in column]
+        column[:] = [
+            cell + gap if place < table.text_columns else gap + cell for cell, gap in zip(column, gaps, strict=True)
+        ]
+        column.insert(1, "-" * width)
+    room = get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    names = columns[: table.text_columns]
+    parts = [list(names)]
+    for column in columns[table.text_columns :]:
+        if len(parts[-1]) > len(names) and sum(len(other[1]) + 2 for other in [*parts[-1], column]) > room:
+            parts.append(list(names))
+        parts[-1].append(column)
+    print(printable(table.title))
+    for part in parts:
+        print(*("  ".join(row).rstrip() for row in zip(*part, strict=True)), "", sep="\n")
+
+
+def describe_distance(precomputed: bool, radius: int | None, normalize: bool) -> str:
+    if precomputed:
+        return "precomputed distances"
+    return f"DTW {'with no window' if radius is None else f'radius {radius}'}, {'' if normalize else 'not '}normalised"
+
+
+class _Bars:
+    """A bar for each task under way. They are on the screen only while there is one, so results never meet them."""
+
+    def __init__(self) -> None:
+        self._display: Any = None
+
+    @contextmanager
+    def __call__(self, description: str, total: int | None) -> Iterator[progress.Advance]:
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+        outermost = self._display is None
+        if outermost:
+            columns = (
+                TextColumn("{task.description}", markup=False),
+                BarColumn(),
+                TaskProgressColumn(),
+                TimeElapsedColumn(),
+            )
+            self._display = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+            self._display.start()
+        display = self._display
+        # Adding a task redraws at once, which thousands of short inner tasks cannot afford.
+        display.disable = not outermost
+        bar = display.add_task(printable(description), total=total)
+        display.disable = False
+        try:
+            yield lambda count: display.advance(bar, count)
+        finally:
+            display.remove_task(bar)
+            if outermost:
+                display.stop()
+                self._display = None
+
+
+def listen_to_progress() -> AbstractContextManager[None]:
+    return progress.reported_to(_Bars() if sys.stderr.isatty() else None)

@@ -1,0 +1,86 @@
+"""Time as a user would wait it: without compilation, and without the benefit of shared work."""
+
+import threading
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from numba.core import event
+
+from tsinsight.distances.warped import DtwDistances, Warping
+from tsinsight.series import Floats, Indices, SeriesSet
+
+Result = TypeVar("Result")
+
+
+class _CompilerTime(event.Listener):
+    """How long any thread has been compiling kernels, or loading them from the cache."""
+
+    def __init__(self) -> None:
+        self.seconds = self._since = 0.0
+        self._depth = 0
+        self._lock = threading.Lock()
+
+    def on_start(self, _: Any) -> None:
+        with self._lock:
+            self._depth += 1
+            if self._depth == 1:
+                self._since = time.perf_counter()
+
+    def on_end(self, _: Any) -> None:
+        with self._lock:
+            if self._depth == 1:
+                self.seconds += time.perf_counter() - self._since
+            self._depth = max(0, self._depth - 1)
+
+    def stopped_clock(self) -> float:
+        """A clock that stands still meanwhile."""
+        with self._lock:
+            return (self._since if self._depth else time.perf_counter()) - self.seconds
+
+
+_COMPILER = _CompilerTime()
+event.register("numba:compiler_lock", _COMPILER)
+
+
+class Clock:
+    """Measures work. A result that is reused is charged again, at the time that it first took."""
+
+    def __init__(self) -> None:
+        self._charged = 0.0
+        self._results: dict[Any, tuple[Any, float]] = {}
+
+    def measure(self, work: Callable[..., Result], *arguments: Any) -> tuple[Result, float]:
+        start = _COMPILER.stopped_clock() + self._charged
+        result = work(*arguments)
+        return result, _COMPILER.stopped_clock() + self._charged - start
+
+    def shared(self, key: Any, work: Callable[..., Result], *arguments: Any) -> Result:
+        if key in self._results:
+            self._charged += self._results[key][1]
+        else:
+            self._results[key] = self.measure(work, *arguments)
+        return self._results[key][0]
+
+
+class SharedDistances(DtwDistances):
+    """Lets the methods of one fold share the matrix, the neighbour lists and the learned window."""
+
+    def __init__(self, series: SeriesSet, warping: Warping, clock: Clock) -> None:
+        super().__init__(series, warping)
+        self._clock = clock
+
+    def best_radius(self, labels: Indices) -> int:
+        key = ("window", self.warping.normalize, labels.tobytes())
+        return self._clock.shared(key, super().best_radius, labels)
+
+    def matrix(self, of: Indices | None = None, among: Indices | None = None) -> Floats:
+        if of is None and among is None:
+            return self._clock.shared(("matrix", self.warping), super().matrix).copy()
+        return super().matrix(of, among)
+
+    def nearest(self, k: int = 1, among: Indices | None = None, of: Indices | None = None) -> tuple[Floats, Indices]:
+        if of is None and among is None:
+            distances, indices = self._clock.shared(("nearest", k, self.warping), super().nearest, k)
+            return distances.copy(), indices.copy()
+        return super().nearest(k, among, of)

@@ -1,0 +1,115 @@
+"""What a comparison runs: each selector at each budget, the yardsticks, and the classifiers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from tsinsight.arguments import as_share, is_whole, resolve_keep
+from tsinsight.catalog import DEFAULT_CLASSIFIERS, build_classifier
+from tsinsight.classification.base import PrototypeClassifier
+from tsinsight.distances.metric import DEFAULT_WINDOW, DTW, bind
+from tsinsight.experiments.protocols import Protocol
+from tsinsight.selection.base import Selector, check_selector
+from tsinsight.selection.insight import Insight
+from tsinsight.selection.stratified import RandomSelector
+
+FULL, RANDOM = "full", "random"
+WHOLE_SET, OWN_SIZE = "all", "auto"  # the `budget` of the full set, and of a selector that finds its own size
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    budget: str
+    selector: Any
+
+
+@dataclass(frozen=True)
+class Plan:
+    entries: list[Entry]
+    classifiers: dict[str, Any]
+    metric: DTW
+    protocol: Protocol
+
+    def metric_for(self, selector: Any, classifier: Any) -> Any:
+        """A classifier's own metric comes first, as it does outside a comparison; then a selector's."""
+        if isinstance(classifier, PrototypeClassifier) and classifier.metric is not None:
+            return classifier.metric
+        own = selector._own_metric() if isinstance(selector, Selector) else None
+        return self.metric if own is None else own
+
+
+def settings_named(estimator: Any, name: str) -> dict[str, Any]:
+    """The parameters called `name`, of the estimator and of those nested in it."""
+    settings = estimator.get_params() if hasattr(estimator, "get_params") else {}
+    return {path: value for path, value in settings.items() if path.rpartition("__")[2] == name}
+
+
+def with_setting(estimator: Any, name: str, value: Any) -> Any:
+    paths = settings_named(estimator, name)
+    return clone(estimator).set_params(**dict.fromkeys(paths, value)) if paths else estimator
+
+
+def describe_budget(keep: Any) -> str:
+    share = as_share(keep)
+    return str(keep) if share is None else f"{float(share * 100):.10g}%"
+
+
+def _named(estimators: Any, what: str) -> dict[str, Any]:
+    if not isinstance(estimators, Mapping) or not all(isinstance(name, str) and name for name in estimators):
+        raise ValueError(f"{what} must be a dict from names to estimators.")
+    return dict(estimators)
+
+
+def make_plan(selectors: Any, classifiers: Any, keep: Any, metric: DTW | None, protocol: Protocol) -> Plan:
+    selectors = _named({"insight": Insight()} if selectors is None else selectors, "selectors")
+    if classifiers is None:
+        classifiers = {name: build_classifier(name) for name in DEFAULT_CLASSIFIERS}
+    if not _named(classifiers, "classifiers"):
+        raise ValueError("A comparison needs at least one classifier.")
+    if selectors.pop(FULL, None) is not None:
+        raise ValueError(f"The name {FULL!r} stands for the whole training set. Give the selector another.")
+    asked = [] if keep is None else [keep] if np.ndim(keep) == 0 else list(keep)
+    budgets = {describe_budget(budget): budget for budget in asked}
+    used = dict(budgets)
+    entries = [Entry(FULL, WHOLE_SET, None)]
+    for name, selector in selectors.items():
+        own = {describe_budget(budget): budget for budget in settings_named(selector, "keep").values()}
+        if not own:
+            entries.append(Entry(name, OWN_SIZE, selector))
+            continue
+        used |= budgets or own
+        entries += [
+            Entry(name, label, with_setting(selector, "keep", size)) for label, size in (budgets or own).items()
+        ]
+    if RANDOM not in selectors:
+        entries += [Entry(RANDOM, label, RandomSelector(size)) for label, size in (used or {"10%": "10%"}).items()]
+    for budget in used.values():
+        resolve_keep(budget, 1)
+    plan = Plan(entries, dict(classifiers), DTW(DEFAULT_WINDOW) if metric is None else metric, protocol)
+    _check(plan)
+    return plan
+
+
+def _check(plan: Plan) -> None:
+    """A wrong setting would fail on every dataset, and should do so before the first."""
+    for name, classifier in plan.classifiers.items():
+        if isinstance(classifier, type) or not (hasattr(classifier, "fit") and hasattr(classifier, "predict")):
+            raise ValueError(f"The classifier {name!r} must be an object with fit and predict.")
+        if isinstance(classifier, PrototypeClassifier) and classifier.selector is not None:
+            raise ValueError(f"The classifier {name!r} has a selector of its own. List that under selectors instead.")
+        for entry in plan.entries:
+            metric = plan.metric_for(entry.selector, classifier)
+            if not isinstance(metric, DTW):
+                raise ValueError("A comparison works on series, so its metrics must be tsinsight.DTW objects.")
+            check_selector(entry.selector, bind(metric, np.zeros((1, 1))))
+
+
+def reseeded(estimator: Any, shift: int) -> Any:
+    """A copy whose whole-number seeds are moved on by `shift`, so that each repeat draws anew."""
+    seeds = {path: seed + shift for path, seed in settings_named(estimator, "random_state").items() if is_whole(seed)}
+    copy = clone(estimator, safe=False)
+    return copy.set_params(**seeds) if seeds else copy

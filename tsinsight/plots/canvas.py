@@ -1,0 +1,44 @@
+"""Figures that need no display, and leave matplotlib's global state alone."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from tsinsight.io.output import atomic_path
+
+SUFFIXES = (".png", ".pdf", ".svg")
+_STYLE: Any = {
+    "text.parse_math": False,  # a label with two dollar signs is text
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": "medium",
+    "legend.frameon": False,
+    "legend.fontsize": "small",
+}
+
+
+def can_plot() -> bool:
+    return find_spec("matplotlib") is not None
+
+
+def require_matplotlib() -> None:
+    if not can_plot():
+        raise ImportError("Plots need matplotlib: install tsinsight with the extra [plot].")
+
+
+@contextmanager
+def panels(path: Path, count: int, columns: int = 3, size: tuple[float, float] = (4.2, 3.2)) -> Iterator[list[Any]]:
+    """`count` axes in a grid, saved to `path` at the end."""
+    require_matplotlib()
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    columns = min(columns, count)
+    rows = -(-count // columns)
+    with rc_context(_STYLE):
+        figure = Figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
+        yield [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
+        with atomic_path(path) as temporary:
+            figure.savefig(temporary, dpi=130, bbox_inches="tight")
