@@ -1,4 +1,5 @@
 import os
+import shlex
 from pathlib import Path
 
 import pytest
@@ -15,3 +16,21 @@ def shared():
     if not folder:
         pytest.skip("TSINSIGHT_TEST_DATA is not set")
     return Path(folder).resolve()
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    """Runs a command in an empty folder, checks its exit code, and returns what it printed."""
+    from tsinsight.cli.main import run
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("TSINSIGHT_DATA", raising=False)
+    monkeypatch.setenv("TSINSIGHT_CACHE", str(tmp_path / "cache"))
+
+    def call(command, *arguments, code=0):
+        found = run([*shlex.split(command), *map(str, arguments)])
+        printed = capsys.readouterr()
+        assert found == code, printed.err
+        return printed
+
+    return call

@@ -82,6 +82,7 @@ def test_selectors_from_elsewhere(sampler):
     expected = ts.NeighborsClassifier().fit(*selector.fit_resample(X, y)).predict(X)
     assert ts.NeighborsClassifier(selector=selector).fit(X, y).predict(X).tolist() == expected.tolist()
     assert ts.CentralityClassifier(selector=selector).fit(X, y).score(X, y) > 0.5
+    assert np.bincount(ts.Refined(selector).fit_resample(X, y)[1]).tolist() == [4, 4, 4]
 
 
 def classify_k(_=None):

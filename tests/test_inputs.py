@@ -59,6 +59,7 @@ def test_empty_input(X):
         (["a"] * 6 + [np.nan], "series 6 is missing"),
         (np.arange(7) / 2, "continuous"),
         (np.array(["a"] * 6 + [1], object), "mix"),
+        (["1"] * 6 + [1], "mix"),
     ],
 )
 def test_bad_labels(y, message, no_dtw):

@@ -32,9 +32,9 @@ def test_pulls_are_the_gradient_of_the_loss():
 def test_prototypes_act_the_same_after_saving_writing_and_normalising(normalize, tmp_path):
     X, y = bumps(0, ragged=True)
     X, metric = X * 7 + 30, ts.DTW(2, normalize)
-    model = ts.NeighborsClassifier(selector=ts.Refined(), metric=metric).fit(X, y)
+    model = ts.NeighborsClassifier(selector=ts.Refined(ts.MarginSelector()), metric=metric).fit(X, y)
     ts.save_model(model, tmp_path / "model.npz")
-    ts.write_series(tmp_path / "small.tsv", *ts.Refined(metric=metric).fit_resample(X, y))
+    ts.write_series(tmp_path / "small.tsv", *ts.Refined(ts.MarginSelector(), metric=metric).fit_resample(X, y))
     refitted = ts.NeighborsClassifier(metric=metric).fit(*ts.read_series(tmp_path / "small.tsv"))
     for other in (ts.load_model(tmp_path / "model.npz"), refitted):
         np.testing.assert_array_equal(other.nearest_prototype(X), model.nearest_prototype(X))

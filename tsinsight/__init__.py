@@ -7,7 +7,7 @@ __version__ = "1.0.0"
 
 # Names load on first use, so that `tsinsight --help` waits for neither Numba nor scikit-learn.
 _HOMES = {
-    "BudgetSearch": "experiments.budget_search",
+    "BudgetSelector": "selection.budget",
     "CentralityClassifier": "classification.centrality",
     "CondensedNN": "selection.condensed",
     "DTW": "distances.metric",
@@ -16,7 +16,6 @@ _HOMES = {
     "EditedNN": "selection.edited",
     "FastAward": "selection.fast_award",
     "HubnessClassifier": "classification.hubness_aware",
-    "HubnessReport": "occurrences",
     "Ib3": "selection.ib3",
     "Icf": "selection.icf",
     "Insight": "selection.insight",
@@ -41,7 +40,7 @@ _HOMES = {
 }
 __all__ = [
     "DTW",
-    "BudgetSearch",
+    "BudgetSelector",
     "CentralityClassifier",
     "CondensedNN",
     "Dataset",
@@ -49,7 +48,6 @@ __all__ = [
     "EditedNN",
     "FastAward",
     "HubnessClassifier",
-    "HubnessReport",
     "Ib3",
     "Icf",
     "Insight",
@@ -80,13 +78,14 @@ if TYPE_CHECKING:
     from tsinsight.classification.neighbors import NeighborsClassifier
     from tsinsight.distances.metric import DTW
     from tsinsight.dtw.functions import dtw_matrix, dtw_neighbors
-    from tsinsight.experiments.budget_search import BudgetSearch, find_budget
+    from tsinsight.experiments.budget_search import find_budget
     from tsinsight.experiments.comparison import compare
     from tsinsight.io.datasets import Dataset, load_dataset
     from tsinsight.io.reading import read_series
     from tsinsight.io.writing import write_series
-    from tsinsight.occurrences import HubnessReport, hubness
+    from tsinsight.occurrences import hubness
     from tsinsight.selection.base import Selector
+    from tsinsight.selection.budget import BudgetSelector
     from tsinsight.selection.condensed import CondensedNN
     from tsinsight.selection.drop3 import Drop3
     from tsinsight.selection.edited import EditedNN

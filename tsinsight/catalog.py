@@ -1,6 +1,7 @@
 """The names that methods go by on the command line. It imports none of them, so help stays quick."""
 
 import sys
+from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -58,9 +59,12 @@ def build_selector(name: str) -> Any:
     return _build(name, SELECTORS, "method")
 
 
-def build_classifier(name: str, k: int | None = None) -> Any:
-    """`k` applies to our classifiers that let several neighbours vote."""
-    classifier = _build(name, CLASSIFIERS, "classifier")
-    return (
-        classifier.set_params(k=k) if k is not None and name in CLASSIFIERS.keys() - DEFAULT_CLASSIFIERS else classifier
-    )
+def build_classifiers(names: Iterable[str], k: int | None = None) -> dict[str, Any]:
+    """`k` applies to those of our classifiers that let several neighbours vote."""
+    classifiers = {name: _build(name, CLASSIFIERS, "classifier") for name in names}
+    if k is not None:
+        if not (voting := classifiers.keys() & CLASSIFIERS.keys() - DEFAULT_CLASSIFIERS):
+            raise ValueError("-k applies to knn and the hubness-aware classifiers, and none of them is chosen.")
+        for name in voting:
+            classifiers[name].set_params(k=k)
+    return classifiers

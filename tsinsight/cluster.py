@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any
 
@@ -14,7 +15,7 @@ def connect(address: str) -> Iterator[Any]:
     if not isinstance(address, str):
         raise ValueError("dask must be a scheduler's address, such as client.scheduler.address.")
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError:
         raise ImportError("A cluster needs Dask: install tsinsight with the extra [dask].") from None
     try:
@@ -28,4 +29,7 @@ def connect(address: str) -> Iterator[Any]:
             client.wait_for_workers(1, timeout=6 * _CONNECT_SECONDS)
         except TimeoutError:
             raise ConnectionError(f"The Dask scheduler at {address} has no workers.") from None
-        yield client
+        try:
+            yield client
+        except (CancelledError, KilledWorker) as error:
+            raise ConnectionError(f"The Dask cluster at {address} gave up the work: {error}") from None

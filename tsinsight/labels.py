@@ -45,6 +45,8 @@ def check_labels(y: Any, count: int) -> Labels:
         row = fractional.argmax()
         raise ValueError(f"Unknown label type: continuous. The label of series {row} is {values[row]}, not a class.")
     try:
+        if values.dtype.kind == "U" and given.dtype == object:
+            given.sort()  # fails if NumPy has turned numbers among the labels into text
         classes, codes = np.unique(values, return_inverse=True)
     except TypeError:
         raise ValueError(

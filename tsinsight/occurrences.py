@@ -10,6 +10,13 @@ from tsinsight.distances.metric import DTW, bind, settle_window
 from tsinsight.labels import Labels, check_labels
 from tsinsight.series import Indices
 
+# INSIGHT's scores, from GN and BN.
+CRITERIA = {
+    "good": lambda good, bad: good,
+    "relative": lambda good, bad: good / (good + bad + 1),
+    "xi": lambda good, bad: good - 2 * bad,
+}
+
 
 def count_by_class(neighbors: Indices, voter_codes: Indices, total: int, classes: int) -> Indices:
     """(total, classes): how many voters of each class list each series. A -1 in the lists is vacant."""

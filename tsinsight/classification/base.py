@@ -54,9 +54,13 @@ class PrototypeClassifier(ClassifierMixin, MetricEstimator, ABC):
     def _fit_selection(self, selection: Selection, labels: Labels) -> Self:
         distances, rows = selection.among_prototypes()
         self._hold(
-            distances.reference(rows), selection.prototypes(), selection.indices, labels.classes, selection.codes
+            distances.reference(rows).local(),
+            selection.prototypes(),
+            selection.indices,
+            labels.classes,
+            selection.codes,
         )
-        self.n_features_in_ = selection.distances.as_given().shape[1]
+        self.n_features_in_ = selection.distances.as_array().shape[1]
         self._learn(selection, labels)
         return self
 

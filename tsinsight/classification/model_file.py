@@ -39,14 +39,14 @@ def save_model(model: PrototypeClassifier, path: str | os.PathLike[str]) -> None
     file = check_output(path, suffixes=[".npz"])
     reference, classes = model._reference, model._class_table
     arrays = {
-        "classes": np.array(classes.tolist()) if classes.dtype == object else classes,
+        "classes": np.array(classes.tolist()) if classes.dtype.hasobject else classes,
         "codes": model._codes,
         "rows": model.sample_indices_,
         **{name.strip("_"): getattr(model, name) for name in model._learned},
     }
     if arrays["classes"].dtype == object:
         raise ValueError("Labels must be numbers or text to be saved.")
-    metric: Any = model.metric
+    metric: Any = "similarity" if isinstance(reference, ColumnReference) and reference.similarity else "precomputed"
     if isinstance(reference, DtwReference):
         metric = {"radius": reference.radius, "normalize": reference.warping.normalize}
         arrays["prototypes"] = model.prototypes_

@@ -4,11 +4,10 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from tsinsight.catalog import CLASSIFIERS, DEFAULT_CLASSIFIERS, SELECTORS, build_classifier, build_selector
+from tsinsight.arguments import DEFAULT_WINDOW
+from tsinsight.catalog import CLASSIFIERS, DEFAULT_CLASSIFIERS, SELECTORS, build_classifiers, build_selector
 from tsinsight.cli import options as shared
-from tsinsight.cli.terminal import note, print_json, print_table
-
-_SOME_FAILED = 1
+from tsinsight.cli.terminal import BAD_INPUT, note, print_json, print_table
 
 
 def compare(
@@ -41,7 +40,7 @@ def compare(
     out: Annotated[
         Path | None, Option(help="A folder for results, tables and plots. A stopped run resumes from it.")
     ] = None,
-    window: shared.Window = "5%",
+    window: shared.Window = DEFAULT_WINDOW,
     normalize: shared.Normalize = False,
     data_dir: shared.DataDir = None,
     label_column: shared.LabelColumn = "auto",
@@ -66,7 +65,7 @@ def compare(
         raise ValueError(f"{strays[0]} is read as a dataset. Join methods and classifiers by commas, without spaces.")
     plan = make_plan(
         {name: build_selector(name) for name in shared.parse_list(methods) or ["insight"] if name != "full"},
-        {name: build_classifier(name, k) for name in shared.parse_list(classifiers) or DEFAULT_CLASSIFIERS},
+        build_classifiers(shared.parse_list(classifiers) or DEFAULT_CLASSIFIERS, k),
         [shared.parse_amount(text) for text in shared.parse_list(keep)],
         DTW(shared.parse_window(window), normalize, jobs),
         Protocol(protocol, folds, repeats, seed, shared.parse_amount(label_noise)),
@@ -75,6 +74,11 @@ def compare(
     reading = shared.reading_options(label_column, header, missing)
     results = run_comparison(datasets, plan, out, dask, data_dir=data_dir, **reading)
     failures = results.attrs["failures"]
+    if out and can_plot():
+        plot_comparison(results, out.expanduser())
+        note(f"Wrote results.csv, summary.md, summary.tex and four plots to {out}.")
+    elif out:
+        note(f"Wrote results.csv, summary.md and summary.tex to {out}. Plots need the extra [plot].")
     if as_json:
         print_json(
             {"results": json.loads(results.to_json(orient="records", double_precision=15)), "failures": failures}
@@ -82,11 +86,6 @@ def compare(
     else:
         for table in summarize(results):
             print_table(table)
-    if out and can_plot():
-        plot_comparison(results, out.expanduser())
-        note(f"Wrote results.csv, summary.md, summary.tex and four plots to {out}.")
-    elif out:
-        note(f"Wrote results.csv, summary.md and summary.tex to {out}. Plots need the extra [plot].")
     if failures:
         note(f"{len(failures)} of {len(datasets)} datasets failed, and are left out: {', '.join(failures)}.")
-        raise Exit(_SOME_FAILED)
+        raise Exit(BAD_INPUT)

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from tsinsight.cli import options as shared
-from tsinsight.cli.terminal import note, print_json, print_table
+from tsinsight.cli.terminal import BAD_INPUT, note, print_json, print_table
 from tsinsight.experiments.tables import Table
 from tsinsight.io.suites import SUITES
 
@@ -59,4 +59,4 @@ def fetch(
     if as_json:
         print_json({"fetched": fetched, "failures": failures})
     if failures:
-        raise typer.Exit(2)
+        raise typer.Exit(BAD_INPUT)

@@ -3,13 +3,14 @@ from typing import Annotated
 
 from typer import Option
 
+from tsinsight.arguments import DEFAULT_WINDOW
 from tsinsight.cli import options as shared
 
 
 def distances(
     out: Annotated[Path, Option(help="The .npy file to write.", show_default=False)],
     data: shared.Data = None,
-    window: shared.Window = "5%",
+    window: shared.Window = DEFAULT_WINDOW,
     normalize: shared.Normalize = False,
     data_dir: shared.DataDir = None,
     label_column: shared.LabelColumn = "auto",

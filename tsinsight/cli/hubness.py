@@ -3,6 +3,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from tsinsight.arguments import DEFAULT_WINDOW
 from tsinsight.cli import options as shared
 from tsinsight.cli.terminal import describe_distance, note, print_json, print_table
 from tsinsight.experiments.tables import Table
@@ -19,7 +20,7 @@ def hubness(
     plot: Annotated[
         Path | None, Option(help="Draw the GN distribution and the top hubs, at the largest k: .png, .pdf or .svg.")
     ] = None,
-    window: shared.Window = "5%",
+    window: shared.Window = DEFAULT_WINDOW,
     normalize: shared.Normalize = False,
     precomputed: shared.Precomputed = False,
     labels: shared.LabelsFile = None,
@@ -33,14 +34,12 @@ def hubness(
     """Measure hubness, and list the bad hubs: they are often labelling mistakes."""
     from tsinsight.arguments import check_count
     from tsinsight.cli import inputs
-    from tsinsight.distances.metric import DTW
     from tsinsight.occurrences import hubness_at
     from tsinsight.plots import canvas
     from tsinsight.series import check_series
 
-    inputs.check_matrix_options(precomputed, labels, normalize)
+    metric = inputs.build_metric(precomputed, labels, window, normalize, jobs)
     ks = sorted({check_count(shared.parse_amount(text), "k") for text in shared.parse_list(k) or ["5"]})
-    metric = "precomputed" if precomputed else DTW(shared.parse_window(window), normalize, jobs)
     if precomputed:
         name, X, y, files = inputs.read_precomputed(data, labels)
     else:

@@ -5,8 +5,12 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
+from tsinsight.arguments import DEFAULT_WINDOW
+from tsinsight.cli.options import parse_window
 from tsinsight.cli.terminal import note
+from tsinsight.distances.metric import DTW
 from tsinsight.io.datasets import Dataset, load_dataset, locate_dataset
+from tsinsight.io.labels import align_labels
 from tsinsight.io.npz import read_npz
 from tsinsight.io.output import check_output
 from tsinsight.io.reading import read_labels, read_matrix, read_queries
@@ -60,11 +64,20 @@ def read_training(
     return Dataset(name, matrix, y, files=files)
 
 
-def check_matrix_options(precomputed: bool, labels: Path | None, normalize: bool) -> None:
+def accuracy(predicted: Any, y: Any) -> float:
+    """A file may hold as numbers the labels that a model has as text."""
+    ours, theirs = align_labels(predicted, y)
+    return float((ours == theirs).mean())
+
+
+def build_metric(
+    precomputed: bool, labels: Path | None, window: str, normalize: bool, jobs: int, dask: str | None = None
+) -> DTW | str:
     if labels and not precomputed:
         raise ValueError("--labels goes with --precomputed. For a file of series, choose a --label-column.")
-    if normalize and precomputed:
-        raise ValueError("--normalize needs series, and --precomputed gives only distances.")
+    if precomputed and (normalize or dask or window != DEFAULT_WINDOW):
+        raise ValueError("--window, --normalize and --dask need series, and --precomputed gives only distances.")
+    return "precomputed" if precomputed else DTW(parse_window(window), normalize, jobs, dask=dask)
 
 
 def check_outputs(outputs: Iterable[tuple[Path | None, Collection[str]]], inputs: Iterable[Path]) -> None:

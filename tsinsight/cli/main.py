@@ -10,9 +10,7 @@ import typer
 
 from tsinsight import __version__
 from tsinsight.cli import compare, datasets, distances, hubness, predict, select
-from tsinsight.cli.terminal import listen_to_progress, note, show_warning
-
-_BAD_INPUT, _INTERRUPTED = 2, 130
+from tsinsight.cli.terminal import BAD_INPUT, INTERRUPTED, listen_to_progress, note, show_warning
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (select.select, predict.predict, compare.compare, distances.distances, hubness.hubness):
@@ -43,10 +41,10 @@ def run(arguments: list[str] | None = None) -> int:
         except SystemExit as stop:
             return int(stop.code or 0)
         except KeyboardInterrupt:
-            return _INTERRUPTED
+            return INTERRUPTED
         except (ValueError, OSError, MemoryError, ImportError) as error:
             note(f"Error: {str(error) or 'out of memory.'}")
-            return _BAD_INPUT
+            return BAD_INPUT
     return 0
 
 
@@ -54,7 +52,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     code = run()
-    if code == _INTERRUPTED:
+    if code == INTERRUPTED:
         note("Interrupted.")
         sys.stdout.flush()
         os._exit(code)  # a normal exit would wait for the tiles, or the compilation, under way

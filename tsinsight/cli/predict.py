@@ -26,7 +26,6 @@ def predict(
     from tsinsight.cli import inputs
     from tsinsight.cli.terminal import note, print_json
     from tsinsight.experiments.store import csv_report, write_text
-    from tsinsight.io.labels import align_labels
 
     fitted = read_model(model, jobs)
     reading = shared.reading_options(label_column, header, missing)
@@ -41,7 +40,7 @@ def predict(
     labels = fitted.predict(X)
     distances, places = fitted.nearest_prototype(X)
     chances = fitted.predict_proba(X) if probabilities else None
-    accuracy = None if y is None or labels.ndim > 1 else float(np.mean(np.equal(*align_labels(labels, y))))
+    accuracy = None if y is None or labels.ndim > 1 else inputs.accuracy(labels, y)
     explanation = {
         "prototype": places,
         "prototype_row": fitted.sample_indices_[places],
@@ -77,4 +76,4 @@ def predict(
     if not out:
         print(csv_report(table), end="", flush=True)
     if accuracy is not None:
-        note(f"Accuracy: {accuracy:.4f} on {len(labels):,} series.")
+        (print if out else note)(f"Accuracy: {accuracy:.4f} on {len(labels):,} series.")

@@ -9,10 +9,10 @@ import pandas as pd
 from sklearn.base import clone
 
 from tsinsight import progress
-from tsinsight.catalog import REFINED, build_selector
+from tsinsight.catalog import CLASSIFIERS, REFINED, build_selector
 from tsinsight.classification.base import PrototypeClassifier
 from tsinsight.classification.model_file import save_model
-from tsinsight.cli.inputs import check_outputs, read_query_matrix
+from tsinsight.cli.inputs import accuracy, check_outputs, read_query_matrix
 from tsinsight.cli.options import parse_amount
 from tsinsight.cli.terminal import note
 from tsinsight.distances.metric import settle_window
@@ -22,7 +22,6 @@ from tsinsight.experiments.clock import Clock
 from tsinsight.experiments.plan import settings_named, with_setting
 from tsinsight.experiments.store import csv_report, write_text
 from tsinsight.io.datasets import Dataset
-from tsinsight.io.labels import align_labels
 from tsinsight.io.reading import read_series
 from tsinsight.io.writing import SERIES_SUFFIXES, check_writable_as, write_series
 from tsinsight.plots import canvas
@@ -42,10 +41,10 @@ def configure_selector(method: str, score: str | None, keep: str | None, refine:
     return with_setting(with_setting(selector, "min_per_class", floor), "random_state", seed)
 
 
-def with_metric(classifier: Any, metric: Any) -> PrototypeClassifier:
-    if not isinstance(classifier, PrototypeClassifier):
+def with_metric(classifiers: dict[str, Any], metric: Any) -> dict[str, PrototypeClassifier]:
+    if not classifiers.keys() <= CLASSIFIERS.keys():
         raise ValueError("select works with tsinsight's own classifiers. Others can be measured with compare.")
-    return classifier.set_params(metric=metric)
+    return {name: classifier.set_params(metric=metric) for name, classifier in classifiers.items()}
 
 
 def with_test_split(
@@ -104,9 +103,13 @@ class Reduction:
                     predicted, seconds = Clock().measure(model.predict, X)
                     if seconds < _QUICK_SECONDS:
                         seconds = min(seconds, *(Clock().measure(model.predict, X)[1] for _ in range(2)))
-                    accuracy = float(np.mean(np.equal(*align_labels(predicted, y))))
                     results.append(
-                        {"training_set": training_set, "classifier": name, "accuracy": accuracy, "seconds": seconds}
+                        {
+                            "training_set": training_set,
+                            "classifier": name,
+                            "accuracy": accuracy(predicted, y),
+                            "seconds": seconds,
+                        }
                     )
                     advance(1)
         return results

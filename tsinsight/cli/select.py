@@ -3,7 +3,8 @@ from typing import Annotated
 
 from typer import Option
 
-from tsinsight.catalog import CLASSIFIERS, SELECTORS
+from tsinsight.arguments import DEFAULT_WINDOW
+from tsinsight.catalog import CLASSIFIERS, DEFAULT_CLASSIFIERS, SELECTORS, build_classifiers
 from tsinsight.cli import options as shared
 
 
@@ -20,7 +21,7 @@ def select(
         bool, Option("--refine", help="Move the kept series to classify better. They are then no longer rows of DATA.")
     ] = False,
     min_per_class: Annotated[int, Option(min=0, help="The fewest series that a class keeps.")] = 1,
-    window: shared.Window = "5%",
+    window: shared.Window = DEFAULT_WINDOW,
     normalize: shared.Normalize = False,
     classifier: Annotated[
         str, Option(help=f"For --model and --max-loss, and evaluated too: {', '.join(CLASSIFIERS)}.")
@@ -46,18 +47,16 @@ def select(
     as_json: shared.Json = False,
 ) -> None:
     """Shrink a training set to prototypes, and show what that costs and saves."""
-    from tsinsight.catalog import build_classifier
     from tsinsight.cli import inputs, reduction, reduction_report
     from tsinsight.cli.terminal import print_json
-    from tsinsight.distances.metric import DTW
 
-    inputs.check_matrix_options(precomputed, labels, normalize)
+    metric = inputs.build_metric(precomputed, labels, window, normalize, jobs, dask)
     if keep is not None and max_loss is not None:
         raise ValueError("--max-loss chooses the budget, so leave out --keep.")
+    if test and not evaluate:
+        raise ValueError("--test is used only to evaluate, so leave out --no-evaluate.")
     selector = reduction.configure_selector(method, score, keep, refine, min_per_class, seed)
-    metric = "precomputed" if precomputed else DTW(shared.parse_window(window), normalize, jobs, dask=dask)
-    names = dict.fromkeys(["1nn", "centrality", classifier])
-    classifiers = {name: reduction.with_metric(build_classifier(name, k), metric) for name in names}
+    classifiers = reduction.with_metric(build_classifiers([*DEFAULT_CLASSIFIERS, classifier], k), metric)
     reading = shared.reading_options(label_column, header, missing)
     dataset = inputs.read_training(data, data_dir, reading, precomputed, labels)
     outputs = reduction.Outputs(out, model, scores, plot)

@@ -9,6 +9,8 @@ from typing import Any
 from tsinsight import progress
 from tsinsight.experiments.tables import Table, printable
 
+BAD_INPUT, INTERRUPTED = 2, 130  # exit codes
+
 
 def note(text: str) -> None:
     print("\n".join(map(printable, text.splitlines())), file=sys.stderr, flush=True)

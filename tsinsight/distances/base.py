@@ -13,6 +13,10 @@ class Reference(ABC):
 
     radius: int | None = None
 
+    def local(self) -> "Reference":
+        """The same without a cluster, which a fitted model outlives."""
+        return self
+
     @abstractmethod
     def check(self, X: Any) -> Any:
         """The queries in the form that the other methods take. It has a length, and can be sliced."""
@@ -58,8 +62,8 @@ class Distances(ABC):
         """Training series as queries for a `Reference`."""
 
     @abstractmethod
-    def as_given(self) -> Floats:
-        """The training set as an array, for estimators from elsewhere."""
+    def as_array(self) -> Floats:
+        """The training set for estimators from elsewhere: normalised, if the metric normalises."""
 
     @abstractmethod
     def fingerprints(self) -> list[bytes]:

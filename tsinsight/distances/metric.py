@@ -4,15 +4,13 @@ from typing import Any, Self
 
 from sklearn.base import BaseEstimator
 
-from tsinsight.arguments import resolve_window
+from tsinsight.arguments import DEFAULT_WINDOW, resolve_window
 from tsinsight.distances.base import Distances
 from tsinsight.distances.precomputed import MatrixDistances, ReversedSimilarities, check_matrix
 from tsinsight.distances.warped import DtwDistances, Warping
 from tsinsight.dtw.tiles import count_threads
 from tsinsight.labels import Labels
 from tsinsight.series import SeriesSet, check_series
-
-DEFAULT_WINDOW = "5%"
 
 
 class DTW(BaseEstimator):
@@ -28,7 +26,7 @@ class DTW(BaseEstimator):
     n_jobs : int or None
         Threads; -1 is every core.
     dask : str or None
-        The address of a Dask scheduler that takes large matrices and searches.
+        The address of a Dask scheduler for the matrices and searches of `fit`. Prediction stays local.
     """
 
     def __init__(

@@ -79,7 +79,7 @@ class MatrixDistances(Distances):
     def queries(self, of: Indices | None = None) -> Floats:
         return self.values if of is None else self.values[of]
 
-    def as_given(self) -> Floats:
+    def as_array(self) -> Floats:
         return self.values
 
     def fingerprints(self) -> list[bytes]:

@@ -10,7 +10,7 @@ import numpy as np
 from tsinsight.distances.base import Distances, Reference
 from tsinsight.distances.windows import best_radius
 from tsinsight.dtw.index import SeriesIndex
-from tsinsight.dtw.remote import build_index
+from tsinsight.dtw.remote import INNER_CELLS, build_index
 from tsinsight.series import Floats, Indices, SeriesSet, check_series, to_user_layout
 
 
@@ -23,15 +23,18 @@ class Warping:
     n_jobs: int | None = -1
     dask: str | None = None
 
-    def index(self, prepared: SeriesSet) -> SeriesIndex:
-        return build_index(prepared, self.radius, self.n_jobs, self.dask)
+    def index(self, prepared: SeriesSet, whole_set: bool = False) -> SeriesIndex:
+        return build_index(prepared, self.radius, self.n_jobs, self.dask, 0 if whole_set else INNER_CELLS)
 
 
 class DtwReference(Reference):
-    def __init__(self, prepared: SeriesSet, warping: Warping) -> None:
-        self.index = warping.index(prepared)
+    def __init__(self, prepared: SeriesSet, warping: Warping, whole_set: bool = False) -> None:
+        self.index = warping.index(prepared, whole_set)
         self.warping = warping
         self.radius = warping.radius
+
+    def local(self) -> "DtwReference":
+        return DtwReference(self.index.series, replace(self.warping, dask=None))
 
     def check(self, X: Any) -> SeriesSet:
         return check_series(X, channels=self.index.series.channels).prepared(self.warping.normalize)
@@ -63,16 +66,16 @@ class DtwDistances(Distances):
         return best_radius(self.prepared, labels, self.warping.index)
 
     def matrix(self, of: Indices | None = None, among: Indices | None = None) -> Floats:
-        return self.warping.index(self.queries(among)).matrix(None if of is among else self.queries(of))
+        return self.warping.index(self.queries(among), among is None).matrix(None if of is among else self.queries(of))
 
     def reference(self, among: Indices | None = None) -> DtwReference:
-        return DtwReference(self.queries(among), self.warping)
+        return DtwReference(self.queries(among), self.warping, among is None)
 
     def queries(self, of: Indices | None = None) -> SeriesSet:
         return self.prepared if of is None else self.prepared[np.asarray(of)]
 
-    def as_given(self) -> Floats:
-        return to_user_layout(self.series.values)
+    def as_array(self) -> Floats:
+        return to_user_layout(self.prepared.values)
 
     def fingerprints(self) -> list[bytes]:
         # Adding 0.0 makes -0.0 and 0.0 the same bytes.

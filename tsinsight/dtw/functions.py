@@ -31,7 +31,7 @@ def dtw_matrix(
 
     X and Y are (n, length), (n, length, channels), lists of series or DataFrames; trailing NaN is padding.
     `window` is a radius in steps, a share of the longest series ("5%" or 0.05), or None for no constraint.
-    `normalize` z-normalises each series. `dask` is the address of a scheduler that takes large jobs.
+    `normalize` z-normalises each series. `dask` is the address of a scheduler to spread the work over.
     """
     queries, index = _prepare(X, Y, window, normalize, n_jobs, dask)
     return index.matrix(None if Y is None else queries)

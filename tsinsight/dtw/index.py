@@ -114,13 +114,12 @@ class SeriesIndex:
             if (current := screen) is not None:
                 places = np.where(skip[rows] < 0, -1, self._places[skip[rows]])
                 part = queries[rows]
-                finished = search_pruned(
+                done = search_pruned(
                     part, self.series, current, self.steps(queries), places, distances[rows], indices[rows]
                 )
-                if finished is not None:
-                    if 4 * finished > len(part) * count:  # ties or outliers blind the screen on this data
-                        screen = None
-                    return
+                if done < len(part):
+                    screen = None
+                rows = slice(rows.start + done, rows.stop)
             for piece in split(rows.stop - rows.start, _TILE_ENTRIES // count):
                 matrix = self._matrix(queries[rows][piece], 1)
                 keep_nearest(matrix, skip[rows][piece], distances[rows][piece], indices[rows][piece])

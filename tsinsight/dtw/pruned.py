@@ -81,12 +81,12 @@ def search_pruned(
     skip: Indices,
     distances: Floats,
     indices: Indices,
-) -> int | None:
-    """Fill the lists, and count the distances that took float64. Declines, with None, queries past float32's range."""
+) -> int:
+    """Fill the lists of the first queries, and return how many. It stops where the screen does not serve this data."""
     scaled = (flatten(queries) - screen.centre) * screen.scale
     peak = float(np.fmax.reduce(np.abs(scaled), axis=None))
     if peak > _QUERY_PEAK:
-        return None
+        return 0
     terms = (queries.longest + series.longest) * series.channels
     relative = (terms + 8) * _ROUNDING
     absolute = math.sqrt(terms) * (peak + 2.0**_PEAK_EXPONENT) * _ROUNDING
@@ -232,6 +232,8 @@ def _search(
 ) -> int:
     finished = 0
     for first in range(0, len(queries), _GROUP):
+        if 4 * finished > first * len(series):  # ties or an outlier blind the screen
+            return first
         group = min(_GROUP, len(queries) - first)
         for slot in range(group):
             query = first + slot
@@ -281,4 +283,4 @@ def _search(
                         # Rooted before they are compared: two squares can share a root, and then they tie.
                         distance = math.sqrt(block.row[block.lengths[lane], lane])
                         offer(distances[query], indices[query], distance, block.members[lane])
-    return finished
+    return len(queries)

@@ -11,16 +11,19 @@ from tsinsight.dtw.index import SeriesIndex, new_lists, new_matrix
 from tsinsight.dtw.tiles import split
 from tsinsight.series import Floats, Indices, SeriesSet
 
-LEAST_CELLS = 2 * 10**8  # less is done here before a connection is made
+INNER_CELLS = 10**10  # of the many searches within a method, smaller ones are done before a connection is made
 _TASK_CELLS = 2 * 10**10
 _TASK_ENTRIES = 2**23
 _LEAST_TASKS = 16
 
 
 class RemoteIndex(SeriesIndex):
-    def __init__(self, series: SeriesSet, radius: int | None, n_jobs: int | None, address: str) -> None:
+    def __init__(
+        self, series: SeriesSet, radius: int | None, n_jobs: int | None, address: str, least_cells: int
+    ) -> None:
         super().__init__(series, radius, n_jobs)
         self.address = address
+        self.least_cells = least_cells
 
     def matrix(self, queries: SeriesSet | None = None) -> Floats:
         rows = self.series if queries is None else queries
@@ -41,7 +44,7 @@ class RemoteIndex(SeriesIndex):
         return distances, indices
 
     def _is_large(self, queries: SeriesSet) -> bool:
-        return len(queries) * len(self.series) * self.cells(queries) >= LEAST_CELLS
+        return len(queries) * len(self.series) * self.cells(queries) >= self.least_cells
 
     def _spread(
         self, method: Callable[..., Any], queries: SeriesSet, width: int, arguments: Callable[[slice], tuple[Any, ...]]
@@ -60,5 +63,9 @@ class RemoteIndex(SeriesIndex):
                 advance(1)
 
 
-def build_index(series: SeriesSet, radius: int | None, n_jobs: int | None, dask: str | None) -> SeriesIndex:
-    return SeriesIndex(series, radius, n_jobs) if dask is None else RemoteIndex(series, radius, n_jobs, dask)
+def build_index(
+    series: SeriesSet, radius: int | None, n_jobs: int | None, dask: str | None, least_cells: int = 0
+) -> SeriesIndex:
+    return (
+        SeriesIndex(series, radius, n_jobs) if dask is None else RemoteIndex(series, radius, n_jobs, dask, least_cells)
+    )

@@ -105,6 +105,14 @@ def lay_band(length: int, lengths: Any, radius: int, mask: Any) -> tuple[int, in
 
 
 @inlined
+def _barrier(values: Any, mask: Any, diagonal: int) -> Any:
+    """0 in the lanes whose band holds the diagonal, and inf in the others."""
+    if mask is None:
+        return splat(values, 0.0)
+    return splat(values, 0.0) - load(mask, diagonal)
+
+
+@inlined
 def cell(query: Any, i: int, values: Any, j: int, below: int, channels: Any, mask: Any, best: Any) -> Any:
     """`best` plus the cost of matching step i of the query with step j of each lane."""
     if channels is None:
@@ -112,9 +120,7 @@ def cell(query: Any, i: int, values: Any, j: int, below: int, channels: Any, mas
         if mask is not None:
             point = point + load(mask, j - i + below)
         return add_square(best, point - load(values, j))
-    cost = splat(values, 0.0)
-    if mask is not None:
-        cost = cost - load(mask, j - i + below)
+    cost = _barrier(values, mask, j - i + below)
     for channel in range(channels):
         cost = add_square(cost, splat_at(query, i * channels + channel) - load(values, j * channels + channel))
     return best + cost
@@ -123,6 +129,42 @@ def cell(query: Any, i: int, values: Any, j: int, below: int, channels: Any, mas
 @inlined
 def best_of(diagonal: Any, up: Any, left: Any) -> Any:
     return smaller(smaller(diagonal, up), left)
+
+
+@inlined
+def _four_cells(
+    query: Any,
+    i: int,
+    values: Any,
+    j: int,
+    below: int,
+    channels: Any,
+    mask: Any,
+    best: Any,
+    a: Any,
+    b: Any,
+    c: Any,
+    d: Any,
+) -> tuple[Any, Any, Any, Any]:
+    """Column j of the rows i to i + 3, from their previous column, a to d. `best` is the top cell's way in."""
+    if channels is None:
+        a1 = cell(query, i, values, j, below, None, mask, best)
+        b1 = cell(query, i + 1, values, j, below, None, mask, best_of(a, b, a1))
+        c1 = cell(query, i + 2, values, j, below, None, mask, best_of(b, c, b1))
+        return a1, b1, c1, cell(query, i + 3, values, j, below, None, mask, best_of(c, d, c1))
+    # The sums of `cell`, in its order, but each channel is loaded once for all four rows.
+    a1, b1 = _barrier(values, mask, j - i + below), _barrier(values, mask, j - i - 1 + below)
+    c1, d1 = _barrier(values, mask, j - i - 2 + below), _barrier(values, mask, j - i - 3 + below)
+    for channel in range(channels):
+        value, point = load(values, j * channels + channel), i * channels + channel
+        a1 = add_square(a1, splat_at(query, point) - value)
+        b1 = add_square(b1, splat_at(query, point + channels) - value)
+        c1 = add_square(c1, splat_at(query, point + 2 * channels) - value)
+        d1 = add_square(d1, splat_at(query, point + 3 * channels) - value)
+    a1 = best + a1
+    b1 = best_of(a, b, a1) + b1
+    c1 = best_of(b, c, b1) + c1
+    return a1, b1, c1, best_of(c, d, c1) + d1
 
 
 @subroutine
@@ -176,12 +218,11 @@ def sweep(
         while True:
             while j < pause:
                 up = load(row, j + 1)
-                a1 = cell(query, i, values, j, below, channels, mask, best_of(diagonal, up, a))
-                b1 = cell(query, i + 1, values, j, below, channels, mask, best_of(a, b, a1))
-                c1 = cell(query, i + 2, values, j, below, channels, mask, best_of(b, c, b1))
-                d = cell(query, i + 3, values, j, below, channels, mask, best_of(c, d, c1))
+                a, b, c, d = _four_cells(
+                    query, i, values, j, below, channels, mask, best_of(diagonal, up, a), a, b, c, d
+                )
                 store(row, j + 1, d)
-                a, b, c, diagonal, j = a1, b1, c1, up, j + 1
+                diagonal, j = up, j + 1
             if tails is None or j >= stop:
                 break
             if tails is not None and not lanes_within(

@@ -13,7 +13,7 @@ from tsinsight import progress
 from tsinsight.arguments import as_share, check_count, resolve_keep
 from tsinsight.classification.base import PrototypeClassifier
 from tsinsight.classification.neighbors import NeighborsClassifier
-from tsinsight.distances.metric import DTW
+from tsinsight.distances.metric import DTW, learns_window
 from tsinsight.distances.warped import DtwDistances
 from tsinsight.experiments.plan import settings_named, with_setting
 from tsinsight.experiments.protocols import deal_folds
@@ -47,8 +47,8 @@ def find_budget(
     """The smallest share whose cross-validated accuracy on X is within `max_loss` of the full set's.
 
     `max_loss` is in points of accuracy: "1%" or 0.01. Shares from 1% to 75% are tried. `selector` is any with
-    a `keep`, INSIGHT by default; `classifier` is one of ours, 1-NN by default. The metric is `metric`, or else the
-    classifier's, or else the selector's.
+    a `keep`, INSIGHT by default; `classifier` is one of ours, 1-NN by default. As in `compare`, `metric`
+    serves if neither has its own.
     """
     allowed = Fraction(0) if max_loss == 0 else as_share(max_loss)
     if allowed is None or allowed == 1:
@@ -59,19 +59,22 @@ def find_budget(
     model = clone(NeighborsClassifier() if classifier is None else classifier, safe=False)
     if not isinstance(model, PrototypeClassifier):
         raise ValueError("A budget can be searched only with one of tsinsight's classifiers.")
-    metrics = [metric, model.metric, *settings_named(selector, "metric").values()]
+    metrics = [model.metric, *settings_named(selector, "metric").values(), metric]
     model.set_params(selector=selector, metric=next((given for given in metrics if given is not None), None))
     distances, labels = model._check_fit(X, y)
-    has_series = isinstance(distances, DtwDistances)
-    data, y = distances.as_given() if has_series else as_floats(X, "X"), labels.classes[labels.codes]
+    series = distances.series if isinstance(distances, DtwDistances) else None
+    matrix, y = as_floats(X, "X") if series is None else np.empty(0), labels.classes[labels.codes]
     splits = deal_folds(labels.codes, check_count(folds, "folds", 2), np.random.RandomState(seed))
+    models = [clone(model) for _ in splits]
 
     def count_right(selector: Any) -> int:
         right = 0
-        for train, test in splits:
-            known, asked = (data[rows] if has_series else data[np.ix_(rows, train)] for rows in (train, test))
-            predicted = model.set_params(selector=selector).fit(known, y[train]).predict(asked)
+        for fitted, (train, test) in zip(models, splits, strict=True):
+            known, asked = (matrix[np.ix_(rows, train)] if series is None else series[rows] for rows in (train, test))
+            predicted = fitted.set_params(selector=selector).fit(known, y[train]).predict(asked)
             right += int((predicted == y[test]).reshape(len(test), -1).all(axis=1).sum())
+            if learns_window(fitted.metric):  # on the full set, which goes first; no budget changes it
+                fitted.set_params(metric__window=fitted.radius_)
         return right
 
     # A share that is less than a series per class would be raised, and so is not what it claims to be.

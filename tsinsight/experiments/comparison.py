@@ -18,7 +18,7 @@ from tsinsight.experiments.protocols import Fold, Pool, Protocol
 from tsinsight.experiments.store import ResultFolder, csv_report, describe_run, write_text
 from tsinsight.experiments.summary import summarize
 from tsinsight.experiments.tables import to_latex, to_markdown
-from tsinsight.experiments.trial import Row, collected_notes, run_fold
+from tsinsight.experiments.trial import Row, collected_notes, run_fold, run_fold_on_worker
 from tsinsight.io.datasets import Dataset, load_dataset, locate_dataset
 from tsinsight.io.values import MISSING_CHOICES
 
@@ -154,7 +154,7 @@ def _run_here(pending: Iterable[tuple[_Job, Pool, list[Fold]]], plan: Plan) -> I
             # The tiles within a fold go unreported: drawing them would count towards the measured times.
             with progress.task(job.name, len(folds)) as advance, progress.reported_to(None):
                 for fold in folds:
-                    results.append(run_fold(pool, fold, plan, on_cluster=False))
+                    results.append(run_fold(pool, fold, plan))
                     advance(1)
         except Exception as error:
             job.fail(error)
@@ -170,7 +170,7 @@ def _run_on_cluster(
         tasks = {}
         for job, pool, folds in pending:
             held = client.submit(Pool, pool.series, pool.labels, pool.training, pure=False)
-            tasks[job] = [client.submit(run_fold, held, fold, plan, True, pure=False) for fold in folds]
+            tasks[job] = [client.submit(run_fold_on_worker, held, fold, plan, pure=False) for fold in folds]
         owners = {task: job for job, own in tasks.items() for task in own}
         waiting = Counter(owners.values())
         for task in as_completed(list(owners), loop=client.loop):
@@ -194,5 +194,6 @@ def _to_table(jobs: list[_Job]) -> pd.DataFrame:
 
 def _write_results(folder: ResultFolder, jobs: list[_Job]) -> None:
     table = _to_table(jobs)
+    folder.clear_reports()
     write_text(folder.path / "results.csv", csv_report(table))
     folder.write_manifest({job.name: job.key for job in jobs if job.rows}, table.attrs["failures"])

@@ -1,5 +1,6 @@
 """What a comparison runs: each selector at each budget, the yardsticks, and the classifiers."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -7,10 +8,10 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from tsinsight.arguments import as_share, is_whole, resolve_keep
-from tsinsight.catalog import DEFAULT_CLASSIFIERS, build_classifier
+from tsinsight.arguments import DEFAULT_WINDOW, as_share, is_whole, resolve_keep
+from tsinsight.catalog import DEFAULT_CLASSIFIERS, build_classifiers
 from tsinsight.classification.base import PrototypeClassifier
-from tsinsight.distances.metric import DEFAULT_WINDOW, DTW, bind
+from tsinsight.distances.metric import DTW, bind
 from tsinsight.experiments.protocols import Protocol
 from tsinsight.selection.base import Selector, check_selector
 from tsinsight.selection.insight import Insight
@@ -67,7 +68,7 @@ def _named(estimators: Any, what: str) -> dict[str, Any]:
 def make_plan(selectors: Any, classifiers: Any, keep: Any, metric: DTW | None, protocol: Protocol) -> Plan:
     selectors = _named({"insight": Insight()} if selectors is None else selectors, "selectors")
     if classifiers is None:
-        classifiers = {name: build_classifier(name) for name in DEFAULT_CLASSIFIERS}
+        classifiers = build_classifiers(DEFAULT_CLASSIFIERS)
     if not _named(classifiers, "classifiers"):
         raise ValueError("A comparison needs at least one classifier.")
     if selectors.pop(FULL, None) is not None:
@@ -77,6 +78,8 @@ def make_plan(selectors: Any, classifiers: Any, keep: Any, metric: DTW | None, p
     used = dict(budgets)
     entries = [Entry(FULL, WHOLE_SET, None)]
     for name, selector in selectors.items():
+        if isinstance(selector, Selector) and selector._own_metric() is not None:
+            warnings.warn(f"{name} has a metric of its own, but the yardsticks use compare's metric=.", stacklevel=3)
         own = {describe_budget(budget): budget for budget in settings_named(selector, "keep").values()}
         if not own:
             entries.append(Entry(name, OWN_SIZE, selector))
@@ -85,8 +88,9 @@ def make_plan(selectors: Any, classifiers: Any, keep: Any, metric: DTW | None, p
         entries += [
             Entry(name, label, with_setting(selector, "keep", size)) for label, size in (budgets or own).items()
         ]
-    if RANDOM not in selectors:
-        entries += [Entry(RANDOM, label, RandomSelector(size)) for label, size in (used or {"10%": "10%"}).items()]
+    drawn = {entry.budget for entry in entries if entry.name == RANDOM}
+    yardsticks = used or ({} if drawn else {"10%": "10%"})
+    entries += [Entry(RANDOM, label, RandomSelector(size)) for label, size in yardsticks.items() if label not in drawn]
     for budget in used.values():
         resolve_keep(budget, 1)
     plan = Plan(entries, dict(classifiers), DTW(DEFAULT_WINDOW) if metric is None else metric, protocol)

@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import json
+import marshal
 import os
 import platform
 import uuid
@@ -21,23 +22,29 @@ from tsinsight.experiments.protocols import Pool
 from tsinsight.io.output import atomic_path, check_output, spreadsheet_safe
 
 FORMAT, VERSION = "tsinsight-results", 1
+PLOTS = ("accuracy-budget.png", "accuracy-time.png", "method-method.png", "critical-difference.png")
+_REPORTS = ("summary.md", "summary.tex", *PLOTS)
 
 
 def _digest(*parts: bytes) -> str:
     return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).hexdigest()[:24]
 
 
+def _source(code: Any) -> bytes:
+    """The whole file that defines a class or function, since its helpers matter too; without one, its bytecode."""
+    try:
+        return Path(inspect.getfile(code)).read_bytes()
+    except (OSError, TypeError):
+        members = [code] if inspect.isfunction(code) else vars(code).values()
+        return b"".join(marshal.dumps(member.__code__, 2) for member in members if inspect.isfunction(member))
+
+
 def _identify(code: Any) -> dict[str, str]:
     """A class or function. Users edit their own between runs, so its source counts too."""
-    name = f"{code.__module__}.{code.__qualname__}"
-    if name.startswith("tsinsight."):
+    if code.__module__.startswith("tsinsight."):
         return {"class": code.__qualname__}
-    try:
-        return {"class": name, "source": _digest(inspect.getsource(code).encode())}
-    except (OSError, TypeError):  # typed into an interpreter: its methods' code stands in
-        members = [code] if inspect.isfunction(code) else vars(code).values()
-        bodies = [member.__code__ for member in members if inspect.isfunction(member)]
-        return {"class": name, "source": _digest(*(body.co_code + repr(body.co_consts).encode() for body in bodies))}
+    parts = [part for part in getattr(code, "__mro__", [code]) if not part.__module__.startswith("tsinsight.")]
+    return {"class": f"{code.__module__}.{code.__qualname__}", "source": _digest(*map(_source, parts))}
 
 
 def describe(value: Any) -> Any:
@@ -98,7 +105,7 @@ class ResultFolder:
     def _check_ours(self) -> None:
         if self.path.exists() and not self.path.is_dir():
             raise NotADirectoryError(f"{self.path} is a file, but the results need a folder.")
-        if not any((self.path / name).exists() for name in ("run.json", "results.csv", "summary.md", "summary.tex")):
+        if not any((self.path / name).exists() for name in ("run.json", "results.csv", *_REPORTS)):
             return
         manifest = _read_json(self._manifest)
         if manifest.get("format") != FORMAT or not isinstance(manifest.get("version"), int):
@@ -120,6 +127,11 @@ class ResultFolder:
     def save(self, key: str, name: str, rows: list[dict[str, Any]], notes: list[str]) -> None:
         record = {**self._header(), "dataset": name, "notes": notes, "rows": rows}
         write_text(self.path / "finished" / f"{key}.json", json.dumps(record))
+
+    def clear_reports(self) -> None:
+        """They would describe other results than those about to be written."""
+        for name in _REPORTS:
+            (self.path / name).unlink(missing_ok=True)
 
     def write_manifest(self, keys: dict[str, str], failures: dict[str, str]) -> None:
         write_text(self._manifest, json.dumps({**self._header(), "datasets": keys, "failures": failures}, indent=1))

@@ -1,5 +1,6 @@
 """One fold of a comparison. The test labels are used only to count what was predicted rightly."""
 
+import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,14 +11,16 @@ import numpy as np
 
 from tsinsight.classification.base import PrototypeClassifier
 from tsinsight.distances.metric import DTW, resolve_metric, settle_window
+from tsinsight.distances.warped import DtwDistances
 from tsinsight.experiments.clock import Clock, SharedDistances
 from tsinsight.experiments.plan import Plan, reseeded
 from tsinsight.experiments.protocols import Fold, Pool
 from tsinsight.labels import Labels, check_labels
 from tsinsight.selection.base import Selection, run_selector
-from tsinsight.series import Floats, SeriesSet, to_user_layout
+from tsinsight.series import Floats, SeriesSet, check_series, to_user_layout
 
 Row = dict[str, Any]
+_ONE_FOLD_AT_A_TIME = threading.Lock()
 
 
 @contextmanager
@@ -30,7 +33,15 @@ def collected_notes() -> Iterator[list[str]]:
     notes += [str(warning.message) for warning in caught]
 
 
-def run_fold(pool: Pool, fold: Fold, plan: Plan, on_cluster: bool) -> tuple[list[Row], list[str]]:
+def run_fold_on_worker(pool: Pool, fold: Fold, plan: Plan) -> tuple[list[Row], list[str]]:
+    """A fold gets all of its worker's threads, and no neighbour: warnings and the clock belong to the process."""
+    from distributed import get_worker
+
+    with _ONE_FOLD_AT_A_TIME:
+        return run_fold(pool, fold, plan, get_worker().state.nthreads)
+
+
+def run_fold(pool: Pool, fold: Fold, plan: Plan, threads: int | None = None) -> tuple[list[Row], list[str]]:
     """The result rows, and any notes."""
     train, clock = pool.series[fold.train], Clock()
     labels = check_labels(fold.y_train, len(train))
@@ -40,8 +51,8 @@ def run_fold(pool: Pool, fold: Fold, plan: Plan, on_cluster: bool) -> tuple[list
 
     def select(selector: Any, metric: DTW) -> Selection:
         warping = resolve_metric(metric, train)
-        if on_cluster:  # the cluster decides how many folds run at once
-            warping = replace(warping, n_jobs=1, dask=None)
+        if threads is not None:
+            warping = replace(warping, n_jobs=threads, dask=None)
         distances = settle_window(metric, SharedDistances(train, warping, clock), labels)
         return run_selector(reseeded(selector, shift), distances, labels)
 
@@ -80,11 +91,14 @@ def _fit(classifier: Any, selection: Selection, labels: Labels, pool: SeriesSet)
     if isinstance(classifier, PrototypeClassifier):
         classifier._check_settings(len(labels.classes))
         return classifier._fit_selection(selection, labels).predict
-    prototypes = selection.prototypes()
-    assert prototypes is not None
-    # A classifier from elsewhere may need the training and the test arrays equally wide.
-    padding = ((0, 0), (0, max(0, pool.longest - prototypes.longest)), (0, 0))
-    classifier.fit(
-        to_user_layout(np.pad(prototypes.values, padding, constant_values=np.nan)), labels.classes[selection.codes]
-    )
-    return lambda X: classifier.predict(X.copy())
+    prototypes, distances = selection.prototypes(), selection.distances
+    assert prototypes is not None and isinstance(distances, DtwDistances)
+
+    def as_array(series: SeriesSet) -> Floats:
+        # A classifier from elsewhere may need the training and the test arrays equally wide.
+        padding = ((0, 0), (0, max(0, pool.longest - series.longest)), (0, 0))
+        values = series.prepared(distances.warping.normalize).values
+        return to_user_layout(np.pad(values, padding, constant_values=np.nan))
+
+    classifier.fit(as_array(prototypes), labels.classes[selection.codes])
+    return lambda X: classifier.predict(as_array(check_series(X, channels=pool.channels)))

@@ -8,15 +8,17 @@ import numpy as np
 import pandas as pd
 
 from tsinsight.experiments.plan import FULL, RANDOM
+from tsinsight.experiments.store import PLOTS
 from tsinsight.experiments.summary import groups, mean_ranks, pairwise_tests, per_dataset
 from tsinsight.plots.canvas import panels
 
 _MARKERS = "osD^vP*X<>h"
 _SIGNIFICANCE = 0.05
-_MOST_DUELS = 12
+_MOST_DUELS = 48
 
 
 def plot_comparison(results: pd.DataFrame, folder: Path) -> None:
+    by_budget, by_time, duels, differences = (folder / name for name in PLOTS)
     keys = ["classifier", "selector", "budget"]
     measured = results.assign(
         percent=100 * results["kept"] / results["total"],
@@ -26,13 +28,13 @@ def plot_comparison(results: pd.DataFrame, folder: Path) -> None:
     means = (
         measured.groupby([*keys, "dataset"], sort=False)[columns].mean().groupby(keys, sort=False).mean().reset_index()
     )
-    _plot_accuracy(folder / "accuracy-budget.png", means, {"percent": "series kept (%)"})
+    _plot_accuracy(by_budget, means, {"percent": "series kept (%)"})
     times = {"predict_seconds": "seconds to predict a fold", "train_seconds": "seconds to select and fit"}
-    _plot_accuracy(folder / "accuracy-time.png", means, times)
+    _plot_accuracy(by_time, means, times)
     ranked = [(title, per_dataset(rows)) for title, rows in groups(results)]
-    _plot_duels(folder / "method-method.png", ranked)
+    _plot_duels(duels, ranked)
     tallest = max(accuracy.shape[1] for _, accuracy in ranked)
-    with panels(folder / "critical-difference.png", len(ranked), 1, (8.0, 1.3 + 0.17 * tallest)) as axes:
+    with panels(differences, len(ranked), 1, (8.0, 1.3 + 0.17 * tallest)) as axes:
         for axis, (title, accuracy) in zip(axes, ranked, strict=True):
             _draw_critical_difference(axis, title, accuracy)
 
@@ -51,9 +53,12 @@ def _plot_accuracy(path: Path, means: pd.DataFrame, across: dict[str, str]) -> N
                 lines += axis.plot(rows[column], rows["accuracy"], color=color, marker=_MARKERS[place % len(_MARKERS)])
                 if selector == FULL:
                     axis.axhline(rows["accuracy"].iloc[0], color="black", linestyle=":", linewidth=1)
-            axis.set(title=classifier, xlabel=across[column], ylabel="mean accuracy", xscale="log")
-            axis.xaxis.set_major_formatter("{x:g}")
-            axis.xaxis.set_minor_formatter(lambda x, _: f"{x:g}" if f"{x:e}"[0] in "25" else "")
+            axis.set(title=classifier, xlabel=across[column], ylabel="mean accuracy")
+            if (spread := means[column].max() / means[column].min()) > 5:
+                axis.set_xscale("log")
+                axis.xaxis.set_major_formatter("{x:g}")
+                marked = "25" if spread < 100 else ""
+                axis.xaxis.set_minor_formatter(lambda x, _, marked=marked: f"{x:g}" if f"{x:e}"[0] in marked else "")
         axes[0].figure.legend(lines, selectors, loc="outside right upper")
 
 
@@ -63,7 +68,7 @@ def _plot_duels(path: Path, ranked: list[tuple[str, pd.DataFrame]]) -> None:
     for title, accuracy in ranked:
         champion = next((name for name in accuracy.columns if name != FULL), RANDOM)
         duels += [(title, accuracy, champion, rival) for rival in accuracy.columns if rival != champion]
-    duels = duels[: max(_MOST_DUELS, ranked[0][1].shape[1])]
+    duels = duels[:_MOST_DUELS]
     with panels(path, len(duels), 4, (3.3, 3.4)) as axes:
         for axis, (title, accuracy, champion, rival) in zip(axes, duels, strict=True):
             ours, theirs = accuracy[champion], accuracy[rival]

@@ -14,7 +14,7 @@ from tsinsight.distances.base import Distances
 from tsinsight.distances.metric import DTW, MetricEstimator, bind, settle_window
 from tsinsight.distances.warped import DtwDistances
 from tsinsight.labels import Labels, check_labels
-from tsinsight.occurrences import count_good_and_bad
+from tsinsight.occurrences import CRITERIA, count_good_and_bad
 from tsinsight.series import Floats, Indices, SeriesSet, check_series, to_user_layout
 
 
@@ -85,7 +85,8 @@ class Selector(MetricEstimator, ABC):
     def select(self, distances: Distances, labels: Indices) -> Any:
         """The rows to keep, as row numbers or a boolean mask. `labels` are class numbers from 0.
 
-        `distances` offers `len`, `matrix(of, among)` and `nearest(k, among, of)`.
+        `distances` offers `len`, `matrix(of, among)` and `nearest(k, among, of)`. This is a hook to override, not to call:
+        the built-in selectors return an internal value from it.
         """
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -95,15 +96,17 @@ class Selector(MetricEstimator, ABC):
 
     def fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
         """Fit, and return the prototypes and their labels in the containers that X and y came in."""
-        selection = self._fit(X, y)
+        selection, labels = self._fit(X, y)
         rows = selection.indices
         if selection.moved is not None:
+            # A prototype that began as no row takes its label, and its layout, from the first of its class.
+            rows = np.where(rows < 0, np.unique(labels.codes, return_index=True)[1][selection.codes], rows)
             return _like(X, rows, selection.moved), _take(y, rows)
         if isinstance(self._own_metric(), str):
             return np.asarray(X)[np.ix_(rows, rows)], _take(y, rows)
         return _take(X, rows), _take(y, rows)
 
-    def _fit(self, X: Any, y: Any) -> Selection:
+    def _fit(self, X: Any, y: Any) -> tuple[Selection, Labels]:
         metric = self._own_metric()
         distances = bind(metric, X)
         labels = check_labels(y, len(distances))
@@ -112,8 +115,8 @@ class Selector(MetricEstimator, ABC):
         self.sample_indices_ = selection.indices
         self.scores_ = selection.scores_or_flags()
         self.radius_ = selection.distances.radius
-        self.n_features_in_ = distances.as_given().shape[1]
-        return selection
+        self.n_features_in_ = distances.as_array().shape[1]
+        return selection, labels
 
     def _own_metric(self) -> DTW | str | None:
         return self.metric
@@ -146,8 +149,8 @@ class Selector(MetricEstimator, ABC):
         lacking = floors - np.bincount(selection.codes, minlength=len(floors))
         if (lacking <= 0).all():
             return selection
-        good, bad = count_good_and_bad(selection.distances.nearest(1)[1], labels)
-        order = rank(good / (good + bad + 1), self._random())
+        counts = count_good_and_bad(selection.distances.nearest(1)[1], labels)
+        order = rank(CRITERIA["relative"](*counts), self._random())
         order = order[~np.isin(order, selection.indices)]
         indices = np.union1d(selection.indices, order[places_in_class(labels[order]) < lacking[labels[order]]])
         return replace(selection, indices=indices, codes=labels[indices])
@@ -201,7 +204,7 @@ def run_selector(selector: Any, distances: Distances, labels: Labels) -> Selecti
     selector = clone(selector, safe=False)
     if isinstance(selector, Selector):
         return selector._run(distances, labels)
-    X, y = distances.as_given().copy(), labels.classes[labels.codes]
+    X, y = distances.as_array().copy(), labels.classes[labels.codes]
     resampled = getattr(selector, "fit_resample", None)
     result = resampled(X, y) if resampled else selector.fit(X, y)
     if hasattr(selector, "sample_indices_"):

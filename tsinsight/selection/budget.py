@@ -13,7 +13,7 @@ from tsinsight.series import Indices
 
 
 class BudgetSelector(Selector):
-    """`keep` is a count, or a share ("10%" or 0.1) that is rounded up. See `Selector` for the rest."""
+    """The base of selectors with a `keep`: a count, or a share ("10%" or 0.1) that is rounded up. See `Selector`."""
 
     def __init__(
         self,
@@ -30,7 +30,8 @@ class BudgetSelector(Selector):
         super()._check_settings(distances)
         resolve_keep(self.keep, len(distances))
 
-    def _budget(self, labels: Indices) -> int:
+    def budget(self, labels: Indices) -> int:
+        """For `select`: the number of series to keep."""
         asked, least = resolve_keep(self.keep, len(labels)), int(self._floors(labels).sum())
         if asked > len(labels):
             warnings.warn(
@@ -45,7 +46,7 @@ class BudgetSelector(Selector):
 
     def _quotas(self, labels: Indices) -> Indices:
         """The budget, shared among the classes by size."""
-        return share_by_size(self._budget(labels), np.bincount(labels), self._floors(labels))
+        return share_by_size(self.budget(labels), np.bincount(labels), self._floors(labels))
 
 
 def share_by_size(budget: int, sizes: Indices, floors: Indices) -> Indices:

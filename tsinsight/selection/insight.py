@@ -5,16 +5,10 @@ import numpy as np
 from tsinsight.arguments import check_choice
 from tsinsight.distances.base import Distances
 from tsinsight.distances.metric import DTW
-from tsinsight.occurrences import count_good_and_bad
+from tsinsight.occurrences import CRITERIA, count_good_and_bad
 from tsinsight.selection.base import Selection, places_in_class, rank
 from tsinsight.selection.budget import BudgetSelector
 from tsinsight.series import Indices
-
-_CRITERIA = {
-    "good": lambda good, bad: good,
-    "relative": lambda good, bad: good / (good + bad + 1),
-    "xi": lambda good, bad: good - 2 * bad,
-}
 
 
 class Insight(BudgetSelector):
@@ -39,11 +33,11 @@ class Insight(BudgetSelector):
 
     def _check_settings(self, distances: Distances) -> None:
         super()._check_settings(distances)
-        check_choice(self.criterion, "criterion", _CRITERIA)
+        check_choice(self.criterion, "criterion", CRITERIA)
 
     def select(self, distances: Distances, labels: Indices) -> Selection:
-        budget = self._budget(labels)
-        scores = _CRITERIA[self.criterion](*count_good_and_bad(distances.nearest(1)[1], labels)).astype(np.float64)
+        budget = self.budget(labels)
+        scores = CRITERIA[self.criterion](*count_good_and_bad(distances.nearest(1)[1], labels)).astype(np.float64)
         order = rank(scores, self._random())
         reserved = places_in_class(labels[order]) < self.min_per_class
         return Selection.of_rows(

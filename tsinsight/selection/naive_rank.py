@@ -94,7 +94,7 @@ class NaiveRank(BudgetSelector):
         yield distances
 
     def select(self, distances: Distances, labels: Indices) -> Selection:
-        removals = len(labels) - self._budget(labels)
+        removals = len(labels) - self.budget(labels)
         scores = np.full(len(labels), float(removals))
         schedule = self._schedule(distances, labels)
         distances = next(schedule)

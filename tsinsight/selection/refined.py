@@ -13,7 +13,6 @@ from tsinsight.dtw.index import SeriesIndex
 from tsinsight.dtw.paths import sum_along_paths
 from tsinsight.labels import Labels
 from tsinsight.selection.base import Selection, Selector, check_selector, run_selector
-from tsinsight.selection.margin import MarginSelector
 from tsinsight.series import Floats, Indices, SeriesSet
 
 _SHARPNESS = 10.0
@@ -33,14 +32,14 @@ class Refined(Selector):
 
     Parameters
     ----------
-    selector : selector or None
-        None is `MarginSelector()`.
+    selector : selector
+        Chooses the series to start from. `MarginSelector` serves best.
     epochs : int
     metric : DTW or None
         None is the selector's. Inside a classifier, the classifier's metric is used instead.
     """
 
-    def __init__(self, selector: Any = None, *, epochs: int = 30, metric: DTW | None = None) -> None:
+    def __init__(self, selector: Any, *, epochs: int = 30, metric: DTW | None = None) -> None:
         self.selector = selector
         self.epochs = epochs
         self.metric = metric
@@ -60,7 +59,7 @@ class Refined(Selector):
         check_selector(self.selector, distances)
 
     def _run(self, distances: Distances, labels: Labels) -> Selection:
-        selection = run_selector(MarginSelector() if self.selector is None else self.selector, distances, labels)
+        selection = run_selector(self.selector, distances, labels)
         start, warped = selection.prototypes(), selection.distances
         assert start is not None and isinstance(warped, DtwDistances)
         return replace(selection, moved=refine(warped, labels.codes, start, selection.codes, self.epochs))

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tsinsight.distances.base import Distances, look_up, places_in
+from tsinsight.occurrences import count_good_and_bad
 from tsinsight.selection.base import places_in_class, rank
 from tsinsight.selection.budget import share_by_size
 from tsinsight.series import Floats, Indices
@@ -51,7 +52,7 @@ def from_matrix(matrix: Floats, reach: float) -> Neighborhood:
 def choose_candidates(distances: Distances, rows: Indices, labels: Indices, budget: int, random: Any) -> Indices:
     """The places in `rows` of each class's best hubs, best first."""
     neighbors = look_up(places_in(rows, len(distances)), distances.nearest(_HUB_K, among=rows, of=rows)[1])
-    good = np.bincount(neighbors[(neighbors >= 0) & (labels[neighbors] == labels[:, None])], minlength=len(rows))
+    good = count_good_and_bad(neighbors, labels)[0]
     sizes = np.bincount(labels)
     count = min(len(rows), max(_DEPTH, _CANDIDATES_PER_PROTOTYPE * budget))
     order = rank(good, random)

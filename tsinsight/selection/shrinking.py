@@ -37,8 +37,7 @@ class ShrinkingNeighbors:
         if self._exhaustive[voter]:
             return found
         # One search serves all whose lists are running low, since its set-up costs more than a voter does.
-        listed = self._rows >= 0
-        running_low = (self._kept[self._rows] & listed).sum(axis=1) < self._k + listed.sum(axis=1) // 2
+        running_low = (self._kept[self._rows] & (self._rows >= 0)).sum(axis=1) <= self._k
         self._search(np.flatnonzero(self._voting & running_low & ~self._exhaustive), _LATER_SPARE)
         return self.of(voter)
 

@@ -1,0 +1,133 @@
+"""Times tsinsight beside five other DTW libraries, on one thread, and checks that the answers agree.
+
+Each peer is installed at its newest version into an environment of its own. Run nothing else meanwhile.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.stats import gmean
+
+import tsinsight as ts
+from tsinsight.arguments import resolve_window
+from tsinsight.experiments.tables import Table, to_markdown
+from tsinsight.plots.canvas import panels
+from tsinsight.series import check_series
+
+PEERS = ("tslearn", "dtaidistance", "aeon", "wildboar", "tsdistances")
+MATRICES = [(128, 6, 2000), (128, None, 160), (512, 51, 64), (1024, None, 8)]  # length, radius, queries
+SEARCHES = [
+    ("TwoPatterns", "5%", 2000),
+    ("SwedishLeaf", "5%", 625),
+    ("FacesUCR", "10%", 2050),
+    ("FiftyWords", "6%", 455),
+    ("ElectricDevices", "10%", 300),
+    ("FordA", "5%", 24),
+    ("OSULeaf", None, 64),
+]
+OTHER_SHAPES = [("GesturePebbleZ1", 64), ("BasicMotions", 40), ("JapaneseVowels", 370)]
+
+
+@dataclass
+class Job:
+    group: str
+    name: str
+    X: Any
+    Y: Any
+    radius: int | None
+
+
+def list_jobs(ucr: Path, uea: Path) -> list[Job]:
+    random = np.random.default_rng(0)
+
+    def from_archive(group: str, name: str, window: str | None, count: int) -> Job:
+        data = ts.load_dataset(uea / name if (uea / name).is_dir() else ucr / name)
+        X, Y = (check_series(split).prepared(True).values for split in (data.X_test, data.X_train))
+        label = f"{name}, {window or 'no window'}"
+        return Job(group, label, X[random.permutation(len(X))[:count]], Y, resolve_window(window, Y.shape[1]))
+
+    jobs = []
+    for length, radius, count in MATRICES:
+        X, Y = (random.normal(size=(rows, length, 1)).cumsum(axis=1) for rows in (count, 256))
+        jobs.append(Job("Matrix", f"length {length}, {f'radius {radius}' if radius else 'no window'}", X, Y, radius))
+    jobs += [from_archive("1-NN", *search) for search in SEARCHES]
+    return jobs + [from_archive("Ragged or multichannel", name, None, count) for name, count in OTHER_SHAPES]
+
+
+def install(peer: str, folder: Path, python: str) -> Path:
+    interpreter = folder / f"peer-{peer}" / "bin" / "python"
+    if not interpreter.exists():
+        subprocess.run([python, "-m", "venv", interpreter.parents[1]], check=True)
+        subprocess.run([interpreter, "-m", "pip", "install", "--quiet", "--upgrade", peer, "numpy"], check=True)
+    return interpreter
+
+
+def run(jobs: list[Job], interpreters: dict[str, Any], folder: Path) -> list[dict[str, float]]:
+    """Per job, each library's seconds per query."""
+    paths = [folder / f"{number}.npz" for number in range(len(jobs))]
+    for job, path in zip(jobs, paths, strict=True):
+        np.savez(path, X=job.X, Y=job.Y, radius=-1 if job.radius is None else job.radius, search=job.group == "1-NN")
+    one_thread = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "NUMBA", "RAYON", "OPENBLAS")}
+    timings: list[dict[str, float]] = [{} for _ in jobs]
+    for library, python in interpreters.items():
+        worker = Path(__file__).with_name("peer_worker.py")
+        subprocess.run([python, worker, library, *paths], env=os.environ | one_thread, check=True)
+        for job, path, timing in zip(jobs, paths, timings, strict=True):
+            if (file := path.with_suffix(f".{library}.npz")).exists():
+                result, ours = np.load(file), np.load(path.with_suffix(".tsinsight.npz"))["answers"]
+                shared = min(len(ours), len(result["answers"]))
+                message = f"{library} disagrees on {job.name}"
+                np.testing.assert_allclose(result["answers"][:shared], ours[:shared], rtol=1e-9, err_msg=message)
+                timing[library] = float(result["seconds"])
+        print(f"{library} {result['version']}", flush=True)
+    return timings
+
+
+def report(jobs: list[Job], timings: list[dict[str, float]], chart: Path | None) -> None:
+    gains = [min(timing.get(peer, np.inf) for peer in PEERS) / timing["tsinsight"] for timing in timings]
+    groups = {job.group: [row for row, other in enumerate(jobs) if other.group == job.group] for job in jobs}
+    tables = []
+    for group, rows in groups.items():
+        lines = [
+            [jobs[row].name, f"{len(jobs[row].X)} x {len(jobs[row].Y)}"]
+            + [f"{1000 * timings[row][name]:.3g}" if name in timings[row] else "-" for name in ("tsinsight", *PEERS)]
+            + [f"{gains[row]:.1f}x"]
+            for row in rows
+        ]
+        title = f"{group}: ms per query. Geometric mean of the gains: {gmean([gains[row] for row in rows]):.1f}x"
+        tables.append(Table(title, ["work", "size", "tsinsight", *PEERS, "gain"], lines))
+    print(to_markdown(tables))
+    if chart:
+        with panels(chart, 1, size=(7.5, 4.6)) as (axis,):
+            for group, rows in groups.items():
+                axis.bar_label(axis.barh(rows, [gains[row] for row in rows], label=group), fmt="%.0fx", padding=3)
+            axis.set_yticks(range(len(jobs)), [job.name for job in jobs])
+            axis.set(xlabel="speed over the fastest peer, one thread", ylim=(len(jobs) - 0.4, -0.6))
+            axis.legend(loc="upper right")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--ucr", type=Path, default=Path("datasets"), help="the folder with the UCR datasets")
+    parser.add_argument("--uea", type=Path, default=Path("datasets"), help="the folder with the UEA datasets")
+    parser.add_argument("--envs", type=Path, default=Path("build"), help="where the peers are installed")
+    parser.add_argument("--python", default="python3.12", help="the interpreter for the peers")
+    parser.add_argument("--chart", type=Path, help="a picture to write")
+    arguments = parser.parse_args()
+    jobs = list_jobs(arguments.ucr, arguments.uea)
+    interpreters = {"tsinsight": sys.executable} | {
+        peer: install(peer, arguments.envs, arguments.python) for peer in PEERS
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        report(jobs, run(jobs, interpreters, Path(folder)), arguments.chart)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,130 @@
+"""Times one library on the jobs of benchmark_peers.py, inside that library's own environment.
+
+Usage: peer_worker.py LIBRARY JOB.npz...; each result goes beside its job, as JOB.LIBRARY.npz.
+"""
+
+import sys
+import time
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+PATIENCE = 8.0  # seconds; a way that would take longer is timed on a tenth of the queries
+Ways = dict[str, Callable[[Any], Any]]  # each takes queries, and gives a matrix or the nearest distances
+
+
+def unpadded(X: Any) -> list[Any]:
+    return [np.ascontiguousarray(x[~np.isnan(x[:, 0])]) for x in X]
+
+
+def is_simple(X: Any) -> bool:
+    return X.shape[2] == 1 and not np.isnan(X).any()
+
+
+def tsinsight_ways(Y: Any, radius: int | None) -> Ways:
+    import tsinsight as ts
+
+    return {
+        "matrix": lambda X: ts.dtw_matrix(X, Y, radius, n_jobs=1),
+        "search": lambda X: ts.dtw_neighbors(X, Y, 1, radius, n_jobs=1)[0][:, 0],
+    }
+
+
+def tslearn_ways(Y: Any, radius: int | None) -> Ways:
+    from tslearn.metrics import cdist_dtw
+
+    band = {} if radius is None else {"global_constraint": "sakoe_chiba", "sakoe_chiba_radius": radius}
+    return {"matrix": lambda X: cdist_dtw(X, Y, **band)}
+
+
+def aeon_ways(Y: Any, radius: int | None) -> Ways:
+    from aeon.distances import dtw_pairwise_distance
+
+    def layout(X: Any) -> Any:
+        series = [np.ascontiguousarray(x.T) for x in unpadded(X)]
+        return series if np.isnan(Y).any() else np.array(series)
+
+    window, known = None if radius is None else (radius + 0.01) / Y.shape[1], layout(Y)
+    return {"matrix": lambda X: np.sqrt(dtw_pairwise_distance(layout(X), known, window=window, n_jobs=1))}
+
+
+def dtaidistance_ways(Y: Any, radius: int | None) -> Ways:
+    from dtaidistance import dtw, dtw_ndim
+    from dtaidistance.subsequence.dtw import subsequence_search
+
+    def layout(X: Any) -> list[Any]:
+        return [x[:, 0].copy() if x.shape[1] == 1 else x for x in unpadded(X)]
+
+    window, known = None if radius is None else radius + 1, layout(Y)
+
+    def matrix(X: Any) -> Any:
+        series = [*layout(X), *known]
+        block = ((0, len(X)), (len(X), len(series)))
+        settings = {"window": window, "block": block, "compact": True, "parallel": False}
+        if Y.shape[2] == 1:
+            return np.reshape(dtw.distance_matrix_fast(series, use_pruning=False, **settings), (len(X), -1))
+        return np.reshape(dtw_ndim.distance_matrix_fast(series, ndim=Y.shape[2], **settings), (len(X), -1))
+
+    def search(X: Any) -> Any:
+        searches = (subsequence_search(x, known, {"window": window}, use_lb=True, use_c=True) for x in layout(X))
+        return np.array([found.kbest_matches(k=1)[0].distance for found in searches])
+
+    return {"matrix": matrix, "search": search}
+
+
+def wildboar_ways(Y: Any, radius: int | None) -> Ways:
+    from wildboar.distance import argmin_distance, pairwise_distance
+
+    band = {"r": 1.0 if radius is None else min(1.0, (radius + 1.01) / Y.shape[1])}
+    settings, known = {"metric": "dtw", "metric_params": band, "n_jobs": 1}, Y[:, :, 0]
+    ways: Ways = {
+        "matrix": lambda X: pairwise_distance(X[:, :, 0], known, **settings),
+        "search": lambda X: argmin_distance(X[:, :, 0], known, return_distance=True, **settings)[1][:, 0],
+    }
+    return ways if is_simple(Y) else {}  # it warps each channel on its own, and these calls take one length
+
+
+def tsdistances_ways(Y: Any, radius: int | None) -> Ways:
+    from tsdistances import dtw_distance
+
+    band = 1.0 if radius is None else (radius - 0.01) / Y.shape[1]
+    ways: Ways = {"matrix": lambda X: np.sqrt(dtw_distance(X[:, :, 0], Y[:, :, 0], band=band, par=False))}
+    return ways if is_simple(Y) else {}
+
+
+def measure(way: Callable[[Any], Any], X: Any, warm_up: int) -> tuple[float, Any]:
+    """Seconds per query, and the answers for the queries that were run."""
+
+    def once(queries: Any) -> tuple[float, Any]:
+        start = time.perf_counter()
+        answers = way(queries)
+        return (time.perf_counter() - start) / len(queries), answers
+
+    way(X[:warm_up])
+    sample = once(X[: max(2, len(X) // 10)])
+    if sample[0] * len(X) > PATIENCE:
+        return sample
+    runs = [once(X)]
+    while len(runs) < 5 and sum(seconds for seconds, _ in runs) * len(X) < PATIENCE / 4:
+        runs.append(once(X))
+    return min(runs, key=lambda run: run[0])
+
+
+def main(library: str, *jobs: str) -> None:
+    for path in map(Path, jobs):
+        job = dict(np.load(path))
+        ways = globals()[f"{library}_ways"](job["Y"], None if job["radius"] < 0 else int(job["radius"]))
+        # A library without a search of its own finds neighbours in its matrix; one with both may use either.
+        names = [name for name in ways if name == "matrix" or job["search"]]
+        warm_up = len(job["X"]) if library == "tsinsight" else 2  # its choice of kernel depends on the batch
+        if runs := [measure(ways[name], job["X"], warm_up) for name in names]:
+            seconds, answers = min(runs, key=lambda run: run[0])
+            answers = answers.min(axis=1) if job["search"] and answers.ndim == 2 else answers
+            np.savez(path.with_suffix(f".{library}.npz"), seconds=seconds, answers=answers, version=version(library))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

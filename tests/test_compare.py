@@ -1,0 +1,235 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from samples import bumps
+from scipy.stats import wilcoxon
+from sklearn.neighbors import KNeighborsClassifier
+
+import tsinsight as ts
+from tsinsight.classification.base import PrototypeClassifier
+from tsinsight.distances.warped import DtwDistances
+from tsinsight.experiments import clock, comparison
+from tsinsight.experiments.protocols import Pool, Protocol
+from tsinsight.experiments.store import ResultFolder, describe
+from tsinsight.experiments.summary import holm, mean_ranks, pairwise_tests
+from tsinsight.plots.comparison import indistinct_runs
+
+TIMES = ["select_seconds", "fit_seconds", "predict_seconds"]
+
+
+def dataset(name="bumps", seed=0, **shape):
+    return ts.Dataset(name, *bumps(seed, 60, **shape), *bumps(seed + 100, 30, **shape))
+
+
+@pytest.fixture
+def folds_run(monkeypatch):
+    calls, run_fold = [], comparison.run_fold
+    monkeypatch.setattr(comparison, "run_fold", lambda *args, **kwargs: calls.append(1) or run_fold(*args, **kwargs))
+    return calls
+
+
+def test_rows_and_yardsticks():
+    table = ts.compare([dataset()], {"insight": ts.Insight(), "enn": ts.EditedNN()}, keep=["5%", 0.2])
+    entries = {("full", "all"), ("enn", "auto")} | {(name, b) for name in ("insight", "random") for b in ("5%", "20%")}
+    assert set(zip(table["selector"], table["budget"], strict=True)) == entries
+    assert len(table) == len(table.drop_duplicates(["fold", "selector", "budget", "classifier"])) == 10 * 6 * 2
+    assert set(table["classifier"]) == {"1nn", "centrality"} and (table[TIMES] > 0).all().all()
+    assert set(table["kept"][table["budget"] == "20%"]) == {17} and set(table["radius"]) == {2}
+
+
+@pytest.mark.parametrize("shape", [{}, {"ragged": True, "channels": 2}])
+def test_accuracy_is_that_of_the_estimators_fitted_inside_each_fold(shape):
+    data, metric = dataset(**shape), ts.DTW("10%", normalize=True)
+    selectors = {
+        "good": ts.Insight(criterion="good"),
+        "award": ts.FastAward(),
+        "margin": ts.MarginSelector(),
+        "moved": ts.Refined(ts.MarginSelector()),
+    }
+    classifiers = {"centrality": ts.CentralityClassifier, "hiknn": ts.HubnessClassifier}
+    table = ts.compare(data, selectors, {name: kind() for name, kind in classifiers.items()}, metric=metric, folds=3)
+    pool = Pool.of(data)
+    X, y, folds = pool.series.values, pool.labels.codes, Protocol("cv", 3, 1, 0, 0).cut(pool)
+    assert sorted(np.concatenate([fold.test for fold in folds])) == list(range(90))
+    for row in table[table["selector"] != "random"].itertuples():
+        train, test = folds[row.fold].train, folds[row.fold].test
+        model = classifiers[row.classifier](selector=selectors.get(row.selector), metric=metric).fit(X[train], y[train])
+        assert (row.accuracy, row.radius) == (model.score(X[test], y[test]), model.radius_)
+        assert not set(train) & set(test)
+
+
+def test_test_labels_reach_neither_selection_nor_window_nor_sigma(monkeypatch):
+    learned, fit = [], PrototypeClassifier._fit_selection
+
+    def spy(self, selection, labels):
+        fit(self, selection, labels)
+        learned.append((self.prototypes_.tolist(), self.radius_, self.sigma_))
+        return self
+
+    monkeypatch.setattr(PrototypeClassifier, "_fit_selection", spy)
+    data = dataset()
+    selectors = {"insight": ts.Insight(), "award": ts.FastAward(), "moved": ts.Refined(ts.MarginSelector())}
+    tables = [
+        ts.compare(
+            ts.Dataset("d", data.X_train, data.y_train, data.X_test, y_test),
+            selectors,
+            {"centrality": ts.CentralityClassifier()},
+            metric=ts.DTW("auto"),
+            protocol="split",
+        )
+        for y_test in (data.y_test, (data.y_test + 1) % 3)
+    ]
+    assert len(learned) == 10 and learned[:5] == learned[5:]
+    assert (tables[0]["accuracy"] > tables[1]["accuracy"]).all()
+
+
+def test_shared_work_is_charged_to_each_user(monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr(clock._COMPILER, "stopped_clock", lambda: now[0])
+    watch = clock.Clock()
+
+    def slow():
+        now[0] += 5
+        return "matrix"
+
+    assert [watch.measure(watch.shared, "key", slow) for _ in range(2)] == [("matrix", 5)] * 2
+    assert now == [5]
+
+
+@pytest.mark.parametrize("normalize", [False, True])
+def test_a_users_classifier_sees_what_ours_do(normalize):
+    X, y = bumps(0)
+    classifiers = {"theirs": KNeighborsClassifier(1), "ours": ts.NeighborsClassifier()}
+    selectors, metric = {"moved": ts.Refined(ts.Insight())}, ts.DTW(0, normalize)
+    table = ts.compare(ts.Dataset("d", 9 * X + 50, y), selectors, classifiers, metric=metric, folds=3)
+    theirs, ours = (table["accuracy"][table["classifier"] == name].tolist() for name in classifiers)
+    assert theirs == ours
+
+
+def test_own_metrics_come_first_and_random_covers_every_budget():
+    selectors = {"wide": ts.Insight("20%", metric=ts.DTW(9)), "random": ts.RandomSelector()}
+    classifiers = {"plain": ts.NeighborsClassifier(), "own": ts.NeighborsClassifier(metric=ts.DTW(0))}
+    with pytest.warns(UserWarning, match="yardsticks use"):
+        table = ts.compare(dataset(), selectors, classifiers, protocol="split")
+    assert table["radius"].tolist() == [2, 0, 9, 0, 2, 0, 2, 0]
+    assert set(table["budget"][table["selector"] == "random"]) == {"10%", "20%"}
+
+
+def test_an_edited_method_is_another_setting():
+    def typed_in(verb):
+        names = {"ts": ts, "__name__": "notebook"}
+        exec(f"class Mine(ts.Selector):\n def select(self, distances, labels): return [labels.{verb}()]", names)
+        return describe(names["Mine"]())
+
+    assert typed_in("argmin") == typed_in("argmin") != typed_in("argmax")
+
+
+def test_repeats_and_noise():
+    table = ts.compare(dataset(), protocol="split", repeats=4)
+    assert set(table["fold"]) == {0, 1, 2, 3}
+    distinct = table[table["classifier"] == "1nn"].groupby("selector")["accuracy"].nunique()
+    assert distinct["full"] == 1 < distinct["random"]
+    pool = Pool.of(dataset())
+    (fold,) = Protocol("split", 10, 1, 0, "20%").cut(pool)
+    assert (fold.y_train != pool.labels.codes[fold.train]).sum() == 12
+
+
+def test_tiny_classes_run_with_a_note():
+    with pytest.warns(UserWarning, match="A class has only 4 series"):
+        table = ts.compare(ts.Dataset("tiny", *bumps(0, 12)), keep=3)
+    assert table["fold"].nunique() == 10
+
+
+def test_a_stopped_run_resumes_and_changes_never_reuse(tmp_path, folds_run, monkeypatch):
+    datasets, save = [dataset("a"), dataset("b", 1)], ResultFolder.save
+
+    def save_and_die(*arguments):
+        save(*arguments)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(ResultFolder, "save", save_and_die)
+        ts.compare(datasets, folds=2, out=tmp_path)
+    table = ts.compare(datasets, folds=2, out=tmp_path)
+    assert len(folds_run) == 4
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "results.csv"), table)
+    pd.testing.assert_frame_equal(ts.compare(datasets, folds=2, out=tmp_path), table)
+    assert len(folds_run) == 4
+    relabelled = ts.Dataset("a", datasets[0].X_train, datasets[0].y_train[::-1], datasets[0].X_test, datasets[0].y_test)
+    changes = [{"seed": 1}, {"keep": 9}, {"metric": ts.DTW(3)}, {"selectors": {"insight": ts.Insight(criterion="xi")}}]
+    for change in [*changes, {"label_noise": 0.1}, {"datasets": dataset("a", 2)}, {"datasets": relabelled}]:
+        folds_run.clear()
+        ts.compare(**{"datasets": datasets[0], "folds": 2, "out": tmp_path, **change})
+        assert len(folds_run) == 2
+
+
+def test_a_version_1_folder_opens_for_good(tmp_path):
+    shutil.copytree(Path(__file__).parent / "stored" / "v1-results", tmp_path / "old")
+    manifest = json.loads((tmp_path / "old" / "run.json").read_text())
+    rows, _ = ResultFolder(tmp_path / "old", manifest["settings"]).load(manifest["datasets"]["survey"])
+    assert [row["accuracy"] for row in rows] == pd.read_csv(tmp_path / "old" / "results.csv")["accuracy"].tolist()
+
+
+def test_foreign_and_newer_folders_are_left_alone(tmp_path):
+    (tmp_path / "results.csv").write_text("mine")
+    with pytest.raises(ValueError, match="not tsinsight's"):
+        ts.compare(dataset(), out=tmp_path)
+    (tmp_path / "run.json").write_text('{"format": "tsinsight-results", "version": 2}')
+    with pytest.raises(ValueError, match="Upgrade"):
+        ts.compare(dataset(), out=tmp_path)
+    assert (tmp_path / "results.csv").read_text() == "mine"
+
+
+def test_one_bad_dataset_does_not_stop_the_others(cli):
+    ts.write_series("=a_b&c|d.csv", *bumps(0))
+    Path("bad.tsv").write_text("a\t1\tNaN\t2\nb\t1\t2\t3\n")
+    printed = cli("compare bad.tsv Absent '=a_b&c|d.csv' Trace --folds 2 --keep 10%,20% --out out --json", code=2)
+    report = json.loads(printed.out)
+    assert list(report["failures"]) == ["bad", "Absent"] and "2 of 4 datasets failed" in printed.err
+    assert {row["dataset"] for row in report["results"]} == {"=a_b&c|d", "Trace"}
+    assert pd.read_csv("out/results.csv")["dataset"][0] == "'=a_b&c|d"
+    assert r"=a\_b\&c\|d" in Path("out/summary.md").read_text(encoding="utf-8")
+    assert r"=a\_b\&c\textbar{}d" in Path("out/summary.tex").read_text(encoding="utf-8")
+    assert len(list(Path("out").glob("*.png"))) == 4
+    assert json.loads(Path("out/run.json").read_text())["settings"]["protocol"]["seed"] == 0
+
+
+def test_statistics():
+    np.testing.assert_allclose(holm([0.01, 0.04, 0.03, 0.5]), [0.04, 0.09, 0.09, 0.5])
+    base = np.linspace(0.5, 0.9, 12)
+    accuracy = pd.DataFrame({"a": base + np.linspace(0.01, 0.1, 12), "b": base, "c": base})
+    tests = pairwise_tests(accuracy)
+    assert tests[["wins", "ties", "losses"]].to_numpy().tolist() == [[12, 0, 0], [12, 0, 0], [0, 12, 0]]
+    assert tests["p_holm"].tolist() == pytest.approx([3 * wilcoxon(accuracy["a"], base).pvalue] * 2 + [1])
+    assert mean_ranks(accuracy).tolist() == [1, 2.5, 2.5]
+    assert indistinct_runs(accuracy) == [(1, 2)]
+
+
+def test_find_budget_takes_the_smallest_that_qualifies():
+    X, y = bumps(0, 300, noise=0.3)
+    search = ts.find_budget(X, y, "2%", selector=ts.RandomSelector())
+    assert search.keep == search.curve["keep"][search.curve["loss"] <= 0.02].iloc[0] != search.curve["keep"][0]
+    on_matrix = ts.find_budget(ts.dtw_matrix(X, window=2), y, 0.02, selector=ts.RandomSelector(metric="precomputed"))
+    pd.testing.assert_frame_equal(on_matrix.curve, search.curve)
+
+
+def test_find_budget_learns_a_window_once_per_fold(monkeypatch):
+    calls = []
+    monkeypatch.setattr(DtwDistances, "best_radius", lambda *_: calls.append(1) or 2)
+    X, y = bumps(0)
+    pd.testing.assert_frame_equal(ts.find_budget(X, y, metric=ts.DTW("auto")).curve, ts.find_budget(X, y).curve)
+    assert len(calls) == 5
+
+
+def test_find_budget_says_when_none_qualifies(cli):
+    # Pairs of twins: a series is classified rightly only while its twin is kept.
+    X, y = (np.arange(400) // 2 * 10 + np.arange(400) % 2)[:, None], np.arange(400) // 2 % 2
+    search = ts.find_budget(X, y, "1%", selector=ts.RandomSelector())
+    assert search.keep is None and search.curve["keep"].iloc[-1] == "75%"
+    ts.write_series("twins.npz", X, y)
+    printed = cli("select twins.npz --method random --max-loss 1%").out
+    assert "No budget qualifies" in printed and "kept 400 of 400" in printed

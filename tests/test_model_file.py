@@ -1,0 +1,114 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from samples import K_LABELS, K_QUERY, K_TRAIN, SURVEY_LABELS, SURVEY_SERIES, bumps
+from sklearn.exceptions import NotFittedError
+
+import tsinsight as ts
+
+STORED = Path(__file__).parent / "stored"
+
+
+def reloaded(model, folder):
+    ts.save_model(model, folder / "model.npz")
+    return ts.load_model(folder / "model.npz")
+
+
+@pytest.mark.parametrize("shape", [{}, {"channels": 2, "ragged": True}])
+@pytest.mark.parametrize(
+    "model",
+    [
+        ts.NeighborsClassifier(np.int64(3), selector=ts.FastAward()),
+        ts.NeighborsClassifier(metric=ts.DTW(None, normalize=True)),
+        ts.CentralityClassifier(
+            selector=ts.Refined(ts.MarginSelector()), priors=np.array([0, 1, 2]), costs=2 - np.eye(3), graph="pagerank"
+        ),
+        *(ts.HubnessClassifier(voting, selector=ts.Insight(20)) for voting in ("hw-knn", "hfnn", "nhbnn", "hiknn")),
+    ],
+)
+def test_a_reloaded_model_predicts_the_same_bits(model, shape, tmp_path):
+    X, y = bumps(0, **shape)
+    model.fit(X, pd.Series(np.array(["007", "=1+1", "é"])[y]))
+    copy = reloaded(reloaded(model, tmp_path), tmp_path)
+    for method in ("predict", "predict_proba", "nearest_prototype"):
+        np.testing.assert_array_equal(getattr(copy, method)(X), getattr(model, method)(X))
+    assert (copy.radius_, copy.sample_indices_.tolist()) == (model.radius_, model.sample_indices_.tolist())
+
+
+@pytest.mark.parametrize("metric", ["precomputed", "similarity"])
+def test_matrices_and_multilabel_targets(metric, tmp_path):
+    X, y = bumps(0)
+    matrix = ts.dtw_matrix(X) if metric == "precomputed" else np.exp(-ts.dtw_matrix(X))
+    model = ts.CentralityClassifier(selector=ts.Insight(), metric=metric).fit(matrix, np.column_stack([y > 0, y < 2]))
+    np.testing.assert_array_equal(reloaded(model, tmp_path).predict_proba(matrix), model.predict_proba(matrix))
+
+
+@pytest.mark.parametrize(("radius", "label"), [(1, "q"), (2, "p")])
+def test_the_window_is_saved(radius, label, tmp_path):
+    assert reloaded(ts.NeighborsClassifier(metric=ts.DTW(radius)).fit(K_TRAIN, K_LABELS), tmp_path).predict(
+        K_QUERY
+    ) == [label]
+
+
+def test_version_1_files_open_for_good():
+    assert ts.load_model(STORED / "v1-neighbors.npz").predict(K_QUERY) == ["p"]
+    assert ts.load_model(STORED / "v1-hubness.npz").predict_proba([[19.2]])[0, 0] == pytest.approx(0.209102, abs=1e-6)
+    expected = ts.CentralityClassifier(4.0).fit(SURVEY_SERIES, SURVEY_LABELS).predict_proba([[14]])
+    np.testing.assert_allclose(ts.load_model(STORED / "v1-centrality.npz").predict_proba([[14]]), expected)
+
+
+def test_what_cannot_be_saved(tmp_path):
+    with pytest.raises(NotFittedError):
+        ts.save_model(ts.NeighborsClassifier(), tmp_path / "model.npz")
+    with pytest.raises(ValueError, match="not Insight"):
+        ts.save_model(ts.Insight(), tmp_path / "model.npz")
+
+
+def test_foreign_and_newer_files(tmp_path):
+    arrays = dict(np.load(STORED / "v1-neighbors.npz"))
+    newer = json.dumps(json.loads(arrays["header"].item()) | {"version": 2})
+    for content, message in [({"X": [1]}, "not a tsinsight model"), (arrays | {"header": newer}, "Upgrade")]:
+        np.savez(tmp_path / "model.npz", **content)
+        with pytest.raises(ValueError, match=message):
+            ts.load_model(tmp_path / "model.npz")
+
+
+def assert_refused_or_usable(path):
+    try:
+        probabilities = ts.load_model(path).predict_proba([[19.2]])
+    except ValueError as error:
+        assert str(path) in str(error)
+    else:
+        assert probabilities.sum() == pytest.approx(1)
+
+
+@given(st.integers(0, 10**6), st.booleans())
+def test_cut_and_garbled_bytes(tmp_path_factory, place, cut):
+    content = bytearray((STORED / "v1-hubness.npz").read_bytes())
+    place %= len(content)
+    content[place] ^= 0x55
+    path = tmp_path_factory.mktemp("model") / "model.npz"
+    path.write_bytes(content[:place] if cut else content)
+    assert_refused_or_usable(path)
+
+
+@pytest.mark.parametrize("kind", ["neighbors", "hubness", "centrality"])
+def test_each_part_replaced_by_junk(kind, tmp_path):
+    arrays, path = dict(np.load(STORED / f"v1-{kind}.npz")), tmp_path / "model.npz"
+    header = json.loads(arrays["header"].item())
+    changes = [
+        {name: junk} for name in arrays for junk in (np.nan, [], "text", [[1, 2]], np.full(arrays[name].shape, -7))
+    ]
+    changes += [
+        {"header": json.dumps(header | {key: junk})} for key in header for junk in (None, -1, "x", [], {"k": 0})
+    ]
+    for content in [arrays | change for change in changes] + [
+        {k: v for k, v in arrays.items() if k != gone} for gone in arrays
+    ]:
+        np.savez(path, **content)
+        assert_refused_or_usable(path)
