@@ -52,7 +52,7 @@ def test_outputs_are_exact(cli, files):
     selector = ts.Insight(12, metric=ts.DTW("5%", normalize=True))
     for written, expected in zip(ts.read_series("small.tsv"), selector.fit_resample(X, y), strict=True):
         np.testing.assert_array_equal(written, expected)
-    scores = pd.read_csv("scores.csv", float_precision="round_trip")
+    scores = pd.read_csv("scores.csv", converters={"score": float})
     assert scores["score"].tolist() == selector.scores_.tolist()
     assert scores["row"][scores["kept"] == 1].tolist() == selector.sample_indices_.tolist()
     assert Path("p.png").read_bytes().startswith(b"\x89PNG")
@@ -126,7 +126,7 @@ def test_max_loss(cli, files):
 
 def test_a_users_method_works_by_its_import_path(cli, files):
     Path("my_rule.py").write_text(
-        "import tsinsight as ts\nclass Head(ts.Selector):\n    def select(self, distances, labels):\n        return range(6)\n"
+        "import tsinsight as ts\nclass Head(ts.Selector):\n def select(self, distances, labels): return range(6)\n"
     )
     assert json.loads(cli("select train.csv --method my_rule:Head --json").out)["indices"] == [0, 1, 2, 3, 4, 5]
     assert "my_rule:Head" in cli("compare train.csv --methods my_rule:Head --folds 2").out

@@ -61,8 +61,8 @@ def test_matrices_and_searches_are_those_of_one_machine(address, cli, monkeypatc
 
 
 class KillsItsWorkerOnce(ts.Insight):
-    def __init__(self, mark=None):
-        super().__init__()
+    def __init__(self, keep="10%", mark=None):
+        super().__init__(keep)
         self.mark = mark
 
     def select(self, distances, labels):
@@ -79,7 +79,7 @@ class KillsItsWorkerOnce(ts.Insight):
 def test_a_comparison_survives_a_killed_worker(address, tmp_path):
     datasets = [ts.Dataset(f"set{seed}", *bumps(seed)) for seed in range(3)]
     remote_table = ts.compare(
-        datasets, {"insight": KillsItsWorkerOnce(str(tmp_path / "killed"))}, folds=4, dask=address
+        datasets, {"insight": KillsItsWorkerOnce(mark=str(tmp_path / "killed"))}, folds=4, dask=address
     )
     with Client(address, set_as_default=False) as client:
         assert len(client.nthreads()) == 1

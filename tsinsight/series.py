@@ -142,7 +142,7 @@ def to_user_layout(values: Floats) -> Floats:
 
 
 def _measure_lengths(values: Floats, name: str) -> Indices:
-    present = ~np.isnan(values).all(axis=2)
+    present = np.asarray(~np.isnan(values).all(axis=2))
     if (empty := ~present.any(axis=1)).any():
         raise ValueError(f"Series {empty.argmax()} of {name} is empty: it has no values, or only NaN.")
     return values.shape[1] - present[:, ::-1].argmax(axis=1)
@@ -164,7 +164,8 @@ def check_series(X: Any, name: str = "X", *, channels: int | None = None) -> Ser
             lengths = _measure_lengths(values, name)
             faults = ~finite.all(axis=2) & (np.arange(values.shape[1]) < lengths[:, None])
             if faults.any():
-                raise ValueError(_describe_fault(values, *divmod(int(faults.argmax()), values.shape[1]), name))
+                row, position = np.argwhere(faults)[0]
+                raise ValueError(_describe_fault(values, row, position, name))
             values = values[:, : lengths.max()]
         # Read-only arrays are another type to Numba, and would compile every kernel again.
         series = SeriesSet(np.require(values, requirements=["C", "W", "A"]), lengths)

@@ -11,6 +11,7 @@ import numpy as np
 from tsinsight.dtw.compiling import inlined, subroutine
 from tsinsight.dtw.vectors import (
     TRANSPOSE_BYTES,
+    add_channels,
     add_square,
     empty_vectors,
     lanes_within,
@@ -120,10 +121,7 @@ def cell(query: Any, i: int, values: Any, j: int, below: int, channels: Any, mas
         if mask is not None:
             point = point + load(mask, j - i + below)
         return add_square(best, point - load(values, j))
-    cost = _barrier(values, mask, j - i + below)
-    for channel in range(channels):
-        cost = add_square(cost, splat_at(query, i * channels + channel) - load(values, j * channels + channel))
-    return best + cost
+    return best + add_channels((_barrier(values, mask, j - i + below),), query, i, values, j, channels)[0]
 
 
 @inlined
@@ -152,15 +150,10 @@ def _four_cells(
         b1 = cell(query, i + 1, values, j, below, None, mask, best_of(a, b, a1))
         c1 = cell(query, i + 2, values, j, below, None, mask, best_of(b, c, b1))
         return a1, b1, c1, cell(query, i + 3, values, j, below, None, mask, best_of(c, d, c1))
-    # The sums of `cell`, in its order, but each channel is loaded once for all four rows.
+    # Each channel is loaded once for all four rows.
     a1, b1 = _barrier(values, mask, j - i + below), _barrier(values, mask, j - i - 1 + below)
     c1, d1 = _barrier(values, mask, j - i - 2 + below), _barrier(values, mask, j - i - 3 + below)
-    for channel in range(channels):
-        value, point = load(values, j * channels + channel), i * channels + channel
-        a1 = add_square(a1, splat_at(query, point) - value)
-        b1 = add_square(b1, splat_at(query, point + channels) - value)
-        c1 = add_square(c1, splat_at(query, point + 2 * channels) - value)
-        d1 = add_square(d1, splat_at(query, point + 3 * channels) - value)
+    a1, b1, c1, d1 = add_channels((a1, b1, c1, d1), query, i, values, j, channels)
     a1 = best + a1
     b1 = best_of(a, b, a1) + b1
     c1 = best_of(b, c, b1) + c1

@@ -130,17 +130,40 @@ def _vector_subtract(a: Any, b: Any) -> Any:
     return subtract if isinstance(a, Vector) else None
 
 
+def _add_square(builder: Any, total: Any, gap: Any) -> Any:
+    """Every kernel sums through this, so all fuse the two steps or none does, and ties agree."""
+    name = f"llvm.fmuladd.v{total.type.count}{total.type.element.intrinsic_name}"
+    fused = cgutils.get_or_insert_function(builder.module, ir.FunctionType(total.type, [total.type] * 3), name)
+    return builder.call(fused, [gap, gap, total])
+
+
+add_square = _lanewise(_add_square)  # total + gap^2
+
+
 @intrinsic
-def add_square(_: Any, total: Any, gap: Any) -> Any:
-    """total + gap^2. Every kernel sums through this, so all fuse the two steps or none does, and ties agree."""
+def add_channels(_: Any, totals: Any, query: Any, i: Any, block: Any, j: Any, channels: Any) -> Any:
+    """To each `totals[t]`, add the squared gaps between step i + t of the query and step j of the block."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        vector, value_type = signature.return_type, args[0].type
-        name = f"llvm.fmuladd.v{vector.lanes}f{vector.dtype.bitwidth}"
-        fused = cgutils.get_or_insert_function(builder.module, ir.FunctionType(value_type, [value_type] * 3), name)
-        return builder.call(fused, [args[1], args[1], args[0]])
+        totals, query, i, block, j, channels = args
+        points = context.make_array(signature.args[1])(context, builder, query).data
+        sums = [cgutils.alloca_once_value(builder, total) for total in cgutils.unpack_tuple(builder, totals)]
+        with cgutils.for_range(builder, channels) as loop:
+            row = builder.add(builder.mul(j, channels), loop.index)
+            value = builder.load(_vector_pointer(context, builder, signature.args[3], block, row), align=4)
+            for step, total in enumerate(sums):
+                place = builder.add(builder.mul(builder.add(i, _I64(step)), channels), loop.index)
+                point = _broadcast(builder, builder.load(builder.gep(points, [place])), value.type.count)
+                builder.store(_add_square(builder, builder.load(total), builder.fsub(point, value)), total)
+            body = builder.block
+        # Unrolled, this loop no longer keeps its sums in registers, and takes half as long again.
+        hint = builder.module.add_metadata(["llvm.loop.unroll.disable"])
+        tag = ir.MDValue(builder.module, [], name=str(len(builder.module.metadata)))
+        tag.operands = (tag, hint)
+        body.terminator.set_metadata("llvm.loop", tag)
+        return context.make_tuple(builder, signature.return_type, [builder.load(total) for total in sums])
 
-    return total(total, total), emit
+    return totals(totals, query, types.intp, block, types.intp, types.intp), emit
 
 
 @intrinsic

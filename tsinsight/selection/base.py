@@ -85,8 +85,8 @@ class Selector(MetricEstimator, ABC):
     def select(self, distances: Distances, labels: Indices) -> Any:
         """The rows to keep, as row numbers or a boolean mask. `labels` are class numbers from 0.
 
-        `distances` offers `len`, `matrix(of, among)` and `nearest(k, among, of)`. This is a hook to override, not to call:
-        the built-in selectors return an internal value from it.
+        `distances` offers `len`, `matrix(of, among)` and `nearest(k, among, of)`.
+        Override this, but do not call it: the built-in selectors return an internal value from it.
         """
 
     def fit(self, X: Any, y: Any) -> Self:
