@@ -53,6 +53,7 @@ DISTORTIONS = {
     "all equal": lambda X: X * 0,
     "offset": lambda X: X + 1e9,
     "tiny": lambda X: X * 1e-100,
+    "vanishing squares": lambda X: np.where(np.arange(X.shape[1])[:, None] == 0, 1e-139, 1e-139 + X * 1e-155),
     "huge": lambda X: X * 1e100,
     "below float32": lambda X: np.round(X / 6) + X * 1e-9,
     "at float32's edge": lambda X: np.round(X / 6) + X * 1e-6,

@@ -102,3 +102,11 @@ def test_a_name_is_no_path(archive, name):
     with pytest.raises(ValueError, match="no dataset name"):
         fetch_dataset(name)
     assert not archive.paths
+
+
+def test_the_command_fetches_and_reports_each_failure(archive, cli):
+    assert "Tiny" in cli("datasets fetch Tiny").out
+    assert "kept 2 of 2" in cli("select Tiny --keep 2").out
+    archive.status = 404
+    printed = cli("datasets fetch Tiny --suite quick --json", code=2)
+    assert printed.err.count("404") == 25 and '"fetched": {"Tiny"' in printed.out

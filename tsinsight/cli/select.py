@@ -48,7 +48,7 @@ def select(
 ) -> None:
     """Shrink a training set to prototypes, and show what that costs and saves."""
     from tsinsight.cli import inputs, reduction, reduction_report
-    from tsinsight.cli.terminal import print_json
+    from tsinsight.cli.terminal import note, print_json
 
     metric = inputs.build_metric(precomputed, labels, window, normalize, jobs, dask)
     if keep is not None and max_loss is not None:
@@ -74,3 +74,5 @@ def select(
     else:
         reduction_report.show(report)
     outputs.announce(job)
+    if evaluate and dataset.y_test is None and not as_json:
+        note("There is no test split, so accuracy is not shown. Give one with --test FILE, or use compare.")

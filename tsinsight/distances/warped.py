@@ -24,6 +24,7 @@ class Warping:
     dask: str | None = None
 
     def index(self, prepared: SeriesSet, whole_set: bool = False) -> SeriesIndex:
+        """Work on the whole training set always goes to the cluster, if there is one; other work only when large."""
         return build_index(prepared, self.radius, self.n_jobs, self.dask, 0 if whole_set else INNER_CELLS)
 
 

@@ -21,6 +21,7 @@ from tsinsight.series import Floats, Indices, SeriesSet
 _ROUNDING = 2.0**-23  # twice float32's unit roundoff; the spare half pays for the float64 steps
 _PEAK_EXPONENT = 10  # series are scaled to peak near 2^10, far from both ends of float32's range
 _QUERY_PEAK = 2.0**40  # beyond it a query's squares could overflow
+_LEAST_RANGE = 1e-120  # below it float64's own squares start to vanish, and tie where the screen's do not
 MAX_TERMS = 2**17  # summands of a path, beyond which float32's error bound is too loose to pay
 _GROUP = 8  # queries that are bounded against a block while it is in the first-level cache
 _ROUNDS = 4
@@ -53,10 +54,10 @@ class _Scratch(NamedTuple):
 
 
 def build_screen(series: SeriesSet) -> Screen | None:
-    """None when all values are equal, which leaves nothing to screen."""
+    """None when the values are all but equal, which leaves nothing to screen."""
     flat = flatten(series)
     low, high = float(np.fmin.reduce(flat, axis=None)), float(np.fmax.reduce(flat, axis=None))
-    if low == high:
+    if high - low < _LEAST_RANGE:
         return None
     centre, scale = (low + high) / 2, math.ldexp(1.0, _PEAK_EXPONENT - math.frexp(high - low)[1])
     values = np.empty(flat.shape, np.float32)
