@@ -84,7 +84,7 @@ def wildboar_ways(Y: Any, radius: int | None) -> Ways:
         "matrix": lambda X: pairwise_distance(X[:, :, 0], known, **settings),
         "search": lambda X: argmin_distance(X[:, :, 0], known, return_distance=True, **settings)[1][:, 0],
     }
-    return ways if is_simple(Y) else {}  # it warps each channel on its own, and these calls take one length
+    return ways if is_simple(Y) else {}
 
 
 def tsdistances_ways(Y: Any, radius: int | None) -> Ways:
