@@ -93,6 +93,24 @@ def test_pruned_search_equals_the_matrix(distortion, seed, count, length, channe
         )
 
 
+@pytest.mark.parametrize("distortion", ["none", "mostly equal", "all equal"])
+@given(seeds, st.integers(6, 90), st.integers(1, 20), channel_counts, st.booleans(), radii, st.integers(1, 5))
+def test_search_over_one_triangle_equals_the_matrix(distortion, seed, count, length, channels, ragged, radius, k):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(SeriesIndex, "_triangle_pays", lambda *_: True)
+        patch.setattr(index_module, "_TILE_ENTRIES", 256)  # many tiles, which threads merge in any order
+        X = DISTORTIONS[distortion](walks(seed, count, length, channels, ragged))
+        assert_search_equals_matrix(X, None, k, radius)
+
+
+@pytest.mark.parametrize("seconds", [(1.0, 1e-9), (1e-9, 1.0)])
+def test_the_result_is_the_same_whichever_search_wins_the_race(monkeypatch, seconds):
+    times = list(seconds)
+    monkeypatch.setattr(index_module.timeit, "repeat", lambda run, **_: (run(), [times.pop()])[1])
+    assert_search_equals_matrix(np.round(walks(2, 1100, 40, ragged=True)), None, 3, 4)
+    assert not times
+
+
 @pytest.mark.parametrize("radius", [0, 7, None])
 def test_search_as_it_is_chosen_equals_the_matrix(radius):
     X = walks(1, 500, 150)
@@ -119,7 +137,7 @@ def test_the_screen_is_dropped_when_it_cannot_tell_series_apart(monkeypatch):
     calls, pruned = [], index_module.search_pruned
     monkeypatch.setattr(index_module, "search_pruned", lambda *arguments: calls.append(1) or pruned(*arguments))
     X = np.tile(walks(0, 1, 64), (1500, 1, 1))
-    assert ts.dtw_neighbors(X, n_jobs=1)[1][:, 0].tolist() == [1] + [0] * 1499
+    assert ts.dtw_neighbors(X, X, n_jobs=1)[1][:, 0].tolist() == [0] * 1500
     assert len(calls) == 1
 
 

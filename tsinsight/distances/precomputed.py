@@ -56,7 +56,8 @@ class ColumnReference(Reference):
         distances, indices = new_lists(len(queries), k)
         skip = np.full(len(queries), -1, np.intp) if skip is None else skip
         for rows in split(len(queries), 2**22 // self.total):
-            keep_nearest(self.matrix(queries[rows]), skip[rows], distances[rows], indices[rows])
+            matrix = self.matrix(queries[rows])
+            keep_nearest(matrix, np.arange(len(self.columns)), skip[rows], distances[rows], indices[rows])
         return distances, indices
 
 

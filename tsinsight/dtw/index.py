@@ -1,5 +1,8 @@
 """A set of series, ready to be measured against: it picks the kernel and cuts the work into tiles."""
 
+import math
+import threading
+import timeit
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +18,7 @@ from tsinsight.series import Floats, Indices, SeriesSet
 
 _TILE_ENTRIES = 2**20  # distances that one tile of a plain search may hold
 _PAIR_OVERHEAD = 64  # what a pair costs beside its cells, in cells
+_WORTH_A_RACE = 1000  # series; among fewer, timing two searches costs more than picking the slower one
 
 
 def new_matrix(rows: int, columns: int) -> Floats:
@@ -104,9 +108,15 @@ class SeriesIndex:
 
     def nearest(self, queries: SeriesSet, k: int, skip: Indices | None = None) -> tuple[Floats, Indices]:
         """Each query's k nearest, by distance and then index, leaving out the series `skip[query]` (-1 for none)."""
-        distances, indices = new_lists(len(queries), k)
         skip = np.full(len(queries), -1, np.intp) if skip is None else skip
-        threads, count = count_threads(self.n_jobs), len(self.series)
+        threads = count_threads(self.n_jobs)
+        if queries is self.series and self._triangle_pays(k, skip):
+            return self._nearest_by_triangle(k, skip, threads)
+        return self._nearest_by_rows(queries, k, skip, threads)
+
+    def _nearest_by_rows(self, queries: SeriesSet, k: int, skip: Indices, threads: int) -> tuple[Floats, Indices]:
+        distances, indices = new_lists(len(queries), k)
+        count = len(self.series)
         screen = self._screen if self._pruning_may_pay(queries, k) else None
 
         def search(rows: slice) -> None:
@@ -122,7 +132,7 @@ class SeriesIndex:
                 rows = slice(rows.start + done, rows.stop)
             for piece in split(rows.stop - rows.start, _TILE_ENTRIES // count):
                 matrix = self._matrix(queries[rows][piece], 1)
-                keep_nearest(matrix, skip[rows][piece], distances[rows][piece], indices[rows][piece])
+                keep_nearest(matrix, np.arange(count), skip[rows][piece], distances[rows][piece], indices[rows][piece])
 
         cells = count * self.cells(queries)
         most = TILE_CELLS if screen is None else 8 * TILE_CELLS
@@ -130,6 +140,33 @@ class SeriesIndex:
         size = min(size if size < LANES else _whole_blocks(size), 2**20 // queries.values[0].size)
         run_tiles(search, split(len(queries), size), threads, "DTW neighbours")
         return distances, indices
+
+    def _nearest_by_triangle(self, k: int, skip: Indices, threads: int) -> tuple[Floats, Indices]:
+        """The series against themselves, without pruning: each pair is computed once and offered to both lists."""
+        series, cells = self.series, self.cells(self.series)
+        order = np.argsort(series.lengths, kind="stable")
+        distances, indices = new_lists(len(series), k)
+        pairs = min(_TILE_ENTRIES // 4, cells_per_tile(len(series) ** 2 * cells // 2, threads) // cells)
+        bands = split(len(series), _whole_blocks(max(1, math.isqrt(pairs))))
+        locks = [threading.Lock() for _ in bands]
+
+        def merge(matrix: Floats, down: int, across: int) -> None:
+            rows = bands[down]
+            with locks[down]:
+                keep_nearest(matrix, order[bands[across]], skip[order[rows]], distances[rows], indices[rows])
+
+        def search(tile: tuple[int, int]) -> None:
+            down, across = tile
+            queries = None if down == across else series[order[bands[down]]]
+            matrix = SeriesIndex(series[order[bands[across]]], self.radius).matrix(queries)
+            merge(matrix, down, across)
+            if down != across:
+                merge(np.ascontiguousarray(matrix.T), across, down)
+
+        # Along the diagonals, so that tiles which run together seldom wait for the same lock.
+        tiles = [(down, down + gap) for gap in range(len(bands)) for down in range(len(bands) - gap)]
+        run_tiles(search, tiles, threads, "DTW neighbours")
+        return distances[self._places], indices[self._places]
 
     def to_candidates(self, queries: SeriesSet, candidates: Indices) -> Floats:
         """The distance from each query to each series in its own row of `candidates`."""
@@ -164,11 +201,26 @@ class SeriesIndex:
             and (len(queries) >= 8 or "_screen" in vars(self))  # building the screen costs a few plain queries
         )
 
+    def _triangle_pays(self, k: int, skip: Indices) -> bool:
+        """Whether pruning saves less than half the work. That depends on data and CPU, so a sample is timed."""
+        series = self.series
+        if not self._pruning_may_pay(series, k) or self._screen is None:
+            return True
+        if len(series) < _WORTH_A_RACE:
+            return False
+        side = int(np.clip(_whole_blocks(math.isqrt(TILE_CELLS // 32 // self.cells(series))), 16, 64))
+        rows, few = (np.linspace(0, len(series) - 1, count).astype(np.intp) for count in (side, 8))
+        sample = SeriesIndex(series[rows], self.radius)
+        # The first of the two runs may load or compile a kernel.
+        pruned = min(timeit.repeat(lambda: self._nearest_by_rows(series[few], k, skip[few], 1), number=1, repeat=2))
+        plain = min(timeit.repeat(lambda: sample.matrix(sample.series), number=1, repeat=2))
+        return pruned / (len(few) * len(series)) > plain / (2 * side**2)
+
     @cached_property
     def _screen(self) -> Screen | None:
         return build_screen(self.series)
 
     @cached_property
     def _places(self) -> Indices:
-        """Where each series stands in the screen."""
+        """Where each series stands once they are sorted by length, as in the screen."""
         return np.argsort(np.argsort(self.series.lengths, kind="stable"))

@@ -84,10 +84,10 @@ def offer(distances: Any, indices: Any, distance: float, index: int) -> None:
 
 
 @kernel
-def keep_nearest(matrix: Any, skip: Any, distances: Any, indices: Any) -> None:
-    """Offer every column of each row, except `skip[row]`, to that row's list."""
+def keep_nearest(matrix: Any, members: Any, skip: Any, distances: Any, indices: Any) -> None:
+    """Offer to each row's list the series `members[column]` of every column, except the series `skip[row]`."""
     last = distances.shape[1] - 1
     for row in range(len(matrix)):
         for column in range(matrix.shape[1]):
-            if matrix[row, column] < distances[row, last] and column != skip[row]:
-                offer(distances[row], indices[row], matrix[row, column], column)
+            if matrix[row, column] <= distances[row, last] and members[column] != skip[row]:
+                offer(distances[row], indices[row], matrix[row, column], members[column])
