@@ -20,8 +20,13 @@ def unpadded(X: Any) -> list[Any]:
     return [np.ascontiguousarray(x[~np.isnan(x[:, 0])]) for x in X]
 
 
-def is_simple(X: Any) -> bool:
-    return X.shape[2] == 1 and not np.isnan(X).any()
+def for_any_lengths(ways: Ways, pair: Callable[[Any, Any], float], Y: Any) -> Ways:
+    """For a library whose arrays hold one length, and which has no DTW with one path for several channels."""
+    if Y.shape[2] > 1:
+        return {}
+    known = [y[:, 0] for y in unpadded(Y)]
+    by_pairs: Ways = {"matrix": lambda X: np.array([[pair(x[:, 0], y) for y in known] for x in unpadded(X)])}
+    return by_pairs if np.isnan(Y).any() else ways
 
 
 def tsinsight_ways(Y: Any, radius: int | None) -> Ways:
@@ -84,7 +89,7 @@ def wildboar_ways(Y: Any, radius: int | None) -> Ways:
         "matrix": lambda X: pairwise_distance(X[:, :, 0], known, **settings),
         "search": lambda X: argmin_distance(X[:, :, 0], known, return_distance=True, **settings)[1][:, 0],
     }
-    return ways if is_simple(Y) else {}
+    return for_any_lengths(ways, lambda x, y: pairwise_distance(x, y, **settings), Y)
 
 
 def tsdistances_ways(Y: Any, radius: int | None) -> Ways:
@@ -92,7 +97,7 @@ def tsdistances_ways(Y: Any, radius: int | None) -> Ways:
 
     band = 1.0 if radius is None else (radius - 0.01) / Y.shape[1]
     ways: Ways = {"matrix": lambda X: np.sqrt(dtw_distance(X[:, :, 0], Y[:, :, 0], band=band, par=False))}
-    return ways if is_simple(Y) else {}
+    return for_any_lengths(ways, lambda x, y: dtw_distance(x, y, band=band, par=False) ** 0.5, Y)
 
 
 def measure(way: Callable[[Any], Any], X: Any, warm_up: int) -> tuple[float, Any]:
