@@ -198,6 +198,15 @@ def test_one_bad_dataset_does_not_stop_the_others(cli):
     assert json.loads(Path("out/run.json").read_text())["settings"]["protocol"]["seed"] == 0
 
 
+@pytest.mark.parametrize(
+    "classifier", [ts.NeighborsClassifier(k=0), ts.CentralityClassifier(sigma=-1), ts.HubnessClassifier("hknn")]
+)
+def test_a_wrong_classifier_setting_is_refused_before_any_fold(classifier, folds_run):
+    with pytest.raises(ValueError, match=r"^(k|sigma|voting) must be"):
+        ts.compare("Trace", classifiers={"wrong": classifier})
+    assert not folds_run
+
+
 def test_statistics():
     np.testing.assert_allclose(holm([0.01, 0.04, 0.03, 0.5]), [0.04, 0.09, 0.09, 0.5])
     base = np.linspace(0.5, 0.9, 12)

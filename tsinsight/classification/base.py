@@ -36,7 +36,8 @@ class PrototypeClassifier(ClassifierMixin, MetricEstimator, ABC):
         return distances[:, 0], places[:, 0]
 
     @abstractmethod
-    def _check_settings(self, classes: int) -> None: ...
+    def _check_settings(self, classes: int | None) -> None:
+        """`classes` is their number, or None while it is unknown."""
 
     def _learn(self, selection: Selection, labels: Labels) -> None:
         """Set the attributes in `_learned`. The prototypes are in place, and the full set is still at hand."""

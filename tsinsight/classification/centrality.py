@@ -100,17 +100,17 @@ class CentralityClassifier(PrototypeClassifier):
         )
         return Labels(combinations, codes.reshape(-1))
 
-    def _check_settings(self, classes: int) -> None:
+    def _check_settings(self, classes: int | None) -> None:
         check_choice(self.graph, "graph", ("symmetric", "pagerank"))
         if self.sigma != "auto" and not (isinstance(self.sigma, Real) and 0 < self.sigma < np.inf):
             raise ValueError(f"sigma must be 'auto' or a positive number, not {self.sigma!r}.")
         if isinstance(self.priors, str):
             check_choice(self.priors, "priors", ("frequency",))
-        elif self.priors is not None:
+        elif self.priors is not None and classes is not None:
             priors = as_floats(self.priors, "priors")
             if priors.shape != (classes,) or not (priors.min() >= 0 and 0 < priors.max() < np.inf):
                 raise ValueError(f"priors must be {classes} non-negative numbers, one per class, not all 0.")
-        if self.costs is not None:
+        if self.costs is not None and classes is not None:
             costs = as_floats(self.costs, "costs")
             if costs.shape != (classes, classes) or not np.isfinite(costs).all():
                 raise ValueError(f"costs must be a {classes} x {classes} array of finite numbers, [true, predicted].")

@@ -73,7 +73,7 @@ class HubnessClassifier(PrototypeClassifier):
                 return softmax(scores + np.log(self._class_sizes), axis=1)
         return scores / np.sum(scores, axis=1, keepdims=True)
 
-    def _check_settings(self, classes: int) -> None:
+    def _check_settings(self, classes: int | None) -> None:
         check_choice(self.voting, "voting", ("hw-knn", "hfnn", "nhbnn", "hiknn"))
         check_choice(self.counts, "counts", ("training", "prototypes"))
         check_count(self.k, "k")

@@ -41,7 +41,7 @@ class NeighborsClassifier(PrototypeClassifier):
         votes = self._vote(X)[0]
         return votes / votes.sum(axis=1, keepdims=True)
 
-    def _check_settings(self, classes: int) -> None:
+    def _check_settings(self, classes: int | None) -> None:
         check_count(self.k, "k")
 
     def _vote(self, X: Any) -> tuple[Indices, Indices]:

@@ -103,8 +103,10 @@ def _check(plan: Plan) -> None:
     for name, classifier in plan.classifiers.items():
         if isinstance(classifier, type) or not (hasattr(classifier, "fit") and hasattr(classifier, "predict")):
             raise ValueError(f"The classifier {name!r} must be an object with fit and predict.")
-        if isinstance(classifier, PrototypeClassifier) and classifier.selector is not None:
-            raise ValueError(f"The classifier {name!r} has a selector of its own. List that under selectors instead.")
+        if isinstance(classifier, PrototypeClassifier):
+            if classifier.selector is not None:
+                raise ValueError(f"The classifier {name!r} has a selector of its own. List that under selectors.")
+            classifier._check_settings(None)
         for entry in plan.entries:
             metric = plan.metric_for(entry.selector, classifier)
             if not isinstance(metric, DTW):
