@@ -82,7 +82,7 @@ main()
 
 
 LAYERS = [
-    {"__init__", "arguments", "catalog", "cluster", "limits", "progress"},
+    {"__init__", "arguments", "catalog", "cluster", "column_names", "limits", "progress"},
     {"series"},
     {"labels", "dtw", "io"},
     {"distances"},

@@ -19,8 +19,9 @@ def as_share(value: object) -> Fraction | None:
     if isinstance(value, str) and (match := _PERCENT.fullmatch(value)):
         share = Fraction(match[1]) / 100
     elif isinstance(value, Real) and not isinstance(value, Integral) and math.isfinite(value):
-        # The decimal that was typed, not its binary neighbour: 0.07 * 100 exceeds 7 in floating point.
-        share = Fraction(str(value))
+        # The share that was meant, not its binary neighbour: 0.07 * 100 exceeds 7, and 0.1 * 3 exceeds 0.3.
+        typed = Fraction(str(value))
+        share = typed.limit_denominator(10**9) or typed
     else:
         return None
     return share if 0 <= share <= 1 else None

@@ -25,6 +25,10 @@ def connect(address: str) -> Iterator[Any]:
     with client, warnings.catch_warnings():
         # Data travels inside tasks on purpose. Scattered data would be lost with its worker.
         warnings.filterwarnings("ignore", "Sending large graph")
+        if not client.nthreads():
+            warnings.warn(
+                f"The Dask scheduler at {address} has no workers yet. Waiting a minute for one.", stacklevel=3
+            )
         try:
             client.wait_for_workers(1, timeout=6 * _CONNECT_SECONDS)
         except TimeoutError:

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from tsinsight.column_names import ID_NAME, PANDAS_INDEX, is_label_name
 from tsinsight.limits import require_length, require_memory
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -117,6 +118,12 @@ def _stack(rows: list[Any], name: str) -> Floats:
     return padded
 
 
+def text_columns(X: Any) -> list[str]:
+    """A DataFrame's column names, if they are text."""
+    columns = list(getattr(X, "columns", ()))
+    return columns if all(isinstance(column, str) for column in columns) else []
+
+
 def to_padded(X: Any, name: str = "X") -> Floats:
     """`X` as (n, length, channels), with its missing values unchecked. May share memory with `X`."""
     is_nested = getattr(X, "ndim", None) == 1 and X.dtype == object
@@ -133,6 +140,15 @@ def to_padded(X: Any, name: str = "X") -> Floats:
             f"The series of {name} are empty: 0 feature(s) (shape={values.shape}) while a minimum of 1 is required."
         )
     require_length(values.shape[1])
+    for column in text_columns(X):
+        if (
+            column
+            and column != "y"
+            and (is_label_name(column) or ID_NAME.fullmatch(column) or PANDAS_INDEX.fullmatch(column))
+        ):
+            warnings.warn(
+                f"The column {column!r} of {name} is read as a time step. Drop it if it is none.", stacklevel=4
+            )
     return values[:, :, None] if values.ndim == 2 else values
 
 

@@ -1,6 +1,8 @@
 """The one `fit` of every classifier: check, select, learn from the full set, and keep only the prototypes."""
 
+import warnings
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -8,14 +10,15 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from tsinsight.distances.base import Distances, Reference, places_in
-from tsinsight.distances.metric import MetricEstimator, bind, settle_window
+from tsinsight.distances.metric import MetricEstimator, bind, measure_alike, settle_window
 from tsinsight.labels import Labels, check_labels
-from tsinsight.selection.base import Selection, check_selector, run_selector
-from tsinsight.series import Floats, Indices, SeriesSet, to_user_layout
+from tsinsight.selection.base import Selection, Selector, check_selector, run_selector
+from tsinsight.series import Floats, Indices, SeriesSet, text_columns, to_user_layout
 
 
 class PrototypeClassifier(ClassifierMixin, MetricEstimator, ABC):
     selector: Any
+    _columns: Sequence[str] = ()  # of the DataFrame that it was fitted on
     _takes_similarities: ClassVar[bool] = False
     # What a model file holds beside the prototypes, with each array's axes: (p)rototypes, (c)lasses, (g)raphs.
     _learned: ClassVar[dict[str, str]] = {}
@@ -23,6 +26,10 @@ class PrototypeClassifier(ClassifierMixin, MetricEstimator, ABC):
     def fit(self, X: Any, y: Any) -> Self:
         """X is (n, length[, channels]), a list of series, or an (n, n) precomputed matrix; y is (n,)."""
         distances, labels = self._check_fit(X, y)
+        own = self.selector._own_metric() if isinstance(self.selector, Selector) else None
+        if own is not None and not measure_alike(own, self.metric):
+            warnings.warn("The selector's metric is ignored inside a classifier. Set the classifier's.", stacklevel=2)
+        self._columns = text_columns(X)
         selection = run_selector(self.selector, settle_window(self.metric, distances, labels), labels)
         return self._fit_selection(selection, labels)
 
@@ -41,6 +48,14 @@ class PrototypeClassifier(ClassifierMixin, MetricEstimator, ABC):
 
     def _learn(self, selection: Selection, labels: Labels) -> None:
         """Set the attributes in `_learned`. The prototypes are in place, and the full set is still at hand."""
+
+    def _doubt_k(self, k: int) -> None:
+        if k >= len(self._codes) > 1:
+            warnings.warn(
+                f"With k = {k}, every prototype votes on every series, which may all get one label. "
+                "Lower k, or keep more series.",
+                stacklevel=5,
+            )
 
     def _check_labels(self, y: Any, count: int) -> Labels:
         return check_labels(y, count)
@@ -79,6 +94,8 @@ class PrototypeClassifier(ClassifierMixin, MetricEstimator, ABC):
     def _queries(self, X: Any) -> Any:
         if not hasattr(self, "_reference"):  # the library's own test costs as much as a small prediction
             check_is_fitted(self, "_reference")
+        if self._columns and (columns := text_columns(X)) != self._columns and sorted(columns) == sorted(self._columns):
+            raise ValueError("X has the columns that the model was fitted on, but in another order.")
         return self._reference.check(X)
 
     def _nearest(self, X: Any, k: int) -> tuple[Floats, Indices]:

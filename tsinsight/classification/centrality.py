@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from numbers import Real
 from typing import Any, ClassVar, Self
@@ -31,7 +31,8 @@ class CentralityClassifier(PrototypeClassifier):
         A distance d becomes the similarity exp(-d^2 / (2 sigma^2)). "auto" takes a multiple of the median
         distance to the nearest prototype, tuned on the series that the selector discarded, or else a half.
     priors : None, "frequency" or (classes,) array
-        None is equal priors. For multilabel targets, each label's probability of being present.
+        None is equal priors; an array is in the order of `classes_`. For multilabel targets, each label's
+        probability of being present.
     costs : None or (classes, classes) array
         `costs[true, predicted]`, in the order of `classes_`. `predict` minimises the expected cost.
     graph : "symmetric" or "pagerank"
@@ -104,6 +105,11 @@ class CentralityClassifier(PrototypeClassifier):
         check_choice(self.graph, "graph", ("symmetric", "pagerank"))
         if self.sigma != "auto" and not (isinstance(self.sigma, Real) and 0 < self.sigma < np.inf):
             raise ValueError(f"sigma must be 'auto' or a positive number, not {self.sigma!r}.")
+        for name, values in (("priors", self.priors), ("costs", self.costs)):
+            if isinstance(values, Mapping) or not all(
+                axis.is_monotonic_increasing for axis in getattr(values, "axes", ())
+            ):
+                raise ValueError(f"{name} are read by position, so give an array in the order of the sorted classes.")
         if isinstance(self.priors, str):
             check_choice(self.priors, "priors", ("frequency",))
         elif self.priors is not None and classes is not None:

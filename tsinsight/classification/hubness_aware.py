@@ -83,6 +83,7 @@ class HubnessClassifier(PrototypeClassifier):
             raise ValueError("NHBNN multiplies probabilities, so it has no distance-weighted form.")
 
     def _learn(self, selection: Selection, labels: Labels) -> None:
+        self._doubt_k(self.k)
         total, classes = len(self._codes), len(labels.classes)
         k = min(self.k if self.count_k is None else self.count_k, total)
         if self.counts == "training":

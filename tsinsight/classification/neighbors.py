@@ -1,9 +1,13 @@
+import warnings
 from typing import Any
+
+import numpy as np
 
 from tsinsight.arguments import check_count
 from tsinsight.classification.base import PrototypeClassifier
 from tsinsight.distances.metric import DTW
-from tsinsight.labels import count_votes
+from tsinsight.labels import Labels, count_votes
+from tsinsight.selection.base import Selection
 from tsinsight.series import Floats, Indices
 
 
@@ -43,6 +47,20 @@ class NeighborsClassifier(PrototypeClassifier):
 
     def _check_settings(self, classes: int | None) -> None:
         check_count(self.k, "k")
+
+    def _learn(self, selection: Selection, labels: Labels) -> None:
+        kept = np.bincount(self._codes, minlength=len(self.classes_))
+        # A class can win only if the voters can be drawn so that no other class has more of them.
+        sizes = np.unique(kept[kept > 0])
+        too_few = sizes[np.minimum.outer(sizes, kept).sum(axis=1) < min(self.k, len(self._codes))]
+        if len(outvoted := self.classes_[np.isin(kept, too_few)]):
+            warnings.warn(
+                f"Class {', '.join(map(str, outvoted))} has too few prototypes ever to win a vote of k = {self.k}. "
+                "Lower k, or keep more series.",
+                stacklevel=4,
+            )
+        else:
+            self._doubt_k(self.k)
 
     def _vote(self, X: Any) -> tuple[Indices, Indices]:
         places = self._nearest(X, self.k)[1]

@@ -72,7 +72,7 @@ def compare(
     )
     datasets = shared.with_suite(data, suite) or [or_example(None)]
     reading = shared.reading_options(label_column, header, missing)
-    results = run_comparison(datasets, plan, out, dask, data_dir=data_dir, **reading)
+    results = run_comparison(datasets, plan, out, dask, note, data_dir=data_dir, **reading)
     failures = results.attrs["failures"]
     if out and can_plot():
         plot_comparison(results, out.expanduser())

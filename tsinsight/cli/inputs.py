@@ -43,7 +43,11 @@ def read_precomputed(data: str | None, labels: Path | None) -> tuple[str, Any, A
     if data is None:
         raise ValueError("--precomputed needs DATA, a file with the distance matrix.")
     matrix, y = read_matrix(data)
-    return Path(data).stem, matrix, read_labels(labels) if labels else y, (Path(data), *([labels] if labels else []))
+    if labels:
+        y = read_labels(labels, len(matrix))
+        if len(y) != len(matrix):
+            raise ValueError(f"{labels} has {len(y):,} labels, but {data} has {len(matrix):,} rows.")
+    return Path(data).stem, matrix, y, (Path(data), *([labels] if labels else []))
 
 
 def read_query_matrix(path: str | Path, reading: dict[str, Any], columns: int) -> tuple[Any, Any]:
@@ -68,6 +72,15 @@ def accuracy(predicted: Any, y: Any) -> float:
     """A file may hold as numbers the labels that a model has as text."""
     ours, theirs = align_labels(predicted, y)
     return float((ours == theirs).mean())
+
+
+def doubt_foreign_labels(classes: Any, y: Any, source: object) -> None:
+    known, given = align_labels(classes, y)
+    if set(known.tolist()).isdisjoint(given.tolist()):
+        note(
+            f"Note: no label in {source} is a class of the training set (the first is {given.tolist()[0]!r}), so the "
+            "accuracy is 0. If the wrong column was read as labels, use --label-column NAME, or none."
+        )
 
 
 def build_metric(

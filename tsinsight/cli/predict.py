@@ -38,6 +38,8 @@ def predict(
     inputs.check_outputs([(out, [".csv"])], [model, *files])
 
     labels = fitted.predict(X)
+    if y is not None and labels.ndim == 1:
+        inputs.doubt_foreign_labels(fitted.classes_, y, data)
     distances, places = fitted.nearest_prototype(X)
     chances = fitted.predict_proba(X) if probabilities else None
     accuracy = None if y is None or labels.ndim > 1 else inputs.accuracy(labels, y)

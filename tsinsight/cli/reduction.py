@@ -12,7 +12,7 @@ from tsinsight import progress
 from tsinsight.catalog import CLASSIFIERS, REFINED, build_selector
 from tsinsight.classification.base import PrototypeClassifier
 from tsinsight.classification.model_file import save_model
-from tsinsight.cli.inputs import accuracy, check_outputs, read_query_matrix
+from tsinsight.cli.inputs import accuracy, check_outputs, doubt_foreign_labels, read_query_matrix
 from tsinsight.cli.options import parse_amount
 from tsinsight.cli.terminal import note
 from tsinsight.distances.metric import settle_window
@@ -26,6 +26,7 @@ from tsinsight.io.reading import read_series
 from tsinsight.io.writing import SERIES_SUFFIXES, check_writable_as, write_series
 from tsinsight.plots import canvas
 from tsinsight.selection.base import Selection, run_selector
+from tsinsight.series import check_series
 
 _QUICK_SECONDS = 0.1  # a shorter prediction is timed thrice, and the best counts
 
@@ -56,7 +57,11 @@ def with_test_split(
         return dataset
     X, y = read_query_matrix(test, reading, len(dataset.X_train)) if precomputed else read_series(test, **reading)
     if y is None:
-        raise ValueError(f"{test} has no labels, so it cannot measure accuracy. To label it, use --model and predict.")
+        advice = "An .npz file can hold them as y, beside D." if precomputed else "To label it, use predict."
+        raise ValueError(f"{test} has no labels, so it cannot measure accuracy. {advice}")
+    if not precomputed:
+        check_series(X, str(test), channels=np.atleast_3d(dataset.X_train).shape[2])
+    doubt_foreign_labels(dataset.y_train, y, test)
     return replace(dataset, X_test=X, y_test=y)
 
 
@@ -153,7 +158,9 @@ class Outputs:
             from tsinsight.plots.series import plot_prototypes
 
             drawn = prototypes.prepared(job.distances.warping.normalize)
-            plot_prototypes(self.plot, job.distances.prepared, labels, drawn, selection.codes)
+            plot_prototypes(
+                self.plot, job.distances.prepared, labels, drawn, selection.codes, selection.moved is not None
+            )
 
     def announce(self, job: Reduction) -> None:
         reduced = "the reduced set" if job.selection.moved is None else "the refined prototypes"

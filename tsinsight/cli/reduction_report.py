@@ -7,6 +7,7 @@ import numpy as np
 from tsinsight.cli.reduction import Reduction
 from tsinsight.cli.terminal import describe_distance, print_table
 from tsinsight.distances.metric import DTW
+from tsinsight.distances.warped import DtwDistances
 from tsinsight.experiments.plan import describe_budget, settings_named
 from tsinsight.experiments.tables import Table, format_seconds, printable
 
@@ -41,6 +42,7 @@ def gather(job: Reduction, method: str, seed: int, results: list[dict[str, Any]]
         "radius": selection.distances.radius,
         "full_radius": job.distances.radius,
         "total": len(labels.codes),
+        "length": job.distances.series.longest if isinstance(job.distances, DtwDistances) else None,
         "kept": len(selection.indices),
         "indices": selection.indices,
         "classes": [
@@ -60,6 +62,8 @@ def show(report: dict[str, Any]) -> None:
     share, seconds = report["kept"] / report["total"], format_seconds(report["select_seconds"])
     name = printable(report["dataset"])
     print(f"{name}: kept {report['kept']:,} of {report['total']:,} series ({share:.1%}) in {seconds}.")
+    if report["length"]:
+        print(f"The longest series has {report['length']:,} step(s).")
     names = [name for name in ("method", "score", "keep", "min_per_class", "seed") if report[name] is not None]
     settings = ", ".join(f"{name.replace('_', '-')} {report[name]}" for name in names)
     print(f"Settings: {settings}; {describe_distance(report['precomputed'], report['radius'], report['normalize'])}.")
@@ -98,6 +102,7 @@ def _show_search(search: dict[str, Any]) -> None:
         for point in search["curve"]
     ]
     rows.append(["100%", f"{search['full_accuracy']:.4f}", "0.00", ""])
-    print_table(Table("Cross-validated on the training set", ["keep", "accuracy", "points lost", ""], rows))
+    title = f"Cross-validated on the training set; {search['max_loss'].removesuffix('%')} point(s) may be lost"
+    print_table(Table(title, ["keep", "accuracy", "points lost", ""], rows))
     if search["keep"] is None:
         print(f"No budget qualifies: each loses more than {search['max_loss']}, so the whole set is kept.\n")

@@ -65,7 +65,9 @@ def select(
 
     job = reduction.Reduction(dataset, selector, classifiers, classifier)
     if max_loss is not None:
-        job.search_budget(shared.parse_amount(max_loss), seed)
+        if isinstance(share := shared.parse_amount(max_loss), float) and 0 < share < 1:
+            note(f"Note: --max-loss {share:g} means {100 * share:g} points. For {share:g} points, write {share:g}%.")
+        job.search_budget(share, seed)
     job.select()
     outputs.write(job)
     report = reduction_report.gather(job, method, seed, job.evaluate())

@@ -1,10 +1,11 @@
 """The `metric=` argument, and how it is bound to a training set."""
 
+import warnings
 from typing import Any, Self
 
 from sklearn.base import BaseEstimator
 
-from tsinsight.arguments import DEFAULT_WINDOW, resolve_window
+from tsinsight.arguments import DEFAULT_WINDOW, as_share, is_whole, resolve_window
 from tsinsight.distances.base import Distances
 from tsinsight.distances.precomputed import MatrixDistances, ReversedSimilarities, check_matrix
 from tsinsight.distances.warped import DtwDistances, Warping
@@ -62,6 +63,18 @@ class MetricEstimator(BaseEstimator):
         return tags
 
 
+def measure_alike(first: Any, second: Any) -> bool:
+    """Whether two metrics give the same distances, whatever threads or cluster they run on."""
+
+    def essence(metric: Any) -> Any:
+        metric = DTW(DEFAULT_WINDOW) if metric is None else metric
+        if not isinstance(metric, DTW):
+            return "precomputed" if metric == "similarity" else metric
+        return is_whole(metric.window), as_share(metric.window) or metric.window, bool(metric.normalize)
+
+    return bool(essence(first) == essence(second))
+
+
 def learns_window(metric: Any) -> bool:
     return isinstance(metric, DTW) and isinstance(metric.window, str) and metric.window == "auto"
 
@@ -80,7 +93,14 @@ def bind(metric: Any, X: Any, *, allow_similarity: bool = False) -> Distances:
         series = check_series(X)
         return DtwDistances(series, resolve_metric(metric, series))
     if isinstance(metric, str) and metric == "precomputed":
-        return MatrixDistances(check_matrix(X))
+        matrix = check_matrix(X)
+        if matrix.diagonal().any() and matrix.diagonal().mean() > matrix.mean():
+            warnings.warn(
+                "The precomputed matrix is largest on its diagonal, as similarities are, but is read as distances. "
+                "If it holds similarities S, pass S.max() - S.",
+                stacklevel=2,
+            )
+        return MatrixDistances(matrix)
     if isinstance(metric, str) and metric == "similarity" and allow_similarity:
         return ReversedSimilarities(check_matrix(X))
     choices = "'precomputed' or 'similarity'" if allow_similarity else "or 'precomputed'"

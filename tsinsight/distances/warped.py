@@ -1,6 +1,7 @@
 """Distances by DTW, computed on demand."""
 
 import copy
+import warnings
 from dataclasses import dataclass, replace
 from hashlib import blake2b
 from typing import Any, Self
@@ -28,6 +29,13 @@ class Warping:
         return build_index(prepared, self.radius, self.n_jobs, self.dask, 0 if whole_set else INNER_CELLS)
 
 
+def _lengths_are_suspect(queries: SeriesSet, known: SeriesSet) -> bool:
+    """Far apart, or different where each side has several series of one length."""
+    is_even = all(side.shortest == side.longest and len(side) > 3 for side in (queries, known))
+    factor = 1 if is_even else 4
+    return factor * queries.longest < known.shortest or queries.shortest > factor * known.longest
+
+
 class DtwReference(Reference):
     def __init__(self, prepared: SeriesSet, warping: Warping, whole_set: bool = False) -> None:
         self.index = warping.index(prepared, whole_set)
@@ -38,7 +46,15 @@ class DtwReference(Reference):
         return DtwReference(self.index.series, replace(self.warping, dask=None))
 
     def check(self, X: Any) -> SeriesSet:
-        return check_series(X, channels=self.index.series.channels).prepared(self.warping.normalize)
+        known = self.index.series
+        queries = check_series(X, channels=known.channels)
+        if _lengths_are_suspect(queries, known):
+            warnings.warn(
+                f"The series to classify have up to {queries.longest:,} step(s), unlike those of the training set. DTW "
+                "can compare them, but check that each row is one series, with no column extra or missing.",
+                stacklevel=2,
+            )
+        return queries.prepared(self.warping.normalize)
 
     def matrix(self, queries: SeriesSet) -> Floats:
         return self.index.matrix(queries)

@@ -47,13 +47,16 @@ def find_budget(
     """The smallest share whose cross-validated accuracy on X is within `max_loss` of the full set's.
 
     `max_loss` is in points of accuracy: "1%" or 0.01. Shares from 1% to 75% are tried. `selector` is any with
-    a `keep`, INSIGHT by default; `classifier` is one of ours, 1-NN by default. As in `compare`, `metric`
-    serves if neither has its own.
+    a `keep`, by default the classifier's own or INSIGHT; `classifier` is one of ours, 1-NN by default.
+    As in `compare`, `metric` serves if neither has its own.
     """
     allowed = Fraction(0) if max_loss == 0 else as_share(max_loss)
     if allowed is None or allowed == 1:
         raise ValueError(f"max_loss must be a share below 100%, such as '1%' or 0.01 for one point; not {max_loss!r}.")
-    selector = Insight() if selector is None else selector
+    own = getattr(classifier, "selector", None)
+    if selector is not None and own is not None:
+        raise ValueError("The classifier has a selector of its own, so leave out selector=.")
+    selector = next(given for given in (selector, own, Insight()) if given is not None)
     if not settings_named(selector, "keep"):
         raise ValueError("A budget can be searched only for a selector that takes one (keep).")
     model = clone(NeighborsClassifier() if classifier is None else classifier, safe=False)
@@ -82,7 +85,7 @@ def find_budget(
     percents = [percent for percent in _PERCENTS if resolve_keep(f"{percent}%", len(y)) >= least]
     keep, curve = None, []
     with warnings.catch_warnings(), progress.task("Trying budgets", len(percents)) as advance:
-        warnings.filterwarnings("ignore", "The budget is raised|No series is kept")
+        warnings.filterwarnings("ignore", "The budget is raised|No series is kept|.*Lower k|The selector's metric")
         full = count_right(None)
         for percent in percents:
             right = count_right(with_setting(selector, "keep", f"{percent}%"))

@@ -16,7 +16,7 @@ from tsinsight.distances.metric import DTW
 from tsinsight.experiments.plan import Plan, make_plan
 from tsinsight.experiments.protocols import Fold, Pool, Protocol
 from tsinsight.experiments.store import ResultFolder, csv_report, describe_run, write_text
-from tsinsight.experiments.summary import summarize
+from tsinsight.experiments.summary import settings_table, summarize
 from tsinsight.experiments.tables import to_latex, to_markdown
 from tsinsight.experiments.trial import Row, collected_notes, run_fold, run_fold_on_worker
 from tsinsight.io.datasets import Dataset, load_dataset, locate_dataset
@@ -31,10 +31,12 @@ class _Job:
     rows: list[Row] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     failure: str | None = None
+    reused: bool = False
 
     def fail(self, error: Exception) -> None:
         expected = isinstance(error, ValueError | OSError | MemoryError)
-        self.rows, self.failure = [], str(error) if expected else f"{type(error).__name__}: {error}"
+        message = str(error) if expected else f"{type(error).__name__}: {error}"
+        self.rows, self.failure = [], " ".join([message, *getattr(error, "__notes__", [])])
 
 
 def compare(
@@ -76,7 +78,9 @@ def compare(
     return run_comparison(datasets, plan, out, dask, data_dir=data_dir, missing=missing)
 
 
-def run_comparison(datasets: Any, plan: Plan, out: Any, dask: str | None, **reading: Any) -> pd.DataFrame:
+def run_comparison(
+    datasets: Any, plan: Plan, out: Any, dask: str | None, tell: Callable[[str], None] | None = None, **reading: Any
+) -> pd.DataFrame:
     jobs = _list_jobs(datasets, reading)
     folder = None if out is None else ResultFolder(out, describe_run(plan, dask is not None))
     with progress.task("Datasets", len(jobs)) as advance:
@@ -98,8 +102,10 @@ def run_comparison(datasets: Any, plan: Plan, out: Any, dask: str | None, **read
     if not any(job.rows for job in jobs):
         raise ValueError(f"No dataset could be compared. {jobs[0].name}: {jobs[0].failure}")
     table = _to_table(jobs)
+    if tell and (reused := sum(job.reused for job in jobs)):
+        tell(f"{reused} of {len(jobs)} datasets were finished by an earlier run, whose results and times are reused.")
     if folder:
-        tables = summarize(table)
+        tables = [*summarize(table), settings_table(plan)]
         write_text(folder.path / "summary.md", to_markdown(tables))
         write_text(folder.path / "summary.tex", to_latex(tables))
     return table
@@ -142,6 +148,7 @@ def _open_jobs(
         job.key = folder.key(job.name, pool) if folder else ""
         if folder and (stored := folder.load(job.key)):
             job.rows, job.notes = stored
+            job.reused = True
             settle(job)
         else:
             yield job, pool, folds

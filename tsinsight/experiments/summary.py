@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import wilcoxon
 
-from tsinsight.experiments.plan import OWN_SIZE, WHOLE_SET
+from tsinsight.experiments.plan import OWN_SIZE, WHOLE_SET, Plan, describe_budget
 from tsinsight.experiments.tables import Table, format_seconds
 from tsinsight.series import Floats
 
@@ -61,6 +61,20 @@ def summarize(results: pd.DataFrame) -> list[Table]:
         if len(accuracy) > 1:
             tables.append(_test_table(title, accuracy))
     return tables
+
+
+def settings_table(plan: Plan) -> Table:
+    protocol, metric = plan.protocol, plan.metric
+    rows = {
+        "protocol": f"{protocol.folds}-fold cross-validation" if protocol.name == "cv" else "the dataset's own split",
+        "repeats": protocol.repeats,
+        "seed": protocol.seed,
+        "label noise": describe_budget(protocol.label_noise),
+        "window": describe_budget(metric.window).lower(),
+        "normalised": "yes" if metric.normalize else "no",
+    }
+    title = "Settings; a method with a metric of its own keeps that"
+    return Table(title, ["setting", "value"], [[name, str(value)] for name, value in rows.items()], text_columns=2)
 
 
 def _accuracy_table(title: str, accuracy: pd.DataFrame, spread: pd.DataFrame) -> Table:

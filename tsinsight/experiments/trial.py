@@ -62,11 +62,16 @@ def run_fold(pool: Pool, fold: Fold, plan: Plan, threads: int | None = None) -> 
             selections: dict[DTW, tuple[Selection, float]] = {}
             for name, classifier in plan.classifiers.items():
                 metric = plan.metric_for(entry.selector, classifier)
-                if metric not in selections:
-                    selections[metric] = clock.measure(select, entry.selector, metric)
-                selection, select_seconds = selections[metric]
-                predict, fit_seconds = clock.measure(_fit, reseeded(classifier, shift), selection, labels, pool.series)
-                predicted, predict_seconds = clock.measure(predict, X_test)
+                try:
+                    if metric not in selections:
+                        selections[metric] = clock.measure(select, entry.selector, metric)
+                    selection, select_seconds = selections[metric]
+                    model = reseeded(classifier, shift)
+                    predict, fit_seconds = clock.measure(_fit, model, selection, labels, pool.series)
+                    predicted, predict_seconds = clock.measure(predict, X_test)
+                except Exception as error:
+                    error.add_note(f"(selector {entry.name}, classifier {name})")
+                    raise
                 rows.append(
                     {
                         "repeat": fold.repeat,

@@ -2,22 +2,17 @@
 
 import re
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import TypeAlias
 
 from tsinsight.arguments import is_whole
-from tsinsight.io.header import Headed, is_archive_file, is_label_name
-from tsinsight.io.labels import whole_number
+from tsinsight.column_names import ID_NAME, PANDAS_INDEX, is_label_name
+from tsinsight.io.header import Headed, is_archive_file
+from tsinsight.io.steps import FEW_ROWS, column_title, counts_rows, doubt_steps, list_names, step_names
 from tsinsight.io.table import is_fraction, is_number, is_text
 from tsinsight.io.text import format_of, shown
 
 LabelColumn: TypeAlias = str | int | None
 
-# Up to this many rows, a file typed by hand may well have one series of each class.
-_FEW_ROWS = 7
-_PANDAS_INDEX = re.compile(r"|unnamed: \d+", re.IGNORECASE)
-_ID_NAME = re.compile(r"index|idx|row|(.*[ _.-])?id", re.IGNORECASE)
-_STEP_NAME = re.compile(r"(\D*)(\d{1,9})")
 _OPTIONS = (
     "Name the label column with --label-column NAME or POSITION (from 0; -1 is the last), "
     "or use --label-column none (label_column=None) if there is none."
@@ -41,7 +36,7 @@ def find_column(wanted: object, names: list[str] | None, width: int, source: obj
             if found:
                 return found[0]
         if not re.fullmatch(r"\s*[+-]?[0-9]{1,18}\s*", wanted):
-            known = f"Its columns are {_listed(names)}." if names else "No header was found; --header states one."
+            known = f"Its columns are {list_names(names)}." if names else "No header was found; --header states one."
             raise ValueError(f"{source} has no column named {wanted!r}. {known}")
     elif not is_whole(wanted):
         raise ValueError(f"label_column must be 'auto', a name, a position or None; not {wanted!r}.")
@@ -49,19 +44,6 @@ def find_column(wanted: object, names: list[str] | None, width: int, source: obj
     if not -width <= position < width:
         raise ValueError(f"{source} has {width} column(s), so there is no label column {position} (counted from 0).")
     return position % width if names else position
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join([*map(shown, names[:4]), "...", shown(names[-1])] if len(names) > 6 else map(shown, names))
-
-
-def step_names(length: int) -> list[str]:
-    """The names that `write_series` gives the steps. A header of these alone states that there are no labels."""
-    return [f"t{step}" for step in range(length)]
-
-
-def counts_rows(cells: list[str]) -> bool:
-    return any(all(whole_number(cell) == row for row, cell in enumerate(cells, start)) for start in (0, 1))
 
 
 class _Columns:
@@ -86,8 +68,8 @@ class _Columns:
         """Columns that their name marks as an index; of the nameless ones, only those at the left edge."""
         found: list[int] = []
         for position, name in enumerate(self.names or []):
-            is_nameless_edge = position == len(found) and _PANDAS_INDEX.fullmatch(name)
-            if _ID_NAME.fullmatch(name) or (is_nameless_edge and not self.holds_fractions(position)):
+            is_nameless_edge = position == len(found) and PANDAS_INDEX.fullmatch(name)
+            if ID_NAME.fullmatch(name) or (is_nameless_edge and not self.holds_fractions(position)):
                 found.append(position)
         return found
 
@@ -100,9 +82,7 @@ class _Columns:
         return [p for p in plain if self.holds_text(p) and not any(map(is_number, self.body.column(p)))]
 
     def title(self, position: int) -> str:
-        if self.names and self.names[position]:
-            return f"column {shown(self.names[position])}"
-        return {0: "the first column", -1: "the last column"}.get(position, f"column {position}")
+        return column_title(self.names, position)
 
     def objection(self, position: int) -> str | None:
         """Why the column cannot be labels, if there is a reason."""
@@ -116,10 +96,10 @@ class _Columns:
             return None
         start = f"{self.body.place(0)}: {self.title(position)}"
         if len(cells) >= 3 and counts_rows(cells):
-            if len(cells) > _FEW_ROWS or cells[0] == "0" or self.names or format_of(self.body.path) != ".tsv":
+            if len(cells) > FEW_ROWS or cells[0] == "0" or self.names or format_of(self.body.path) != ".tsv":
                 return f"{start} counts the rows"
             self.notes.append(f"{start} is read as labels, though it may count the rows.")
-        return f"{start} differs in every row, like an identifier" if len(cells) > _FEW_ROWS else None
+        return f"{start} differs in every row, like an identifier" if len(cells) > FEW_ROWS else None
 
     def accept(self, position: int) -> int:
         if objection := self.objection(position):
@@ -143,7 +123,7 @@ class _Columns:
         if len(candidates) > 1 and not named:
             candidates = [position for position in candidates if not self.objection(position)] or candidates
         if len(candidates) > 1:
-            listed = _listed([self.names[position] for position in candidates])
+            listed = list_names([self.names[position] for position in candidates])
             raise ValueError(f"{self.body.path}: any of the columns {listed} may hold the labels. {_OPTIONS}")
         if not candidates:
             # A frame that is indexed by its labels.
@@ -177,12 +157,20 @@ class _Columns:
         if optional:
             is_doubtful = len(steps) - 1 != length and (self.holds_only_whole_numbers() or len(set(cells)) == 1)
         else:
-            is_doubtful = len(set(cells)) > max(_FEW_ROWS, len(cells) / 2) and self.holds_only_whole_numbers()
+            is_doubtful = len(set(cells)) > max(FEW_ROWS, len(cells) / 2) and self.holds_only_whole_numbers()
+            is_doubtful = is_doubtful or self.ends_in_codes()
         if self.names or (is_doubtful and not is_archive_file(self.body)):
             self.notes.append(
                 f"{self.body.path}: {self.title(first)} is read as the labels. If that is wrong: {_OPTIONS}"
             )
         return first
+
+    def ends_in_codes(self) -> bool:
+        """Whether the last column is more like labels than the first: its few values occur nowhere beside it."""
+        if self.width < 4 or len(self.body) <= FEW_ROWS or not self.holds_only_whole_numbers():
+            return False
+        first, second, before, last = (set(self.body.column(position)) for position in (0, 1, -2, -1))
+        return 1 < len(last) <= len(self.body) / 2 and last.isdisjoint(before) and not first.isdisjoint(second)
 
     def lacks_labels(self, first: int, last: int, steps: int, length: int | None) -> bool:
         has_fractions = self.holds_fractions(first)
@@ -216,27 +204,10 @@ class _Columns:
             others = [p for p in range(self.width) if p != label and p not in skipped]
             unused_labels = {p for p in others if is_label_name(self.names[p]) and self.names[p].lower() != "y"}
             skipped += sorted({*self.extras(others), *unused_labels})
-            noted = [position for position in skipped if not _PANDAS_INDEX.fullmatch(self.names[position])]
+            noted = [position for position in skipped if not PANDAS_INDEX.fullmatch(self.names[position])]
         for position in noted:
             self.notes.append(f"{self.body.path}: {self.title(position)} is left out; it is no step of the series.")
         return skipped
-
-    def check_steps(self, skipped: frozenset[int]) -> None:
-        if len(skipped) >= self.width:
-            raise ValueError(f"{self.body.place(0)}: no column is left for values. Each row is one series. {_OPTIONS}")
-        steps = [position for position in range(self.width) if position not in skipped]
-        is_named_step = self.names and self.names[steps[0]] == step_names(1)[0]
-        if not is_named_step and len(self.body) > _FEW_ROWS and counts_rows(self.body.column(steps[0])):
-            self.notes.append(f"{self.body.path}: {self.title(steps[0])} is read as values, but may count the rows.")
-        if not self.names:
-            return
-        matches = [_STEP_NAME.fullmatch(self.names[position]) for position in steps]
-        numbers = [int(match[2]) for match in matches if match]
-        has_prefix = any(match and match[1] for match in matches)
-        rises = [a < b for a, b in pairwise(numbers)]
-        if len(numbers) == len(steps) and not all(rises) and (has_prefix or any(rises)):
-            listed = _listed([self.names[position] for position in steps])
-            self.notes.append(f"{self.body.path}: the columns {listed} do not count up, but are read in this order.")
 
 
 def choose_layout(headed: Headed, label_column: LabelColumn, optional: bool, length: int | None) -> Layout:
@@ -249,5 +220,7 @@ def choose_layout(headed: Headed, label_column: LabelColumn, optional: bool, len
     else:
         label = find_column(label_column, columns.names, columns.width, headed.body.path)
     skipped = frozenset(columns.left_out(label) + ([] if label is None else [label]))
-    columns.check_steps(skipped)
-    return Layout(label, skipped, columns.notes)
+    if len(skipped) >= columns.width:
+        raise ValueError(f"{headed.body.place(0)}: no column is left for values. Each row is one series. {_OPTIONS}")
+    steps = [position for position in range(columns.width) if position not in skipped]
+    return Layout(label, skipped, columns.notes + doubt_steps(headed, steps))

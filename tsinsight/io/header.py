@@ -1,16 +1,15 @@
 """Tells a table's titles and header from its first series."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
+from tsinsight.column_names import is_label_name
 from tsinsight.io.table import Table, cell_value, is_fraction, is_number, is_text
 from tsinsight.io.text import format_of, shown, without_gz
 
-LABEL_NAMES = frozenset({"label", "labels", "class", "classes", "classlabel", "classval", "target", "category", "y"})
 _MAX_TITLE_ROWS = 30
 _OPTIONS = "Say which: --header or --no-header (header=True or False)."
 
@@ -20,10 +19,6 @@ class Headed:
     names: list[str] | None
     body: Table
     notes: list[str]
-
-
-def is_label_name(cell: str) -> bool:
-    return re.sub(r"[\s_-]", "", cell).lower() in LABEL_NAMES
 
 
 def is_archive_file(table: Table) -> bool:

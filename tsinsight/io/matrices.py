@@ -3,12 +3,12 @@
 import warnings
 from pathlib import Path
 
+from tsinsight.column_names import is_label_name
 from tsinsight.io.arrays import real_numbers, stored_labels
-from tsinsight.io.columns import counts_rows
 from tsinsight.io.delimited import read_label_column
-from tsinsight.io.header import is_label_name
 from tsinsight.io.labels import Labels, labels_from_array, whole_number
 from tsinsight.io.npz import describe_keys, read_npy, read_npz
+from tsinsight.io.steps import counts_rows
 from tsinsight.io.table import Table, is_fraction, is_number, is_text, split_table
 from tsinsight.io.text import PathLike, existing_file, format_of, read_lines, shown
 from tsinsight.series import Floats
@@ -28,8 +28,11 @@ def _has_label_header(cells: list[str], path: Path) -> bool:
     return False
 
 
-def read_labels(path: PathLike) -> Labels:
-    """Read one label a line, below an optional header and beside an optional pandas index, or an .npy array."""
+def read_labels(path: PathLike, count: int | None = None) -> Labels:
+    """Read one label a line, below an optional header and beside an optional pandas index, or an .npy array.
+
+    `count`, the number of labels expected, tells pandas' header 0 from a label 0.
+    """
     file = existing_file(path)
     if format_of(file) == ".npy":
         return labels_from_array(read_npy(file), str(file))
@@ -43,7 +46,9 @@ def read_labels(path: PathLike) -> Labels:
     if max(widths) > 1:
         row = next(row for row, width in enumerate(widths) if width > 1)
         raise ValueError(f"{table.place(row)}: expected one label, but found {widths[row]} cells.")
-    return read_label_column(table.below(int(_has_label_header(table.column(0), file))), 0)
+    cells = table.column(0)
+    has_header = (cells[0] == "0" and len(cells) - 1 == count) or _has_label_header(cells, file)
+    return read_label_column(table.below(int(has_header)), 0)
 
 
 def _has_matrix_header(table: Table) -> bool:

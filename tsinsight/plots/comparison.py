@@ -57,7 +57,7 @@ def _plot_accuracy(path: Path, means: pd.DataFrame, across: dict[str, str]) -> N
             if (spread := means[column].max() / means[column].min()) > 5:
                 axis.set_xscale("log")
                 axis.xaxis.set_major_formatter("{x:g}")
-                marked = "25" if spread < 100 else ""
+                marked = "25" if spread < 100 else "3" if spread < 1000 else ""
                 axis.xaxis.set_minor_formatter(lambda x, _, marked=marked: f"{x:g}" if f"{x:e}"[0] in marked else "")
         axes[0].figure.legend(lines, selectors, loc="outside right upper")
 
@@ -110,7 +110,8 @@ def _draw_critical_difference(axis: Any, title: str, accuracy: pd.DataFrame) -> 
         )
     axis.set(xlim=(0.8, count + 0.2), ylim=(top + count / 2, 0), xticks=np.arange(1, count + 1), yticks=[])
     axis.set_title(
-        f"Mean rank: {title}\nA bar joins selectors that do not differ (Wilcoxon, Holm, 5%)", fontsize="small"
+        f"Mean rank: {title}\nA bar joins selectors with no significant difference (Wilcoxon, Holm, 5%)",
+        fontsize="small",
     )
     axis.xaxis.tick_top()
     axis.spines[["left", "bottom"]].set_visible(False)

@@ -17,7 +17,9 @@ def _evenly(rows: Indices, most: int) -> Indices:
     return rows[:: max(1, -(-len(rows) // most))]
 
 
-def plot_prototypes(path: Path, series: SeriesSet, labels: Labels, prototypes: SeriesSet, codes: Indices) -> None:
+def plot_prototypes(
+    path: Path, series: SeriesSet, labels: Labels, prototypes: SeriesSet, codes: Indices, moved: bool
+) -> None:
     """A panel per class, of the first channel. A crowded class shows a sample."""
     shown = min(len(labels.classes), _MOST_CLASSES)
     with panels(path, shown, 2 if shown == 4 else max(3, round(shown**0.5))) as axes:
@@ -30,7 +32,9 @@ def plot_prototypes(path: Path, series: SeriesSet, labels: Labels, prototypes: S
             axis.set(title=f"Class {labels.classes[code]}: {len(kept)} of {len(members)}{sample}", xlabel="step")
         remarks = [f"channel 0 of {series.channels}"] * (series.channels > 1)
         remarks += [f"the first {shown} of {len(labels.classes)} classes"] * (shown < len(labels.classes))
-        axes[0].figure.suptitle("; ".join(["Prototypes over their classes", *remarks]))
+        axes[0].figure.suptitle(
+            "; ".join([f"{'Refined prototypes' if moved else 'Prototypes'} over their classes", *remarks])
+        )
 
 
 def plot_hubness(path: Path, report: HubnessReport, series: SeriesSet | None, y: Any) -> None:
@@ -42,7 +46,11 @@ def plot_hubness(path: Path, report: HubnessReport, series: SeriesSet | None, y:
     with panels(path, 1 if series is None else 1 + len(hubs)) as axes:
         axes[0].bar(np.arange(counts.max() + 1), np.bincount(counts))
         axes[0].locator_params(integer=True)
-        axes[0].set(xlabel=f"{name} at k = {report.k}", ylabel="series", title=f"Skewness of N: {report.skewness:.2f}")
+        axes[0].set(
+            xlabel=f"{name} at k = {report.k}",
+            ylabel="series",
+            title=f"Distribution of {name}; N has skewness {report.skewness:.2f}",
+        )
         for axis, (title, measure, values, order) in zip(axes[1:], hubs, strict=False):
             assert series is not None
             for row in order[:_TOP_HUBS]:
