@@ -16,10 +16,10 @@ import numpy as np
 from scipy.stats import gmean
 
 import tsinsight as ts
-from tsinsight.arguments import resolve_window
+from tsinsight.data.series import check_series
 from tsinsight.experiments.tables import Table, to_markdown
 from tsinsight.plots.canvas import panels
-from tsinsight.series import check_series
+from tsinsight.support.arguments import resolve_window
 
 PEERS = ("tslearn", "dtaidistance", "aeon", "wildboar", "tsdistances")
 MATRICES = [(128, 6, 2000), (128, None, 160), (512, 51, 64), (1024, None, 8)]  # length, radius, queries

@@ -17,9 +17,9 @@ from unittest.mock import patch
 import numpy as np
 
 import tsinsight as ts
-from tsinsight.catalog import build_selector
 from tsinsight.dtw.index import SeriesIndex
 from tsinsight.experiments.clock import Clock
+from tsinsight.registry import build_selector
 
 
 def best_time(work: Callable[[], Any], repeats: int = 3) -> float:

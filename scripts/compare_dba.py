@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator
 from tslearn.clustering import TimeSeriesKMeans
 
 import tsinsight as ts
-from tsinsight.catalog import build_selector
 from tsinsight.io.suites import SUITES
+from tsinsight.registry import build_selector
 
 
 class DbaKMeans(BaseEstimator):

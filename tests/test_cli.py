@@ -8,8 +8,8 @@ import pytest
 from samples import K_LABELS, K_QUERY, K_TRAIN, bumps
 
 import tsinsight as ts
-from tsinsight.catalog import CLASSIFIERS, SELECTORS
 from tsinsight.dtw.index import SeriesIndex
+from tsinsight.registry import CLASSIFIERS, SELECTORS
 
 
 @pytest.fixture

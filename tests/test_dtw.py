@@ -12,10 +12,10 @@ from samples import walks
 from tslearn.metrics import cdist_dtw
 
 import tsinsight as ts
+from tsinsight.data.series import check_series
 from tsinsight.dtw import index as index_module
 from tsinsight.dtw.index import SeriesIndex
 from tsinsight.dtw.paths import sum_along_paths
-from tsinsight.series import check_series
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*swap the axes")
 seeds, radii, channel_counts = st.integers(0, 10**6), st.none() | st.integers(0, 12), st.sampled_from([1, 1, 3])

@@ -5,9 +5,9 @@ from samples import H_LABELS, H_SERIES, K_LABELS, K_QUERY, K_TRAIN, bumps, walks
 from scipy.stats import zscore
 
 import tsinsight as ts
-from tsinsight.arguments import resolve_keep, resolve_window
+from tsinsight.data.series import check_series
 from tsinsight.dtw.index import SeriesIndex
-from tsinsight.series import check_series
+from tsinsight.support.arguments import resolve_keep, resolve_window
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ from imblearn.under_sampling import EditedNearestNeighbours
 from samples import H_LABELS, H_SERIES, SURVEY_LABELS, SURVEY_SERIES, bumps, tied
 
 import tsinsight as ts
-from tsinsight.catalog import SELECTORS, build_selector
 from tsinsight.distances.metric import bind
 from tsinsight.distances.windows import window_steps
+from tsinsight.registry import SELECTORS, build_selector
 from tsinsight.selection import shortlist
 
 BUDGETED = [ts.Insight, ts.NaiveRank, ts.FastAward, ts.RandomSelector, ts.MedoidSelector, ts.MarginSelector]

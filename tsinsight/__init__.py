@@ -30,8 +30,8 @@ _HOMES = {
     "dtw_matrix": "dtw.functions",
     "dtw_neighbors": "dtw.functions",
     "find_budget": "experiments.budget_search",
-    "hubness": "occurrences",
-    "interpolate_missing": "series",
+    "hubness": "hubs.counts",
+    "interpolate_missing": "data.series",
     "load_dataset": "io.datasets",
     "load_model": "classification.model_file",
     "read_series": "io.reading",
@@ -76,14 +76,15 @@ if TYPE_CHECKING:
     from tsinsight.classification.hubness_aware import HubnessClassifier
     from tsinsight.classification.model_file import load_model, save_model
     from tsinsight.classification.neighbors import NeighborsClassifier
+    from tsinsight.data.series import interpolate_missing
     from tsinsight.distances.metric import DTW
     from tsinsight.dtw.functions import dtw_matrix, dtw_neighbors
     from tsinsight.experiments.budget_search import find_budget
     from tsinsight.experiments.comparison import compare
+    from tsinsight.hubs.counts import hubness
     from tsinsight.io.datasets import Dataset, load_dataset
     from tsinsight.io.reading import read_series
     from tsinsight.io.writing import write_series
-    from tsinsight.occurrences import hubness
     from tsinsight.selection.base import Selector
     from tsinsight.selection.budget import BudgetSelector
     from tsinsight.selection.condensed import CondensedNN
@@ -98,7 +99,6 @@ if TYPE_CHECKING:
     from tsinsight.selection.naive_rank import NaiveRank
     from tsinsight.selection.refined import Refined
     from tsinsight.selection.stratified import RandomSelector
-    from tsinsight.series import interpolate_missing
 else:
 
     def __getattr__(name: str) -> object:

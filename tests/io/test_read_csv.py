@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from tsinsight import limits
 from tsinsight.io.reading import read_queries, read_series
+from tsinsight.support import limits
 
 pytestmark = pytest.mark.filterwarnings("error")
 

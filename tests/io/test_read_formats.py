@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from tsinsight import limits
 from tsinsight.io.npz import read_npz
 from tsinsight.io.reading import read_series
+from tsinsight.support import limits
 
 TS = "# note\n@problemName x\n@dimensions 2\n@equalLength false\n@classLabel true Up up\n@data\n1,2:3,4:Up\n5:6:up\n"
 STAMPED = "@timeStamps true\n@classLabel true 1\n@data\n(2007-01-01 00:00:00,1.5),(2007-01-01 00:01:00,2):1\n"

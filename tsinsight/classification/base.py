@@ -9,11 +9,11 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from tsinsight.data.labels import Labels, check_labels
+from tsinsight.data.series import Floats, Indices, SeriesSet, text_columns, to_user_layout
 from tsinsight.distances.base import Distances, Reference, places_in
 from tsinsight.distances.metric import MetricEstimator, bind, measure_alike, settle_window
-from tsinsight.labels import Labels, check_labels
 from tsinsight.selection.base import Selection, Selector, check_selector, run_selector
-from tsinsight.series import Floats, Indices, SeriesSet, text_columns, to_user_layout
 
 
 class PrototypeClassifier(ClassifierMixin, MetricEstimator, ABC):

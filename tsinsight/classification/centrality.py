@@ -6,16 +6,16 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy.special import expit, softmax
 
-from tsinsight import progress
-from tsinsight.arguments import check_choice
 from tsinsight.classification.base import PrototypeClassifier
+from tsinsight.data.labels import Labels, check_labels
+from tsinsight.data.series import Floats, Indices, as_floats
 from tsinsight.distances.base import places_in
 from tsinsight.distances.metric import DTW
 from tsinsight.distances.precomputed import ReversedSimilarities
-from tsinsight.dtw.tiles import split
-from tsinsight.labels import Labels, check_labels
 from tsinsight.selection.base import Selection
-from tsinsight.series import Floats, Indices, as_floats
+from tsinsight.support import progress
+from tsinsight.support.arguments import check_choice
+from tsinsight.support.tiles import split
 
 _MULTIPLES = (1 / 2, 1 / 4, 1.0, 1 / 8, 2.0, 1 / 16, 1 / 32)  # in order of preference, for ties
 _TUNING_SERIES = 2000

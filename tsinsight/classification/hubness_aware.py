@@ -3,13 +3,13 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.special import softmax
 
-from tsinsight.arguments import check_choice, check_count
 from tsinsight.classification.base import PrototypeClassifier
+from tsinsight.data.labels import Labels
+from tsinsight.data.series import Floats, Indices
 from tsinsight.distances.metric import DTW
-from tsinsight.labels import Labels
-from tsinsight.occurrences import count_by_class
+from tsinsight.hubs.counts import count_by_class
 from tsinsight.selection.base import Selection
-from tsinsight.series import Floats, Indices
+from tsinsight.support.arguments import check_choice, check_count
 
 _FUZZY_SMOOTHING = 0.001
 

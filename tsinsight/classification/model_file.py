@@ -8,18 +8,18 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from tsinsight import __version__
-from tsinsight.arguments import check_count
 from tsinsight.classification.base import PrototypeClassifier
 from tsinsight.classification.centrality import CentralityClassifier
 from tsinsight.classification.hubness_aware import HubnessClassifier
 from tsinsight.classification.neighbors import NeighborsClassifier
+from tsinsight.data.series import check_series
 from tsinsight.distances.base import Reference
 from tsinsight.distances.metric import DTW
 from tsinsight.distances.precomputed import ColumnReference
 from tsinsight.distances.warped import DtwReference, Warping
 from tsinsight.io.npz import read_npz
 from tsinsight.io.output import atomic_path, check_output
-from tsinsight.series import check_series
+from tsinsight.support.arguments import check_count
 
 FORMAT, VERSION = "tsinsight-model", 1
 _KINDS: dict[str, type[PrototypeClassifier]] = {

@@ -3,12 +3,12 @@ from typing import Any
 
 import numpy as np
 
-from tsinsight.arguments import check_count
 from tsinsight.classification.base import PrototypeClassifier
+from tsinsight.data.labels import Labels, count_votes
+from tsinsight.data.series import Floats, Indices
 from tsinsight.distances.metric import DTW
-from tsinsight.labels import Labels, count_votes
 from tsinsight.selection.base import Selection
-from tsinsight.series import Floats, Indices
+from tsinsight.support.arguments import check_count
 
 
 class NeighborsClassifier(PrototypeClassifier):

@@ -4,10 +4,10 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from tsinsight.arguments import DEFAULT_WINDOW
-from tsinsight.catalog import CLASSIFIERS, DEFAULT_CLASSIFIERS, SELECTORS, build_classifiers, build_selector
 from tsinsight.cli import options as shared
 from tsinsight.cli.terminal import BAD_INPUT, note, print_json, print_table
+from tsinsight.registry import CLASSIFIERS, DEFAULT_CLASSIFIERS, SELECTORS, build_classifiers, build_selector
+from tsinsight.support.arguments import DEFAULT_WINDOW
 
 
 def compare(

@@ -3,8 +3,8 @@ from typing import Annotated
 
 from typer import Option
 
-from tsinsight.arguments import DEFAULT_WINDOW
 from tsinsight.cli import options as shared
+from tsinsight.support.arguments import DEFAULT_WINDOW
 
 
 def distances(
@@ -25,9 +25,9 @@ def distances(
 
     from tsinsight.cli import inputs
     from tsinsight.cli.terminal import describe_distance, print_json
+    from tsinsight.data.labels import check_labels
     from tsinsight.distances.metric import DTW, bind, learns_window, settle_window
     from tsinsight.io.output import atomic_path
-    from tsinsight.labels import check_labels
 
     metric = DTW(shared.parse_window(window), normalize, jobs, dask=dask)
     reading = shared.reading_options(label_column, header, missing)

@@ -3,10 +3,10 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from tsinsight.arguments import DEFAULT_WINDOW
 from tsinsight.cli import options as shared
 from tsinsight.cli.terminal import describe_distance, note, print_json, print_table
 from tsinsight.experiments.tables import Table
+from tsinsight.support.arguments import DEFAULT_WINDOW
 
 _WORST = 10
 
@@ -32,11 +32,11 @@ def hubness(
     as_json: shared.Json = False,
 ) -> None:
     """Measure hubness, and list the bad hubs: they are often labelling mistakes."""
-    from tsinsight.arguments import check_count
     from tsinsight.cli import inputs
-    from tsinsight.occurrences import hubness_at
+    from tsinsight.data.series import check_series
+    from tsinsight.hubs.counts import hubness_at
     from tsinsight.plots import canvas
-    from tsinsight.series import check_series
+    from tsinsight.support.arguments import check_count
 
     metric = inputs.build_metric(precomputed, labels, window, normalize, jobs)
     ks = sorted({check_count(shared.parse_amount(text), "k") for text in shared.parse_list(k) or ["5"]})

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
-from tsinsight.arguments import DEFAULT_WINDOW
 from tsinsight.cli.options import parse_window
 from tsinsight.cli.terminal import note
 from tsinsight.distances.metric import DTW
@@ -14,6 +13,7 @@ from tsinsight.io.labels import align_labels
 from tsinsight.io.npz import read_npz
 from tsinsight.io.output import check_output
 from tsinsight.io.reading import read_labels, read_matrix, read_queries
+from tsinsight.support.arguments import DEFAULT_WINDOW
 
 
 def or_example(data: str | None) -> str:

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from tsinsight.arguments import check_choice, resolve_window
 from tsinsight.io.suites import SUITES
+from tsinsight.support.arguments import check_choice, resolve_window
 
 Data = Annotated[
     str | None,

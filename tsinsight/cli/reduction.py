@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from tsinsight import progress
-from tsinsight.catalog import CLASSIFIERS, REFINED, build_selector
 from tsinsight.classification.base import PrototypeClassifier
 from tsinsight.classification.model_file import save_model
 from tsinsight.cli.inputs import accuracy, check_outputs, doubt_foreign_labels, read_query_matrix
 from tsinsight.cli.options import parse_amount
 from tsinsight.cli.terminal import note
+from tsinsight.data.series import check_series
 from tsinsight.distances.metric import settle_window
 from tsinsight.distances.warped import DtwDistances
 from tsinsight.experiments.budget_search import BudgetSearch, find_budget
@@ -25,8 +24,9 @@ from tsinsight.io.datasets import Dataset
 from tsinsight.io.reading import read_series
 from tsinsight.io.writing import SERIES_SUFFIXES, check_writable_as, write_series
 from tsinsight.plots import canvas
+from tsinsight.registry import CLASSIFIERS, REFINED, build_selector
 from tsinsight.selection.base import Selection, run_selector
-from tsinsight.series import check_series
+from tsinsight.support import progress
 
 _QUICK_SECONDS = 0.1  # a shorter prediction is timed thrice, and the best counts
 

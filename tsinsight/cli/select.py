@@ -3,9 +3,9 @@ from typing import Annotated
 
 from typer import Option
 
-from tsinsight.arguments import DEFAULT_WINDOW
-from tsinsight.catalog import CLASSIFIERS, DEFAULT_CLASSIFIERS, SELECTORS, build_classifiers
 from tsinsight.cli import options as shared
+from tsinsight.registry import CLASSIFIERS, DEFAULT_CLASSIFIERS, SELECTORS, build_classifiers
+from tsinsight.support.arguments import DEFAULT_WINDOW
 
 
 def select(

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
-from tsinsight import progress
 from tsinsight.experiments.tables import Table, printable
+from tsinsight.support import progress
 
 BAD_INPUT, INTERRUPTED = 2, 130  # exit codes
 

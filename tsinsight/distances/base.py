@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tsinsight.series import Floats, Indices
+from tsinsight.data.series import Floats, Indices
 
 
 class Reference(ABC):

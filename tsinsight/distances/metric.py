@@ -5,13 +5,13 @@ from typing import Any, Self
 
 from sklearn.base import BaseEstimator
 
-from tsinsight.arguments import DEFAULT_WINDOW, as_share, is_whole, resolve_window
+from tsinsight.data.labels import Labels
+from tsinsight.data.series import SeriesSet, check_series
 from tsinsight.distances.base import Distances
 from tsinsight.distances.precomputed import MatrixDistances, ReversedSimilarities, check_matrix
 from tsinsight.distances.warped import DtwDistances, Warping
-from tsinsight.dtw.tiles import count_threads
-from tsinsight.labels import Labels
-from tsinsight.series import SeriesSet, check_series
+from tsinsight.support.arguments import DEFAULT_WINDOW, as_share, is_whole, resolve_window
+from tsinsight.support.tiles import count_threads
 
 
 class DTW(BaseEstimator):

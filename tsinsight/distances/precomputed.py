@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from tsinsight.data.series import Floats, Indices, as_floats
 from tsinsight.distances.base import Distances, Reference
 from tsinsight.dtw.index import new_lists
 from tsinsight.dtw.plain import keep_nearest
-from tsinsight.dtw.tiles import split
-from tsinsight.series import Floats, Indices, as_floats
+from tsinsight.support.tiles import split
 
 
 def check_matrix(X: Any, columns: int | None = None) -> Floats:

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from tsinsight.arguments import check_count, resolve_window
+from tsinsight.data.series import Floats, Indices, SeriesSet, check_series
 from tsinsight.dtw.index import SeriesIndex
 from tsinsight.dtw.remote import build_index
-from tsinsight.series import Floats, Indices, SeriesSet, check_series
+from tsinsight.support.arguments import check_count, resolve_window
 
 
 def _prepare(

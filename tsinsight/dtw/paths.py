@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from tsinsight.data.series import Floats, Indices, SeriesSet
 from tsinsight.dtw.compiling import LANES, kernel, subroutine
 from tsinsight.dtw.index import SeriesIndex
 from tsinsight.dtw.sweep import Block, best_of, cell, channels_or_none, flatten, lay_band, new_block, new_mask, pack
-from tsinsight.dtw.tiles import cells_per_tile, count_threads, run_tiles, split
 from tsinsight.dtw.vectors import lanes_within, load, splat, store
-from tsinsight.limits import require_memory
-from tsinsight.series import Floats, Indices, SeriesSet
+from tsinsight.support.limits import require_memory
+from tsinsight.support.tiles import cells_per_tile, count_threads, run_tiles, split
 
 _PATH_COST = 3  # a cell that is stored and traced back, in plain cells
 

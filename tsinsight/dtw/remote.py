@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from tsinsight import progress
-from tsinsight.cluster import connect
+from tsinsight.data.series import Floats, Indices, SeriesSet
 from tsinsight.dtw.index import SeriesIndex, new_lists, new_matrix
-from tsinsight.dtw.tiles import split
-from tsinsight.series import Floats, Indices, SeriesSet
+from tsinsight.support import progress
+from tsinsight.support.cluster import connect
+from tsinsight.support.tiles import split
 
 INNER_CELLS = 10**10  # of the many searches within a method, smaller ones are done before a connection is made
 _TASK_CELLS = 2 * 10**10

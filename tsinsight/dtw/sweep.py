@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tsinsight.data.series import SeriesSet
 from tsinsight.dtw.compiling import inlined, subroutine
 from tsinsight.dtw.vectors import (
     TRANSPOSE_BYTES,
@@ -22,7 +23,6 @@ from tsinsight.dtw.vectors import (
     store,
     transpose_square,
 )
-from tsinsight.series import SeriesSet
 
 
 class Block(NamedTuple):

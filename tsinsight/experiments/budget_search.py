@@ -9,16 +9,16 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from tsinsight import progress
-from tsinsight.arguments import as_share, check_count, resolve_keep
 from tsinsight.classification.base import PrototypeClassifier
 from tsinsight.classification.neighbors import NeighborsClassifier
+from tsinsight.data.series import as_floats
 from tsinsight.distances.metric import DTW, learns_window
 from tsinsight.distances.warped import DtwDistances
 from tsinsight.experiments.plan import settings_named, with_setting
 from tsinsight.experiments.protocols import deal_folds
 from tsinsight.selection.insight import Insight
-from tsinsight.series import as_floats
+from tsinsight.support import progress
+from tsinsight.support.arguments import as_share, check_count, resolve_keep
 
 _PERCENTS = (1, 2, 3, 5, 7, 10, 15, 20, 30, 40, 50, 75)
 _SHOWN_PERCENT = 10  # the curve goes at least this far, to show what a larger budget would buy

@@ -9,9 +9,6 @@ from typing import Any
 
 import pandas as pd
 
-from tsinsight import progress
-from tsinsight.arguments import check_choice
-from tsinsight.cluster import connect
 from tsinsight.distances.metric import DTW
 from tsinsight.experiments.plan import Plan, make_plan
 from tsinsight.experiments.protocols import Fold, Pool, Protocol
@@ -21,6 +18,9 @@ from tsinsight.experiments.tables import to_latex, to_markdown
 from tsinsight.experiments.trial import Row, collected_notes, run_fold, run_fold_on_worker
 from tsinsight.io.datasets import Dataset, load_dataset, locate_dataset
 from tsinsight.io.values import MISSING_CHOICES
+from tsinsight.support import progress
+from tsinsight.support.arguments import check_choice
+from tsinsight.support.cluster import connect
 
 
 @dataclass(eq=False)

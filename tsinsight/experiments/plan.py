@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from tsinsight.arguments import DEFAULT_WINDOW, as_share, is_whole, resolve_keep
-from tsinsight.catalog import DEFAULT_CLASSIFIERS, build_classifiers
 from tsinsight.classification.base import PrototypeClassifier
 from tsinsight.distances.metric import DTW, bind
 from tsinsight.experiments.protocols import Protocol
+from tsinsight.registry import DEFAULT_CLASSIFIERS, build_classifiers
 from tsinsight.selection.base import Selector, check_selector
 from tsinsight.selection.insight import Insight
 from tsinsight.selection.stratified import RandomSelector
+from tsinsight.support.arguments import DEFAULT_WINDOW, as_share, is_whole, resolve_keep
 
 FULL, RANDOM = "full", "random"
 WHOLE_SET, OWN_SIZE = "all", "auto"  # the `budget` of the full set, and of a selector that finds its own size

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from tsinsight.arguments import as_share, check_choice, check_count
+from tsinsight.data.labels import Labels, check_labels
+from tsinsight.data.series import Indices, SeriesSet, check_series, concatenate
 from tsinsight.io.datasets import Dataset
 from tsinsight.io.labels import align_labels
-from tsinsight.labels import Labels, check_labels
-from tsinsight.series import Indices, SeriesSet, check_series, concatenate
+from tsinsight.support.arguments import as_share, check_choice, check_count
 
 
 @dataclass(frozen=True, eq=False)

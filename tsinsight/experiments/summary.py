@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.stats import wilcoxon
 
+from tsinsight.data.series import Floats
 from tsinsight.experiments.plan import OWN_SIZE, WHOLE_SET, Plan, describe_budget
 from tsinsight.experiments.tables import Table, format_seconds
-from tsinsight.series import Floats
 
 
 def groups(results: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:

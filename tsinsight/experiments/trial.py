@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from tsinsight.classification.base import PrototypeClassifier
+from tsinsight.data.labels import Labels, check_labels
+from tsinsight.data.series import Floats, SeriesSet, check_series, to_user_layout
 from tsinsight.distances.metric import DTW, resolve_metric, settle_window
 from tsinsight.distances.warped import DtwDistances
 from tsinsight.experiments.clock import Clock, SharedDistances
 from tsinsight.experiments.plan import Plan, reseeded
 from tsinsight.experiments.protocols import Fold, Pool
-from tsinsight.labels import Labels, check_labels
 from tsinsight.selection.base import Selection, run_selector
-from tsinsight.series import Floats, SeriesSet, check_series, to_user_layout
 
 Row = dict[str, Any]
 _ONE_FOLD_AT_A_TIME = threading.Lock()

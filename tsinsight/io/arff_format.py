@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from tsinsight.column_names import is_label_name
+from tsinsight.data.column_names import is_label_name
 from tsinsight.io.columns import LabelColumn, find_column
 from tsinsight.io.labels import parse_labels, whole_number
 from tsinsight.io.text import shown

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
+from tsinsight.data.series import Floats, to_padded
 from tsinsight.io.labels import Labels, labels_from_array
 from tsinsight.io.npz import describe_keys
 from tsinsight.io.values import Parsed
-from tsinsight.series import Floats, to_padded
 
 
 def real_numbers(array: np.ndarray, name: str) -> Floats:

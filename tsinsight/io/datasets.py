@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pooch
 
-from tsinsight.arguments import check_choice
+from tsinsight.data.series import Floats
 from tsinsight.io.arrays import stored_series
 from tsinsight.io.columns import LabelColumn
 from tsinsight.io.labels import Labels, align_labels
@@ -18,7 +18,7 @@ from tsinsight.io.reading import read_series
 from tsinsight.io.suites import SUITES
 from tsinsight.io.text import PathLike, format_of, without_gz
 from tsinsight.io.values import MISSING_CHOICES, settle_gaps
-from tsinsight.series import Floats
+from tsinsight.support.arguments import check_choice
 
 DATASET_NAME = re.compile(r"\w[\w-]*")
 _PREFERRED_FORMATS = (".tsv", ".ts", ".txt", ".arff", ".csv", ".npz", "")

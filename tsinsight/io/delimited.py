@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
+from tsinsight.data.series import Floats
 from tsinsight.io.columns import LabelColumn, choose_layout
 from tsinsight.io.header import split_header
 from tsinsight.io.labels import Labels, parse_labels
 from tsinsight.io.table import Table, is_fraction, split_table
 from tsinsight.io.text import read_lines, shown
 from tsinsight.io.values import Parsed
-from tsinsight.series import Floats
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 _WHOLE_WITH_DECIMAL_COMMA = re.compile(r"-?\d+(,0+)?")

@@ -12,9 +12,9 @@ from typing import IO
 
 import pooch
 
-from tsinsight import progress
 from tsinsight.io.datasets import DATASET_NAME, cache_folder, find_in, load_dataset
 from tsinsight.io.text import PathLike, require_unpacked_size
+from tsinsight.support import progress
 
 ARCHIVE_URL = "https://www.timeseriesclassification.com/aeon-toolkit"
 _FORMATS = (".ts", ".txt", ".arff")

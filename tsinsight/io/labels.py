@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tsinsight.limits import require_memory
+from tsinsight.support.limits import require_memory
 
 Labels: TypeAlias = NDArray[Any]  # int64 or str
 

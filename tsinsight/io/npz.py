@@ -12,7 +12,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from tsinsight.io.text import PathLike, existing_file, require_unpacked_size
-from tsinsight.limits import TooLargeError, require_memory
+from tsinsight.support.limits import TooLargeError, require_memory
 
 
 @contextmanager

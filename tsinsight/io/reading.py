@@ -1,6 +1,6 @@
 """Reads series from a file in any supported format."""
 
-from tsinsight.arguments import check_choice
+from tsinsight.data.series import Floats
 from tsinsight.io.arff_format import read_arff
 from tsinsight.io.arrays import stored_series
 from tsinsight.io.columns import LabelColumn
@@ -11,7 +11,7 @@ from tsinsight.io.npz import read_npy, read_npz
 from tsinsight.io.text import PathLike, existing_file, format_of
 from tsinsight.io.ts_format import read_ts
 from tsinsight.io.values import MISSING_CHOICES, settle_gaps
-from tsinsight.series import Floats
+from tsinsight.support.arguments import check_choice
 
 __all__ = ["read_labels", "read_matrix", "read_queries", "read_series"]
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tsinsight.series import Floats
+from tsinsight.data.series import Floats
 
 _MAX_CHARACTERS = 15
 # With at most 15 digits, a value in this range was scaled by no more than 10**22.

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 from statistics import median
 
-from tsinsight.column_names import TIME_NAME
+from tsinsight.data.column_names import TIME_NAME
 from tsinsight.io.header import Headed
 from tsinsight.io.labels import whole_number
 from tsinsight.io.table import cell_value, is_fraction, is_number

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
+from tsinsight.data.series import Floats
 from tsinsight.io.text import shown
 from tsinsight.io.values import parse_rows, to_number
-from tsinsight.series import Floats
 
 # Rows stay single strings, which takes a fifth of the memory of a string per cell. No line holds a NUL.
 _JOINT = "\0"

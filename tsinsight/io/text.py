@@ -6,7 +6,7 @@ import zlib
 from pathlib import Path
 from typing import TypeAlias
 
-from tsinsight import limits
+from tsinsight.support import limits
 
 PathLike: TypeAlias = str | os.PathLike[str]
 

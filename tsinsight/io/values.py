@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from tsinsight.data.series import Floats, interpolate_missing, to_user_layout
 from tsinsight.io.labels import Labels
 from tsinsight.io.short_numbers import parse_short_numbers
 from tsinsight.io.text import shown
-from tsinsight.limits import TooLargeError, require_length, require_memory
-from tsinsight.series import Floats, interpolate_missing, to_user_layout
+from tsinsight.support.limits import TooLargeError, require_length, require_memory
 
 MISSING_CHOICES = ("error", "interpolate")
 _BLOCK_CELLS = 2**17

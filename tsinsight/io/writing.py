@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from tsinsight.data.series import Floats, SeriesSet, check_series, to_user_layout
 from tsinsight.io.columns import choose_layout
 from tsinsight.io.delimited import ends_with_totals
 from tsinsight.io.header import split_header
@@ -16,7 +17,6 @@ from tsinsight.io.output import atomic_path, check_output
 from tsinsight.io.steps import step_names
 from tsinsight.io.table import split_table
 from tsinsight.io.text import PathLike, shown
-from tsinsight.series import Floats, SeriesSet, check_series, to_user_layout
 
 SERIES_SUFFIXES = (".tsv", ".csv", ".ts", ".npz")
 _NEEDS_QUOTES = re.compile(r'[\t,;"]')

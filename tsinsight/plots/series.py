@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from tsinsight.labels import Labels
-from tsinsight.occurrences import HubnessReport
+from tsinsight.data.labels import Labels
+from tsinsight.data.series import Indices, SeriesSet
+from tsinsight.hubs.counts import HubnessReport
 from tsinsight.plots.canvas import panels
-from tsinsight.series import Indices, SeriesSet
 
 _MOST_CLASSES, _MOST_BACKGROUND, _MOST_PROTOTYPES, _TOP_HUBS = 60, 150, 20, 3
 

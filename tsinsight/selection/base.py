@@ -9,13 +9,13 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils import check_random_state
 
-from tsinsight.arguments import check_count
+from tsinsight.data.labels import Labels, check_labels
+from tsinsight.data.series import Floats, Indices, SeriesSet, check_series, to_user_layout
 from tsinsight.distances.base import Distances
 from tsinsight.distances.metric import DTW, MetricEstimator, bind, settle_window
 from tsinsight.distances.warped import DtwDistances
-from tsinsight.labels import Labels, check_labels
-from tsinsight.occurrences import CRITERIA, count_good_and_bad
-from tsinsight.series import Floats, Indices, SeriesSet, check_series, to_user_layout
+from tsinsight.hubs.counts import CRITERIA, count_good_and_bad
+from tsinsight.support.arguments import check_count
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from tsinsight.arguments import resolve_keep
+from tsinsight.data.series import Indices
 from tsinsight.distances.base import Distances
 from tsinsight.distances.metric import DTW
 from tsinsight.selection.base import Selector
-from tsinsight.series import Indices
+from tsinsight.support.arguments import resolve_keep
 
 
 class BudgetSelector(Selector):

@@ -1,9 +1,9 @@
 import numpy as np
 
-from tsinsight import progress
+from tsinsight.data.series import Indices
 from tsinsight.distances.base import Distances
 from tsinsight.selection.base import Selector, places_in_class
-from tsinsight.series import Indices
+from tsinsight.support import progress
 
 
 class CondensedNN(Selector):

@@ -1,11 +1,11 @@
 import numpy as np
 
-from tsinsight import progress
+from tsinsight.data.series import Indices
 from tsinsight.distances.base import Distances
 from tsinsight.selection.base import Selector
 from tsinsight.selection.edited import VOTERS, edit, enemy_distances
 from tsinsight.selection.shrinking import ShrinkingNeighbors
-from tsinsight.series import Indices
+from tsinsight.support import progress
 
 
 class Drop3(Selector):

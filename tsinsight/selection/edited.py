@@ -1,9 +1,9 @@
 import numpy as np
 
+from tsinsight.data.labels import count_votes
+from tsinsight.data.series import Floats, Indices
 from tsinsight.distances.base import Distances, look_up
-from tsinsight.labels import count_votes
 from tsinsight.selection.base import Selector
-from tsinsight.series import Floats, Indices
 
 VOTERS = 3
 

@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
+from tsinsight.data.series import Indices
 from tsinsight.distances.base import Distances
 from tsinsight.distances.warped import DtwDistances
 from tsinsight.distances.windows import window_steps
 from tsinsight.selection.naive_rank import NaiveRank
-from tsinsight.series import Indices
 
 
 class FastAward(NaiveRank):

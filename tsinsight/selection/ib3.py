@@ -2,10 +2,10 @@ from typing import Any
 
 import numpy as np
 
-from tsinsight import progress
+from tsinsight.data.series import Indices
 from tsinsight.distances.base import Distances
 from tsinsight.selection.base import Selector
-from tsinsight.series import Indices
+from tsinsight.support import progress
 
 _ACCEPT_Z, _DROP_Z = 0.9, 0.7
 

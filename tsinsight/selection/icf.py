@@ -1,9 +1,9 @@
 import numpy as np
 
+from tsinsight.data.series import Indices
 from tsinsight.distances.base import Distances
 from tsinsight.selection.base import Selector
 from tsinsight.selection.edited import edit, enemy_distances
-from tsinsight.series import Indices
 
 
 class Icf(Selector):

@@ -2,13 +2,13 @@ from typing import Any
 
 import numpy as np
 
-from tsinsight.arguments import check_choice
+from tsinsight.data.series import Indices
 from tsinsight.distances.base import Distances
 from tsinsight.distances.metric import DTW
-from tsinsight.occurrences import CRITERIA, count_good_and_bad
+from tsinsight.hubs.counts import CRITERIA, count_good_and_bad
 from tsinsight.selection.base import Selection, places_in_class, rank
 from tsinsight.selection.budget import BudgetSelector
-from tsinsight.series import Indices
+from tsinsight.support.arguments import check_choice
 
 
 class Insight(BudgetSelector):

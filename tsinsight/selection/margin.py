@@ -1,12 +1,12 @@
 import numpy as np
 
+from tsinsight.data.series import Indices
 from tsinsight.distances.base import Distances
 from tsinsight.distances.precomputed import MatrixDistances
 from tsinsight.selection import shortlist
 from tsinsight.selection.budget import BudgetSelector
 from tsinsight.selection.medoids import class_medoids
 from tsinsight.selection.swaps import improve
-from tsinsight.series import Indices
 
 
 class MarginSelector(BudgetSelector):

@@ -2,11 +2,11 @@ from typing import Any
 
 import numpy as np
 
+from tsinsight.data.series import Indices
 from tsinsight.distances.base import Distances
 from tsinsight.selection import shortlist
 from tsinsight.selection.budget import BudgetSelector
 from tsinsight.selection.swaps import improve
-from tsinsight.series import Indices
 
 
 class MedoidSelector(BudgetSelector):

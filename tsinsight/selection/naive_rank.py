@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from tsinsight import progress
-from tsinsight.arguments import check_choice
+from tsinsight.data.series import Indices
 from tsinsight.distances.base import Distances
 from tsinsight.distances.metric import DTW
 from tsinsight.selection.base import Selection
 from tsinsight.selection.budget import BudgetSelector
 from tsinsight.selection.shrinking import ShrinkingNeighbors
-from tsinsight.series import Indices
+from tsinsight.support import progress
+from tsinsight.support.arguments import check_choice
 
 
 class Ballot:

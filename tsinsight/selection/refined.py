@@ -4,16 +4,16 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from tsinsight import progress
-from tsinsight.arguments import check_count
+from tsinsight.data.labels import Labels
+from tsinsight.data.series import Floats, Indices, SeriesSet
 from tsinsight.distances.base import Distances, look_up
 from tsinsight.distances.metric import DTW
 from tsinsight.distances.warped import DtwDistances
 from tsinsight.dtw.index import SeriesIndex
 from tsinsight.dtw.paths import sum_along_paths
-from tsinsight.labels import Labels
 from tsinsight.selection.base import Selection, Selector, check_selector, run_selector
-from tsinsight.series import Floats, Indices, SeriesSet
+from tsinsight.support import progress
+from tsinsight.support.arguments import check_count
 
 _SHARPNESS = 10.0
 _STEP = 0.2  # the first step, as a share of the typical distance from a series to its prototype

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tsinsight import progress
+from tsinsight.data.series import Indices
 from tsinsight.dtw.compiling import inlined, kernel, subroutine
 from tsinsight.selection.shortlist import Lists, Neighborhood
-from tsinsight.series import Indices
+from tsinsight.support import progress
 
 _SHARPNESS = 10.0
 _TILE_ENTRIES = 5 * 10**6

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import TypeVar
 
-from tsinsight import progress
-from tsinsight.arguments import is_whole
+from tsinsight.support import progress
+from tsinsight.support.arguments import is_whole
 
 Tile = TypeVar("Tile")
 Result = TypeVar("Result")

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from tsinsight.arguments import check_count
+from tsinsight.data.labels import Labels, check_labels
+from tsinsight.data.series import Indices
 from tsinsight.distances.metric import DTW, bind, settle_window
-from tsinsight.labels import Labels, check_labels
-from tsinsight.series import Indices
+from tsinsight.support.arguments import check_count
 
 # INSIGHT's scores, from GN and BN.
 CRITERIA = {

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tsinsight.series import Indices
+from tsinsight.data.series import Indices
 
 
 @dataclass(frozen=True, eq=False)

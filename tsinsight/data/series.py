@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from tsinsight.column_names import ID_NAME, PANDAS_INDEX, is_label_name
-from tsinsight.limits import require_length, require_memory
+from tsinsight.data.column_names import ID_NAME, PANDAS_INDEX, is_label_name
+from tsinsight.support.limits import require_length, require_memory
 
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]

@@ -1,0 +1,1 @@
+"""Series and labels in their checked forms."""

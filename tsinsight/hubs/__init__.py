@@ -1,0 +1,1 @@
+"""Hubness: how often each series is among the nearest neighbours of the others."""
