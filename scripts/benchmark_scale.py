@@ -17,7 +17,7 @@ from unittest.mock import patch
 import numpy as np
 
 import tsinsight as ts
-from tsinsight.dtw.index import SeriesIndex
+from tsinsight.engine.backends.cpu import SeriesIndex
 from tsinsight.experiments.clock import Clock
 from tsinsight.registry import build_selector
 

@@ -8,7 +8,7 @@ import pytest
 from samples import K_LABELS, K_QUERY, K_TRAIN, bumps
 
 import tsinsight as ts
-from tsinsight.dtw.index import SeriesIndex
+from tsinsight.engine.backends.cpu import SeriesIndex
 from tsinsight.registry import CLASSIFIERS, SELECTORS
 
 

@@ -15,7 +15,7 @@ from distributed import Client
 from samples import bumps
 
 import tsinsight as ts
-from tsinsight.dtw import remote
+from tsinsight.engine.backends import dask as remote
 from tsinsight.support import cluster
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]

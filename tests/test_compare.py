@@ -11,7 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import tsinsight as ts
 from tsinsight.classification.base import PrototypeClassifier
-from tsinsight.distances.warped import DtwDistances
+from tsinsight.distances.elastic import DtwDistances
 from tsinsight.experiments import clock, comparison
 from tsinsight.experiments.protocols import Pool, Protocol
 from tsinsight.experiments.store import ResultFolder, describe

@@ -13,9 +13,9 @@ from tslearn.metrics import cdist_dtw
 
 import tsinsight as ts
 from tsinsight.data.series import check_series
-from tsinsight.dtw import index as index_module
-from tsinsight.dtw.index import SeriesIndex
-from tsinsight.dtw.paths import sum_along_paths
+from tsinsight.engine.backends import cpu as index_module
+from tsinsight.engine.backends.cpu import SeriesIndex
+from tsinsight.engine.paths import sum_along_paths
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*swap the axes")
 seeds, radii, channel_counts = st.integers(0, 10**6), st.none() | st.integers(0, 12), st.sampled_from([1, 1, 3])
@@ -192,7 +192,7 @@ def test_known_distances(a, b, radius, square):
 
 WIDE_LANES = """
 import sys, numpy as np
-from tsinsight.dtw import compiling
+from tsinsight.engine import compiling
 compiling.VECTOR_BYTES, compiling.LANES, compiling.SCREEN_LANES = (int(sys.argv[2]) // size for size in (1, 8, 4))
 import tsinsight as ts
 X = np.load(sys.argv[1])

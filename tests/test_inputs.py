@@ -6,7 +6,7 @@ from scipy.stats import zscore
 
 import tsinsight as ts
 from tsinsight.data.series import check_series
-from tsinsight.dtw.index import SeriesIndex
+from tsinsight.engine.backends.cpu import SeriesIndex
 from tsinsight.support.arguments import resolve_keep, resolve_window
 
 

@@ -51,7 +51,7 @@ def refuse(self):
     raise PermissionError
 caching._CacheLocator.ensure_cache_path = refuse
 import tsinsight as ts
-from tsinsight.dtw.plain import fill_tile
+from tsinsight.engine.plain import fill_tile
 print(ts.dtw_matrix([[0, 0]], [[3, 4]])[0, 0], type(fill_tile._cache).__name__)
 """
     assert python(code) == "5.0 NullCache\n"
@@ -63,7 +63,7 @@ def test_ctrl_c_ends_a_long_matrix_and_leaves_no_file(tmp_path):
     code = """
 import signal
 from tsinsight.cli.main import main
-from tsinsight.dtw import index
+from tsinsight.engine.backends import cpu as index
 signal.signal(signal.SIGINT, signal.default_int_handler)
 fill = index.fill_tile
 index.fill_tile = lambda *arguments: print(flush=True) or fill(*arguments)

@@ -11,7 +11,7 @@ import tsinsight as ts
 from tsinsight.distances.metric import bind
 from tsinsight.distances.windows import window_steps
 from tsinsight.registry import SELECTORS, build_selector
-from tsinsight.selection import shortlist
+from tsinsight.selection.search import shortlist
 
 BUDGETED = [ts.Insight, ts.NaiveRank, ts.FastAward, ts.RandomSelector, ts.MedoidSelector, ts.MarginSelector]
 

@@ -27,15 +27,15 @@ _HOMES = {
     "Refined": "selection.refined",
     "Selector": "selection.base",
     "compare": "experiments.comparison",
-    "dtw_matrix": "dtw.functions",
-    "dtw_neighbors": "dtw.functions",
+    "dtw_matrix": "distances.functions",
+    "dtw_neighbors": "distances.functions",
     "find_budget": "experiments.budget_search",
     "hubness": "hubs.counts",
     "interpolate_missing": "data.series",
     "load_dataset": "io.datasets",
-    "load_model": "classification.model_file",
+    "load_model": "models.file",
     "read_series": "io.reading",
-    "save_model": "classification.model_file",
+    "save_model": "models.file",
     "write_series": "io.writing",
 }
 __all__ = [
@@ -74,17 +74,17 @@ __all__ = [
 if TYPE_CHECKING:
     from tsinsight.classification.centrality import CentralityClassifier
     from tsinsight.classification.hubness_aware import HubnessClassifier
-    from tsinsight.classification.model_file import load_model, save_model
     from tsinsight.classification.neighbors import NeighborsClassifier
     from tsinsight.data.series import interpolate_missing
+    from tsinsight.distances.functions import dtw_matrix, dtw_neighbors
     from tsinsight.distances.metric import DTW
-    from tsinsight.dtw.functions import dtw_matrix, dtw_neighbors
     from tsinsight.experiments.budget_search import find_budget
     from tsinsight.experiments.comparison import compare
     from tsinsight.hubs.counts import hubness
     from tsinsight.io.datasets import Dataset, load_dataset
     from tsinsight.io.reading import read_series
     from tsinsight.io.writing import write_series
+    from tsinsight.models.file import load_model, save_model
     from tsinsight.selection.base import Selector
     from tsinsight.selection.budget import BudgetSelector
     from tsinsight.selection.condensed import CondensedNN

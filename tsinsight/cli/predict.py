@@ -22,10 +22,10 @@ def predict(
     import numpy as np
     import pandas as pd
 
-    from tsinsight.classification.model_file import read_model
     from tsinsight.cli import inputs
     from tsinsight.cli.terminal import note, print_json
     from tsinsight.experiments.store import csv_report, write_text
+    from tsinsight.models.file import read_model
 
     fitted = read_model(model, jobs)
     reading = shared.reading_options(label_column, header, missing)

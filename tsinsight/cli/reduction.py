@@ -9,13 +9,12 @@ import pandas as pd
 from sklearn.base import clone
 
 from tsinsight.classification.base import PrototypeClassifier
-from tsinsight.classification.model_file import save_model
 from tsinsight.cli.inputs import accuracy, check_outputs, doubt_foreign_labels, read_query_matrix
 from tsinsight.cli.options import parse_amount
 from tsinsight.cli.terminal import note
 from tsinsight.data.series import check_series
+from tsinsight.distances.elastic import DtwDistances
 from tsinsight.distances.metric import settle_window
-from tsinsight.distances.warped import DtwDistances
 from tsinsight.experiments.budget_search import BudgetSearch, find_budget
 from tsinsight.experiments.clock import Clock
 from tsinsight.experiments.plan import settings_named, with_setting
@@ -23,6 +22,7 @@ from tsinsight.experiments.store import csv_report, write_text
 from tsinsight.io.datasets import Dataset
 from tsinsight.io.reading import read_series
 from tsinsight.io.writing import SERIES_SUFFIXES, check_writable_as, write_series
+from tsinsight.models.file import save_model
 from tsinsight.plots import canvas
 from tsinsight.registry import CLASSIFIERS, REFINED, build_selector
 from tsinsight.selection.base import Selection, run_selector

@@ -6,8 +6,8 @@ import numpy as np
 
 from tsinsight.cli.reduction import Reduction
 from tsinsight.cli.terminal import describe_distance, print_table
+from tsinsight.distances.elastic import DtwDistances
 from tsinsight.distances.metric import DTW
-from tsinsight.distances.warped import DtwDistances
 from tsinsight.experiments.plan import describe_budget, settings_named
 from tsinsight.experiments.tables import Table, format_seconds, printable
 

@@ -8,8 +8,8 @@ from sklearn.base import BaseEstimator
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import SeriesSet, check_series
 from tsinsight.distances.base import Distances
+from tsinsight.distances.elastic import DtwDistances, Warping
 from tsinsight.distances.precomputed import MatrixDistances, ReversedSimilarities, check_matrix
-from tsinsight.distances.warped import DtwDistances, Warping
 from tsinsight.support.arguments import DEFAULT_WINDOW, as_share, is_whole, resolve_window
 from tsinsight.support.tiles import count_threads
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from tsinsight.data.series import Floats, Indices, as_floats
 from tsinsight.distances.base import Distances, Reference
-from tsinsight.dtw.index import new_lists
-from tsinsight.dtw.plain import keep_nearest
+from tsinsight.engine.backends.cpu import new_lists
+from tsinsight.engine.plain import keep_nearest
 from tsinsight.support.tiles import split
 
 

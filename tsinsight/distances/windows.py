@@ -10,8 +10,8 @@ from collections.abc import Callable
 import numpy as np
 
 from tsinsight.data.series import Indices, SeriesSet
-from tsinsight.dtw.compiling import LANES
-from tsinsight.dtw.index import SeriesIndex
+from tsinsight.engine.backends.cpu import SeriesIndex
+from tsinsight.engine.compiling import LANES
 from tsinsight.support import progress
 
 _NARROW_WINDOWS = 6  # these are cheap, and go first to set the score to beat

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from numba.core import event
 
 from tsinsight.data.series import Floats, Indices, SeriesSet
-from tsinsight.distances.warped import DtwDistances, Warping
+from tsinsight.distances.elastic import DtwDistances, Warping
 
 Result = TypeVar("Result")
 

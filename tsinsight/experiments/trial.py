@@ -12,8 +12,8 @@ import numpy as np
 from tsinsight.classification.base import PrototypeClassifier
 from tsinsight.data.labels import Labels, check_labels
 from tsinsight.data.series import Floats, SeriesSet, check_series, to_user_layout
+from tsinsight.distances.elastic import DtwDistances
 from tsinsight.distances.metric import DTW, resolve_metric, settle_window
-from tsinsight.distances.warped import DtwDistances
 from tsinsight.experiments.clock import Clock, SharedDistances
 from tsinsight.experiments.plan import Plan, reseeded
 from tsinsight.experiments.protocols import Fold, Pool

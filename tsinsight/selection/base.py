@@ -12,8 +12,8 @@ from sklearn.utils import check_random_state
 from tsinsight.data.labels import Labels, check_labels
 from tsinsight.data.series import Floats, Indices, SeriesSet, check_series, to_user_layout
 from tsinsight.distances.base import Distances
+from tsinsight.distances.elastic import DtwDistances
 from tsinsight.distances.metric import DTW, MetricEstimator, bind, settle_window
-from tsinsight.distances.warped import DtwDistances
 from tsinsight.hubs.counts import CRITERIA, count_good_and_bad
 from tsinsight.support.arguments import check_count
 

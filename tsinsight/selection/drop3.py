@@ -4,7 +4,7 @@ from tsinsight.data.series import Indices
 from tsinsight.distances.base import Distances
 from tsinsight.selection.base import Selector
 from tsinsight.selection.edited import VOTERS, edit, enemy_distances
-from tsinsight.selection.shrinking import ShrinkingNeighbors
+from tsinsight.selection.search.shrinking import ShrinkingNeighbors
 from tsinsight.support import progress
 
 

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from tsinsight.data.series import Indices
 from tsinsight.distances.base import Distances
-from tsinsight.distances.warped import DtwDistances
+from tsinsight.distances.elastic import DtwDistances
 from tsinsight.distances.windows import window_steps
 from tsinsight.selection.naive_rank import NaiveRank
 

@@ -3,10 +3,10 @@ import numpy as np
 from tsinsight.data.series import Indices
 from tsinsight.distances.base import Distances
 from tsinsight.distances.precomputed import MatrixDistances
-from tsinsight.selection import shortlist
 from tsinsight.selection.budget import BudgetSelector
 from tsinsight.selection.medoids import class_medoids
-from tsinsight.selection.swaps import improve
+from tsinsight.selection.search import shortlist
+from tsinsight.selection.search.swaps import improve
 
 
 class MarginSelector(BudgetSelector):

@@ -4,9 +4,9 @@ import numpy as np
 
 from tsinsight.data.series import Indices
 from tsinsight.distances.base import Distances
-from tsinsight.selection import shortlist
 from tsinsight.selection.budget import BudgetSelector
-from tsinsight.selection.swaps import improve
+from tsinsight.selection.search import shortlist
+from tsinsight.selection.search.swaps import improve
 
 
 class MedoidSelector(BudgetSelector):

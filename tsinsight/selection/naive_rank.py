@@ -10,7 +10,7 @@ from tsinsight.distances.base import Distances
 from tsinsight.distances.metric import DTW
 from tsinsight.selection.base import Selection
 from tsinsight.selection.budget import BudgetSelector
-from tsinsight.selection.shrinking import ShrinkingNeighbors
+from tsinsight.selection.search.shrinking import ShrinkingNeighbors
 from tsinsight.support import progress
 from tsinsight.support.arguments import check_choice
 

@@ -7,10 +7,10 @@ from scipy.special import expit
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Floats, Indices, SeriesSet
 from tsinsight.distances.base import Distances, look_up
+from tsinsight.distances.elastic import DtwDistances
 from tsinsight.distances.metric import DTW
-from tsinsight.distances.warped import DtwDistances
-from tsinsight.dtw.index import SeriesIndex
-from tsinsight.dtw.paths import sum_along_paths
+from tsinsight.engine.backends.cpu import SeriesIndex
+from tsinsight.engine.paths import sum_along_paths
 from tsinsight.selection.base import Selection, Selector, check_selector, run_selector
 from tsinsight.support import progress
 from tsinsight.support.arguments import check_count

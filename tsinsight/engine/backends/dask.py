@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tsinsight.data.series import Floats, Indices, SeriesSet
-from tsinsight.dtw.index import SeriesIndex, new_lists, new_matrix
+from tsinsight.engine.backends.cpu import SeriesIndex, new_lists, new_matrix
 from tsinsight.support import progress
 from tsinsight.support.cluster import connect
 from tsinsight.support.tiles import split

@@ -14,7 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-from tsinsight.dtw.compiling import VECTOR_BYTES
+from tsinsight.engine.compiling import VECTOR_BYTES
 
 TRANSPOSE_BYTES = 32
 _I32, _I64 = ir.IntType(32), ir.IntType(64)

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from tsinsight.data.series import Floats, Indices, SeriesSet
-from tsinsight.dtw.compiling import LANES, SCREEN_LANES
-from tsinsight.dtw.plain import fill_candidates, fill_tile, keep_nearest
-from tsinsight.dtw.pruned import MAX_TERMS, Screen, build_screen, search_pruned
-from tsinsight.dtw.sweep import channels_or_none, flatten, new_block, new_mask
+from tsinsight.engine.compiling import LANES, SCREEN_LANES
+from tsinsight.engine.plain import fill_candidates, fill_tile, keep_nearest
+from tsinsight.engine.pruned import MAX_TERMS, Screen, build_screen, search_pruned
+from tsinsight.engine.sweep import channels_or_none, flatten, new_block, new_mask
 from tsinsight.support.limits import require_memory
 from tsinsight.support.tiles import TILE_CELLS, cells_per_tile, count_threads, run_tiles, split
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tsinsight.data.series import SeriesSet
-from tsinsight.dtw.compiling import inlined, subroutine
-from tsinsight.dtw.vectors import (
+from tsinsight.engine.compiling import inlined, subroutine
+from tsinsight.engine.vectors import (
     TRANSPOSE_BYTES,
     add_channels,
     add_square,

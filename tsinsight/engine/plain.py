@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
-from tsinsight.dtw.compiling import LANES, inlined, kernel
-from tsinsight.dtw.sweep import Block, pack, sweep
+from tsinsight.engine.compiling import LANES, inlined, kernel
+from tsinsight.engine.sweep import Block, pack, sweep
 
 
 @kernel

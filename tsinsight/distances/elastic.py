@@ -11,8 +11,8 @@ import numpy as np
 from tsinsight.data.series import Floats, Indices, SeriesSet, check_series, to_user_layout
 from tsinsight.distances.base import Distances, Reference
 from tsinsight.distances.windows import best_radius
-from tsinsight.dtw.index import SeriesIndex
-from tsinsight.dtw.remote import INNER_CELLS, build_index
+from tsinsight.engine.backends.cpu import SeriesIndex
+from tsinsight.engine.backends.dask import INNER_CELLS, build_index
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from tsinsight.dtw.compiling import SCREEN_LANES, inlined, subroutine
-from tsinsight.dtw.vectors import add_square, larger, load, smaller, splat, splat_at, store
+from tsinsight.engine.compiling import SCREEN_LANES, inlined, subroutine
+from tsinsight.engine.vectors import add_square, larger, load, smaller, splat, splat_at, store
 
 
 def envelope_size(query_longest: int, longest: int, channels: int) -> int:

@@ -12,11 +12,11 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from tsinsight.data.series import Floats, Indices, SeriesSet
-from tsinsight.dtw.bounds import envelope_size, lay_envelope, lay_tails, lower_bound
-from tsinsight.dtw.compiling import LANES, SCREEN_LANES, inlined, kernel, subroutine
-from tsinsight.dtw.plain import offer
-from tsinsight.dtw.sweep import Block, channels_or_none, flatten, new_block, new_mask, pack, sweep
-from tsinsight.dtw.vectors import empty_vectors, lanes_within, load, splat, store
+from tsinsight.engine.bounds import envelope_size, lay_envelope, lay_tails, lower_bound
+from tsinsight.engine.compiling import LANES, SCREEN_LANES, inlined, kernel, subroutine
+from tsinsight.engine.plain import offer
+from tsinsight.engine.sweep import Block, channels_or_none, flatten, new_block, new_mask, pack, sweep
+from tsinsight.engine.vectors import empty_vectors, lanes_within, load, splat, store
 
 _ROUNDING = 2.0**-23  # twice float32's unit roundoff; the spare half pays for the float64 steps
 _PEAK_EXPONENT = 10  # series are scaled to peak near 2^10, far from both ends of float32's range

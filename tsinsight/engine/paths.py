@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from tsinsight.data.series import Floats, Indices, SeriesSet
-from tsinsight.dtw.compiling import LANES, kernel, subroutine
-from tsinsight.dtw.index import SeriesIndex
-from tsinsight.dtw.sweep import Block, best_of, cell, channels_or_none, flatten, lay_band, new_block, new_mask, pack
-from tsinsight.dtw.vectors import lanes_within, load, splat, store
+from tsinsight.engine.backends.cpu import SeriesIndex
+from tsinsight.engine.compiling import LANES, kernel, subroutine
+from tsinsight.engine.sweep import Block, best_of, cell, channels_or_none, flatten, lay_band, new_block, new_mask, pack
+from tsinsight.engine.vectors import lanes_within, load, splat, store
 from tsinsight.support.limits import require_memory
 from tsinsight.support.tiles import cells_per_tile, count_threads, run_tiles, split
 

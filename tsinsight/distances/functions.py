@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from tsinsight.data.series import Floats, Indices, SeriesSet, check_series
-from tsinsight.dtw.index import SeriesIndex
-from tsinsight.dtw.remote import build_index
+from tsinsight.engine.backends.cpu import SeriesIndex
+from tsinsight.engine.backends.dask import build_index
 from tsinsight.support.arguments import check_count, resolve_window
 
 

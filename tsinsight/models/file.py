@@ -14,9 +14,9 @@ from tsinsight.classification.hubness_aware import HubnessClassifier
 from tsinsight.classification.neighbors import NeighborsClassifier
 from tsinsight.data.series import check_series
 from tsinsight.distances.base import Reference
+from tsinsight.distances.elastic import DtwReference, Warping
 from tsinsight.distances.metric import DTW
 from tsinsight.distances.precomputed import ColumnReference
-from tsinsight.distances.warped import DtwReference, Warping
 from tsinsight.io.npz import read_npz
 from tsinsight.io.output import atomic_path, check_output
 from tsinsight.support.arguments import check_count

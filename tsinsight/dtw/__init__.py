@@ -1,1 +1,0 @@
-"""Exact DTW on SIMD lanes. Nothing here knows labels or estimators."""

@@ -1,0 +1,1 @@
+"""Exact elastic distances on SIMD lanes. Nothing here knows labels or estimators."""

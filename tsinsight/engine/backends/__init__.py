@@ -1,0 +1,1 @@
+"""Where distances are computed: a file per back end."""

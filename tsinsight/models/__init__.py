@@ -1,0 +1,1 @@
+"""Fitted models outside the process."""
