@@ -17,8 +17,8 @@ from scipy.stats import gmean
 
 import tsinsight as ts
 from tsinsight.data.series import check_series
-from tsinsight.experiments.tables import Table, to_markdown
-from tsinsight.plots.canvas import panels
+from tsinsight.reports.canvas import panels
+from tsinsight.reports.tables import Table, to_markdown
 from tsinsight.support.arguments import resolve_window
 
 PEERS = ("tslearn", "dtaidistance", "aeon", "wildboar", "tsdistances")

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from tslearn.clustering import TimeSeriesKMeans
 
 import tsinsight as ts
-from tsinsight.io.suites import SUITES
+from tsinsight.io.datasets.suites import SUITES
 from tsinsight.registry import build_selector
 
 

@@ -13,10 +13,10 @@ import tsinsight as ts
 from tsinsight.classification.base import PrototypeClassifier
 from tsinsight.distances.elastic import DtwDistances
 from tsinsight.experiments import clock, comparison
+from tsinsight.experiments.plots import indistinct_runs
 from tsinsight.experiments.protocols import Pool, Protocol
 from tsinsight.experiments.store import ResultFolder, describe
 from tsinsight.experiments.summary import holm, mean_ranks, pairwise_tests
-from tsinsight.plots.comparison import indistinct_runs
 
 TIMES = ["select_seconds", "fit_seconds", "predict_seconds"]
 

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from sklearn.model_selection import ShuffleSplit, cross_val_score
 
 import tsinsight as ts
-from tsinsight.io.suites import SUITES
+from tsinsight.io.datasets.suites import SUITES
 
 
 @pytest.mark.parametrize("name", SUITES["quick"])

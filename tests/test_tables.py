@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tsinsight.experiments.tables import Table, to_latex
+from tsinsight.reports.tables import Table, to_latex
 
 
 def tabulars(latex):

@@ -11,7 +11,7 @@ _HOMES = {
     "CentralityClassifier": "classification.centrality",
     "CondensedNN": "selection.condensed",
     "DTW": "distances.metric",
-    "Dataset": "io.datasets",
+    "Dataset": "io.datasets.lookup",
     "Drop3": "selection.drop3",
     "EditedNN": "selection.edited",
     "FastAward": "selection.fast_award",
@@ -32,7 +32,7 @@ _HOMES = {
     "find_budget": "experiments.budget_search",
     "hubness": "hubs.counts",
     "interpolate_missing": "data.series",
-    "load_dataset": "io.datasets",
+    "load_dataset": "io.datasets.lookup",
     "load_model": "models.file",
     "read_series": "io.reading",
     "save_model": "models.file",
@@ -81,7 +81,7 @@ if TYPE_CHECKING:
     from tsinsight.experiments.budget_search import find_budget
     from tsinsight.experiments.comparison import compare
     from tsinsight.hubs.counts import hubness
-    from tsinsight.io.datasets import Dataset, load_dataset
+    from tsinsight.io.datasets.lookup import Dataset, load_dataset
     from tsinsight.io.reading import read_series
     from tsinsight.io.writing import write_series
     from tsinsight.models.file import load_model, save_model

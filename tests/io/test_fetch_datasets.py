@@ -6,8 +6,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from tsinsight.io.datasets import load_dataset
-from tsinsight.io.download import fetch_dataset
+from tsinsight.io.datasets.download import fetch_dataset
+from tsinsight.io.datasets.lookup import load_dataset
 from tsinsight.support import limits, progress
 
 ROWS = " 1.0e+00 0.5 0.2\n 2.0e+00 0.1 0.7\n"

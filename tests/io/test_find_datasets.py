@@ -5,8 +5,8 @@ import sys
 import numpy as np
 import pytest
 
-from tsinsight.io.datasets import load_dataset, local_datasets, locate_dataset
-from tsinsight.io.suites import SUITES
+from tsinsight.io.datasets.lookup import load_dataset, local_datasets, locate_dataset
+from tsinsight.io.datasets.suites import SUITES
 
 
 @pytest.fixture(autouse=True)

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from tsinsight.io.npz import read_npz
+from tsinsight.io.formats.npz import read_npz
 from tsinsight.io.reading import read_series
 from tsinsight.support import limits
 

@@ -8,9 +8,9 @@ from typing import Any
 from tsinsight.cli.options import parse_window
 from tsinsight.cli.terminal import note
 from tsinsight.distances.metric import DTW
-from tsinsight.io.datasets import Dataset, load_dataset, locate_dataset
+from tsinsight.io.datasets.lookup import Dataset, load_dataset, locate_dataset
+from tsinsight.io.formats.npz import read_npz
 from tsinsight.io.labels import align_labels
-from tsinsight.io.npz import read_npz
 from tsinsight.io.output import check_output
 from tsinsight.io.reading import read_labels, read_matrix, read_queries
 from tsinsight.support.arguments import DEFAULT_WINDOW

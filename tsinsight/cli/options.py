@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from tsinsight.io.suites import SUITES
+from tsinsight.io.datasets.suites import SUITES
 from tsinsight.support.arguments import check_choice, resolve_window
 
 Data = Annotated[

@@ -19,12 +19,12 @@ from tsinsight.experiments.budget_search import BudgetSearch, find_budget
 from tsinsight.experiments.clock import Clock
 from tsinsight.experiments.plan import settings_named, with_setting
 from tsinsight.experiments.store import csv_report, write_text
-from tsinsight.io.datasets import Dataset
+from tsinsight.io.datasets.lookup import Dataset
 from tsinsight.io.reading import read_series
 from tsinsight.io.writing import SERIES_SUFFIXES, check_writable_as, write_series
 from tsinsight.models.file import save_model
-from tsinsight.plots import canvas
 from tsinsight.registry import CLASSIFIERS, REFINED, build_selector
+from tsinsight.reports import canvas
 from tsinsight.selection.base import Selection, run_selector
 from tsinsight.support import progress
 
@@ -155,7 +155,7 @@ class Outputs:
                 self.scores, csv_report(pd.DataFrame({**table, "kept": np.isin(rows, selection.indices).astype(int)}))
             )
         if self.plot and prototypes and isinstance(job.distances, DtwDistances):
-            from tsinsight.plots.series import plot_prototypes
+            from tsinsight.reports.series_plots import plot_prototypes
 
             drawn = prototypes.prepared(job.distances.warping.normalize)
             plot_prototypes(

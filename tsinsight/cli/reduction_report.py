@@ -9,7 +9,7 @@ from tsinsight.cli.terminal import describe_distance, print_table
 from tsinsight.distances.elastic import DtwDistances
 from tsinsight.distances.metric import DTW
 from tsinsight.experiments.plan import describe_budget, settings_named
-from tsinsight.experiments.tables import Table, format_seconds, printable
+from tsinsight.reports.tables import Table, format_seconds, printable
 
 
 def gather(job: Reduction, method: str, seed: int, results: list[dict[str, Any]]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
-from tsinsight.experiments.tables import Table, printable
+from tsinsight.reports.tables import Table, printable
 from tsinsight.support import progress
 
 BAD_INPUT, INTERRUPTED = 2, 130  # exit codes

@@ -14,10 +14,10 @@ from tsinsight.experiments.plan import Plan, make_plan
 from tsinsight.experiments.protocols import Fold, Pool, Protocol
 from tsinsight.experiments.store import ResultFolder, csv_report, describe_run, write_text
 from tsinsight.experiments.summary import settings_table, summarize
-from tsinsight.experiments.tables import to_latex, to_markdown
 from tsinsight.experiments.trial import Row, collected_notes, run_fold, run_fold_on_worker
-from tsinsight.io.datasets import Dataset, load_dataset, locate_dataset
+from tsinsight.io.datasets.lookup import Dataset, load_dataset, locate_dataset
 from tsinsight.io.values import MISSING_CHOICES
+from tsinsight.reports.tables import to_latex, to_markdown
 from tsinsight.support import progress
 from tsinsight.support.arguments import check_choice
 from tsinsight.support.cluster import connect

@@ -9,7 +9,7 @@ import numpy as np
 
 from tsinsight.data.labels import Labels, check_labels
 from tsinsight.data.series import Indices, SeriesSet, check_series, concatenate
-from tsinsight.io.datasets import Dataset
+from tsinsight.io.datasets.lookup import Dataset
 from tsinsight.io.labels import align_labels
 from tsinsight.support.arguments import as_share, check_choice, check_count
 

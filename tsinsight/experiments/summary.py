@@ -10,7 +10,7 @@ from scipy.stats import wilcoxon
 
 from tsinsight.data.series import Floats
 from tsinsight.experiments.plan import OWN_SIZE, WHOLE_SET, Plan, describe_budget
-from tsinsight.experiments.tables import Table, format_seconds
+from tsinsight.reports.tables import Table, format_seconds
 
 
 def groups(results: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from tsinsight.data.column_names import is_label_name
 from tsinsight.data.series import Floats
-from tsinsight.io.arrays import real_numbers, stored_labels
-from tsinsight.io.delimited import read_label_column
+from tsinsight.io.formats.arrays import real_numbers, stored_labels
+from tsinsight.io.formats.npz import describe_keys, read_npy, read_npz
 from tsinsight.io.labels import Labels, labels_from_array, whole_number
-from tsinsight.io.npz import describe_keys, read_npy, read_npz
-from tsinsight.io.steps import counts_rows
-from tsinsight.io.table import Table, is_fraction, is_number, is_text, split_table
+from tsinsight.io.table.delimited import read_label_column
+from tsinsight.io.table.rows import Table, is_fraction, is_number, is_text, split_table
+from tsinsight.io.table.steps import counts_rows
 from tsinsight.io.text import PathLike, existing_file, format_of, read_lines, shown
 
 

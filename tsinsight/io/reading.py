@@ -1,15 +1,15 @@
 """Reads series from a file in any supported format."""
 
 from tsinsight.data.series import Floats
-from tsinsight.io.arff_format import read_arff
-from tsinsight.io.arrays import stored_series
-from tsinsight.io.columns import LabelColumn
-from tsinsight.io.delimited import read_delimited
+from tsinsight.io.formats.arff import read_arff
+from tsinsight.io.formats.arrays import stored_series
+from tsinsight.io.formats.npz import read_npy, read_npz
+from tsinsight.io.formats.ts import read_ts
 from tsinsight.io.labels import Labels
 from tsinsight.io.matrices import read_labels, read_matrix
-from tsinsight.io.npz import read_npy, read_npz
+from tsinsight.io.table.columns import LabelColumn
+from tsinsight.io.table.delimited import read_delimited
 from tsinsight.io.text import PathLike, existing_file, format_of
-from tsinsight.io.ts_format import read_ts
 from tsinsight.io.values import MISSING_CHOICES, settle_gaps
 from tsinsight.support.arguments import check_choice
 

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from tsinsight.data.series import Floats, SeriesSet, check_series, to_user_layout
-from tsinsight.io.columns import choose_layout
-from tsinsight.io.delimited import ends_with_totals
-from tsinsight.io.header import split_header
 from tsinsight.io.labels import Labels, label_texts, parse_labels
 from tsinsight.io.output import atomic_path, check_output
-from tsinsight.io.steps import step_names
-from tsinsight.io.table import split_table
+from tsinsight.io.table.columns import choose_layout
+from tsinsight.io.table.delimited import ends_with_totals
+from tsinsight.io.table.header import split_header
+from tsinsight.io.table.rows import split_table
+from tsinsight.io.table.steps import step_names
 from tsinsight.io.text import PathLike, shown
 
 SERIES_SUFFIXES = (".tsv", ".csv", ".ts", ".npz")

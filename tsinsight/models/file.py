@@ -17,7 +17,7 @@ from tsinsight.distances.base import Reference
 from tsinsight.distances.elastic import DtwReference, Warping
 from tsinsight.distances.metric import DTW
 from tsinsight.distances.precomputed import ColumnReference
-from tsinsight.io.npz import read_npz
+from tsinsight.io.formats.npz import read_npz
 from tsinsight.io.output import atomic_path, check_output
 from tsinsight.support.arguments import check_count
 

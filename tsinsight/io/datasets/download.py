@@ -12,7 +12,7 @@ from typing import IO
 
 import pooch
 
-from tsinsight.io.datasets import DATASET_NAME, cache_folder, find_in, load_dataset
+from tsinsight.io.datasets.lookup import DATASET_NAME, cache_folder, find_in, load_dataset
 from tsinsight.io.text import PathLike, require_unpacked_size
 from tsinsight.support import progress
 

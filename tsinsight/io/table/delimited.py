@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from tsinsight.data.series import Floats
-from tsinsight.io.columns import LabelColumn, choose_layout
-from tsinsight.io.header import split_header
 from tsinsight.io.labels import Labels, parse_labels
-from tsinsight.io.table import Table, is_fraction, split_table
+from tsinsight.io.table.columns import LabelColumn, choose_layout
+from tsinsight.io.table.header import split_header
+from tsinsight.io.table.rows import Table, is_fraction, split_table
 from tsinsight.io.text import read_lines, shown
 from tsinsight.io.values import Parsed
 

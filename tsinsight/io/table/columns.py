@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from tsinsight.data.column_names import ID_NAME, PANDAS_INDEX, is_label_name
-from tsinsight.io.header import Headed, is_archive_file
-from tsinsight.io.steps import FEW_ROWS, column_title, counts_rows, doubt_steps, list_names, step_names
-from tsinsight.io.table import is_fraction, is_number, is_text
+from tsinsight.io.table.header import Headed, is_archive_file
+from tsinsight.io.table.rows import is_fraction, is_number, is_text
+from tsinsight.io.table.steps import FEW_ROWS, column_title, counts_rows, doubt_steps, list_names, step_names
 from tsinsight.io.text import format_of, shown
 from tsinsight.support.arguments import is_whole
 

@@ -10,12 +10,12 @@ from pathlib import Path
 import pooch
 
 from tsinsight.data.series import Floats
-from tsinsight.io.arrays import stored_series
-from tsinsight.io.columns import LabelColumn
+from tsinsight.io.datasets.suites import SUITES
+from tsinsight.io.formats.arrays import stored_series
+from tsinsight.io.formats.npz import read_npz
 from tsinsight.io.labels import Labels, align_labels
-from tsinsight.io.npz import read_npz
 from tsinsight.io.reading import read_series
-from tsinsight.io.suites import SUITES
+from tsinsight.io.table.columns import LabelColumn
 from tsinsight.io.text import PathLike, format_of, without_gz
 from tsinsight.io.values import MISSING_CHOICES, settle_gaps
 from tsinsight.support.arguments import check_choice

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from tsinsight.data.series import Floats, to_padded
+from tsinsight.io.formats.npz import describe_keys
 from tsinsight.io.labels import Labels, labels_from_array
-from tsinsight.io.npz import describe_keys
 from tsinsight.io.values import Parsed
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from tsinsight.experiments.plan import FULL, RANDOM
 from tsinsight.experiments.store import PLOTS
 from tsinsight.experiments.summary import groups, mean_ranks, pairwise_tests, per_dataset
-from tsinsight.plots.canvas import panels
+from tsinsight.reports.canvas import panels
 
 _MARKERS = "osD^vP*X<>h"
 _SIGNIFICANCE = 0.05

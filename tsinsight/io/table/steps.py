@@ -5,9 +5,9 @@ from itertools import pairwise
 from statistics import median
 
 from tsinsight.data.column_names import TIME_NAME
-from tsinsight.io.header import Headed
 from tsinsight.io.labels import whole_number
-from tsinsight.io.table import cell_value, is_fraction, is_number
+from tsinsight.io.table.header import Headed
+from tsinsight.io.table.rows import cell_value, is_fraction, is_number
 from tsinsight.io.text import shown
 
 # Up to this many rows, a file typed by hand may well have one series of each class.

@@ -5,7 +5,7 @@ from typer import Option
 
 from tsinsight.cli import options as shared
 from tsinsight.cli.terminal import describe_distance, note, print_json, print_table
-from tsinsight.experiments.tables import Table
+from tsinsight.reports.tables import Table
 from tsinsight.support.arguments import DEFAULT_WINDOW
 
 _WORST = 10
@@ -35,7 +35,7 @@ def hubness(
     from tsinsight.cli import inputs
     from tsinsight.data.series import check_series
     from tsinsight.hubs.counts import hubness_at
-    from tsinsight.plots import canvas
+    from tsinsight.reports import canvas
     from tsinsight.support.arguments import check_count
 
     metric = inputs.build_metric(precomputed, labels, window, normalize, jobs)
@@ -58,7 +58,7 @@ def hubness(
         _write_counts(out, reports, y)
         note(f"Wrote the counts to {out}.")
     if plot:
-        from tsinsight.plots.series import plot_hubness
+        from tsinsight.reports.series_plots import plot_hubness
 
         plot_hubness(plot, reports[-1], None if precomputed else check_series(X).prepared(normalize), y)
         note(f"Wrote the plot to {plot}.")

@@ -56,10 +56,10 @@ def compare(
     from tsinsight.distances.metric import DTW
     from tsinsight.experiments.comparison import run_comparison
     from tsinsight.experiments.plan import make_plan
+    from tsinsight.experiments.plots import plot_comparison
     from tsinsight.experiments.protocols import Protocol
     from tsinsight.experiments.summary import summarize
-    from tsinsight.plots.canvas import can_plot
-    from tsinsight.plots.comparison import plot_comparison
+    from tsinsight.reports.canvas import can_plot
 
     if strays := [name for name in data or [] if name in SELECTORS | CLASSIFIERS and not Path(name).exists()]:
         raise ValueError(f"{strays[0]} is read as a dataset. Join methods and classifiers by commas, without spaces.")

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from tsinsight.data.column_names import is_label_name
-from tsinsight.io.table import Table, cell_value, is_fraction, is_number, is_text
+from tsinsight.io.table.rows import Table, cell_value, is_fraction, is_number, is_text
 from tsinsight.io.text import format_of, shown, without_gz
 
 _MAX_TITLE_ROWS = 30

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tsinsight.data.column_names import is_label_name
-from tsinsight.io.columns import LabelColumn, find_column
+from tsinsight.io.formats.ts import content_lines
 from tsinsight.io.labels import parse_labels, whole_number
+from tsinsight.io.table.columns import LabelColumn, find_column
 from tsinsight.io.text import shown
-from tsinsight.io.ts_format import content_lines
 from tsinsight.io.values import Parsed, parse_channels
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""

@@ -5,8 +5,8 @@ import typer
 
 from tsinsight.cli import options as shared
 from tsinsight.cli.terminal import BAD_INPUT, note, print_json, print_table
-from tsinsight.experiments.tables import Table
-from tsinsight.io.suites import SUITES
+from tsinsight.io.datasets.suites import SUITES
+from tsinsight.reports.tables import Table
 
 app = typer.Typer(
     help="List local datasets, or download them from the UCR/UEA archive.", no_args_is_help=True, rich_markup_mode=None
@@ -16,7 +16,7 @@ app = typer.Typer(
 @app.command("list")
 def list_datasets(data_dir: shared.DataDir = None, as_json: shared.Json = False) -> None:
     """Show the datasets on this machine, and those of the suites."""
-    from tsinsight.io.datasets import local_datasets
+    from tsinsight.io.datasets.lookup import local_datasets
 
     local = {name: str(path) for name, path in local_datasets(data_dir).items()}
     suites = {
@@ -42,7 +42,7 @@ def fetch(
     as_json: shared.Json = False,
 ) -> None:
     """Download datasets that are not there yet."""
-    from tsinsight.io.download import fetch_dataset
+    from tsinsight.io.datasets.download import fetch_dataset
 
     if not (wanted := shared.with_suite(names, suite)):
         raise ValueError("Name the datasets to fetch, or a --suite.")

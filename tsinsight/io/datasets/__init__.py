@@ -1,0 +1,1 @@
+"""Datasets by name: on this machine, and in the archive."""

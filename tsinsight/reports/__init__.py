@@ -1,0 +1,1 @@
+"""Tables and pictures. Pictures need the extra [plot]."""
