@@ -11,7 +11,7 @@ from sklearn.exceptions import NotFittedError
 
 import tsinsight as ts
 
-STORED = Path(__file__).parent / "stored"
+STORED = Path(__file__).parents[1] / "stored"
 
 
 def reloaded(model, folder):

@@ -168,7 +168,7 @@ def test_a_stopped_run_resumes_and_changes_never_reuse(tmp_path, folds_run, monk
 
 
 def test_a_version_1_folder_opens_for_good(tmp_path):
-    shutil.copytree(Path(__file__).parent / "stored" / "v1-results", tmp_path / "old")
+    shutil.copytree(Path(__file__).parents[1] / "stored" / "v1-results", tmp_path / "old")
     manifest = json.loads((tmp_path / "old" / "run.json").read_text())
     rows, _ = ResultFolder(tmp_path / "old", manifest["settings"]).load(manifest["datasets"]["survey"])
     assert [row["accuracy"] for row in rows] == pd.read_csv(tmp_path / "old" / "results.csv")["accuracy"].tolist()

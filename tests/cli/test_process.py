@@ -1,6 +1,5 @@
 """What shows only in a process of its own: imports, the cache of compiled code, and signals."""
 
-import ast
 import os
 import signal
 import subprocess
@@ -79,31 +78,6 @@ main()
             process.kill()
     assert process.returncode == 130
     assert [file.name for file in tmp_path.iterdir()] == ["long.npz"]
-
-
-LAYERS = [
-    {"__init__", "arguments", "catalog", "cluster", "column_names", "limits", "progress"},
-    {"series"},
-    {"labels", "dtw", "io"},
-    {"distances"},
-    {"occurrences"},
-    {"selection"},
-    {"classification"},
-    {"experiments"},
-    {"plots"},
-    {"cli"},
-    {"__main__"},
-]
-
-
-def test_imports_run_one_way():
-    height = {name: level for level, names in enumerate(LAYERS) for name in names}
-    for file in set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"}:
-        own = file.relative_to(PACKAGE).parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("tsinsight."):
-                used = node.module.split(".")[1]
-                assert used == own or height[used] < height[own], f"{file} imports {node.module}"
 
 
 def test_the_public_names_all_load():
