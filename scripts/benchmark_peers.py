@@ -16,7 +16,7 @@ import numpy as np
 from scipy.stats import gmean
 
 import tsinsight as ts
-from tsinsight.data.series import check_series
+from tsinsight.data.checks import check_series
 from tsinsight.reports.canvas import panels
 from tsinsight.reports.tables import Table, to_markdown
 from tsinsight.support.arguments import resolve_window

@@ -31,7 +31,7 @@ _HOMES = {
     "dtw_neighbors": "distances.functions",
     "find_budget": "experiments.budget_search",
     "hubness": "hubs.counts",
-    "interpolate_missing": "data.series",
+    "interpolate_missing": "data.checks",
     "load_dataset": "io.datasets.lookup",
     "load_model": "models.file",
     "read_series": "io.reading",
@@ -75,7 +75,7 @@ if TYPE_CHECKING:
     from tsinsight.classification.centrality import CentralityClassifier
     from tsinsight.classification.hubness_aware import HubnessClassifier
     from tsinsight.classification.neighbors import NeighborsClassifier
-    from tsinsight.data.series import interpolate_missing
+    from tsinsight.data.checks import interpolate_missing
     from tsinsight.distances.functions import dtw_matrix, dtw_neighbors
     from tsinsight.distances.metric import DTW
     from tsinsight.experiments.budget_search import find_budget

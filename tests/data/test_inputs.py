@@ -5,7 +5,7 @@ from samples import H_LABELS, H_SERIES, K_LABELS, K_QUERY, K_TRAIN, bumps, walks
 from scipy.stats import zscore
 
 import tsinsight as ts
-from tsinsight.data.series import check_series
+from tsinsight.data.checks import check_series
 from tsinsight.engine.backends.cpu import SeriesIndex
 from tsinsight.support.arguments import resolve_keep, resolve_window
 

@@ -12,7 +12,7 @@ from samples import walks
 from tslearn.metrics import cdist_dtw
 
 import tsinsight as ts
-from tsinsight.data.series import check_series
+from tsinsight.data.checks import check_series
 from tsinsight.engine.backends import cpu as index_module
 from tsinsight.engine.backends.cpu import SeriesIndex
 from tsinsight.engine.paths import sum_along_paths

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from tsinsight.data.series import to_padded
+from tsinsight.data.containers import to_padded
 from tsinsight.io.labels import parse_labels
 from tsinsight.io.output import atomic_path, check_output, spreadsheet_safe
 from tsinsight.io.reading import read_queries, read_series

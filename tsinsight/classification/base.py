@@ -1,6 +1,5 @@
 """The one `fit` of every classifier: check, select, learn from the full set, and keep only the prototypes."""
 
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self
@@ -9,11 +8,13 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from tsinsight.data.containers import text_columns
 from tsinsight.data.labels import Labels, check_labels
-from tsinsight.data.series import Floats, Indices, SeriesSet, text_columns, to_user_layout
+from tsinsight.data.series import Floats, Indices, SeriesSet, to_user_layout
 from tsinsight.distances.base import Distances, Reference, places_in
 from tsinsight.distances.metric import MetricEstimator, bind, measure_alike, settle_window
 from tsinsight.selection.base import Selection, Selector, check_selector, run_selector
+from tsinsight.support.notes import warn
 
 
 class PrototypeClassifier(ClassifierMixin, MetricEstimator, ABC):
@@ -28,7 +29,7 @@ class PrototypeClassifier(ClassifierMixin, MetricEstimator, ABC):
         distances, labels = self._check_fit(X, y)
         own = self.selector._own_metric() if isinstance(self.selector, Selector) else None
         if own is not None and not measure_alike(own, self.metric):
-            warnings.warn("The selector's metric is ignored inside a classifier. Set the classifier's.", stacklevel=2)
+            warn("The selector's metric is ignored inside a classifier. Set the classifier's.")
         self._columns = text_columns(X)
         selection = run_selector(self.selector, settle_window(self.metric, distances, labels), labels)
         return self._fit_selection(selection, labels)
@@ -51,10 +52,9 @@ class PrototypeClassifier(ClassifierMixin, MetricEstimator, ABC):
 
     def _doubt_k(self, k: int) -> None:
         if k >= len(self._codes) > 1:
-            warnings.warn(
+            warn(
                 f"With k = {k}, every prototype votes on every series, which may all get one label. "
-                "Lower k, or keep more series.",
-                stacklevel=5,
+                "Lower k, or keep more series."
             )
 
     def _check_labels(self, y: Any, count: int) -> Labels:

@@ -7,8 +7,9 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from tsinsight.classification.base import PrototypeClassifier
+from tsinsight.data.containers import as_floats
 from tsinsight.data.labels import Labels, check_labels
-from tsinsight.data.series import Floats, Indices, as_floats
+from tsinsight.data.series import Floats, Indices
 from tsinsight.distances.base import places_in
 from tsinsight.distances.metric import DTW
 from tsinsight.distances.precomputed import ReversedSimilarities

@@ -1,4 +1,3 @@
-import warnings
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from tsinsight.data.series import Floats, Indices
 from tsinsight.distances.metric import DTW
 from tsinsight.selection.base import Selection
 from tsinsight.support.arguments import check_count
+from tsinsight.support.notes import warn
 
 
 class NeighborsClassifier(PrototypeClassifier):
@@ -54,10 +54,9 @@ class NeighborsClassifier(PrototypeClassifier):
         sizes = np.unique(kept[kept > 0])
         too_few = sizes[np.minimum.outer(sizes, kept).sum(axis=1) < min(self.k, len(self._codes))]
         if len(outvoted := self.classes_[np.isin(kept, too_few)]):
-            warnings.warn(
+            warn(
                 f"Class {', '.join(map(str, outvoted))} has too few prototypes ever to win a vote of k = {self.k}. "
-                "Lower k, or keep more series.",
-                stacklevel=4,
+                "Lower k, or keep more series."
             )
         else:
             self._doubt_k(self.k)

@@ -12,7 +12,7 @@ from tsinsight.classification.base import PrototypeClassifier
 from tsinsight.cli.inputs import accuracy, check_outputs, doubt_foreign_labels, read_query_matrix
 from tsinsight.cli.options import parse_amount
 from tsinsight.cli.terminal import note
-from tsinsight.data.series import check_series
+from tsinsight.data.checks import check_series
 from tsinsight.distances.elastic import DtwDistances
 from tsinsight.distances.metric import settle_window
 from tsinsight.experiments.budget_search import BudgetSearch, find_budget

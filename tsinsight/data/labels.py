@@ -1,6 +1,5 @@
 """Class labels, checked and numbered."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tsinsight.data.series import Indices
+from tsinsight.support.notes import warn
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,7 @@ def check_labels(y: Any, count: int) -> Labels:
         from sklearn.exceptions import DataConversionWarning
 
         message = "A column-vector y was passed when a 1d array was expected."
-        warnings.warn(message, DataConversionWarning, stacklevel=3)
+        warn(message, DataConversionWarning)
         given, values = given[:, 0], values[:, 0]
     if values.ndim != 1:
         raise ValueError(f"y should be a 1d array with one label per series, but it has shape {values.shape}.")

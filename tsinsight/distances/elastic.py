@@ -1,18 +1,19 @@
 """Distances by DTW, computed on demand."""
 
 import copy
-import warnings
 from dataclasses import dataclass, replace
 from hashlib import blake2b
 from typing import Any, Self
 
 import numpy as np
 
-from tsinsight.data.series import Floats, Indices, SeriesSet, check_series, to_user_layout
+from tsinsight.data.checks import check_series
+from tsinsight.data.series import Floats, Indices, SeriesSet, to_user_layout
 from tsinsight.distances.base import Distances, Reference
 from tsinsight.distances.windows import best_radius
 from tsinsight.engine.backends.cpu import SeriesIndex
 from tsinsight.engine.backends.dask import INNER_CELLS, build_index
+from tsinsight.support.notes import warn
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,9 @@ class DtwReference(Reference):
         known = self.index.series
         queries = check_series(X, channels=known.channels)
         if _lengths_are_suspect(queries, known):
-            warnings.warn(
+            warn(
                 f"The series to classify have up to {queries.longest:,} step(s), unlike those of the training set. DTW "
-                "can compare them, but check that each row is one series, with no column extra or missing.",
-                stacklevel=2,
+                "can compare them, but check that each row is one series, with no column extra or missing."
             )
         return queries.prepared(self.warping.normalize)
 

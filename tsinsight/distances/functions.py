@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from tsinsight.data.series import Floats, Indices, SeriesSet, check_series
+from tsinsight.data.checks import check_series
+from tsinsight.data.series import Floats, Indices, SeriesSet
 from tsinsight.engine.backends.cpu import SeriesIndex
 from tsinsight.engine.backends.dask import build_index
 from tsinsight.support.arguments import check_count, resolve_window

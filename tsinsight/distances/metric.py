@@ -1,16 +1,17 @@
 """The `metric=` argument, and how it is bound to a training set."""
 
-import warnings
 from typing import Any, Self
 
 from sklearn.base import BaseEstimator
 
+from tsinsight.data.checks import check_series
 from tsinsight.data.labels import Labels
-from tsinsight.data.series import SeriesSet, check_series
+from tsinsight.data.series import SeriesSet
 from tsinsight.distances.base import Distances
 from tsinsight.distances.elastic import DtwDistances, Warping
 from tsinsight.distances.precomputed import MatrixDistances, ReversedSimilarities, check_matrix
 from tsinsight.support.arguments import DEFAULT_WINDOW, as_share, is_whole, resolve_window
+from tsinsight.support.notes import warn
 from tsinsight.support.tiles import count_threads
 
 
@@ -95,10 +96,9 @@ def bind(metric: Any, X: Any, *, allow_similarity: bool = False) -> Distances:
     if isinstance(metric, str) and metric == "precomputed":
         matrix = check_matrix(X)
         if matrix.diagonal().any() and matrix.diagonal().mean() > matrix.mean():
-            warnings.warn(
+            warn(
                 "The precomputed matrix is largest on its diagonal, as similarities are, but is read as distances. "
-                "If it holds similarities S, pass S.max() - S.",
-                stacklevel=2,
+                "If it holds similarities S, pass S.max() - S."
             )
         return MatrixDistances(matrix)
     if isinstance(metric, str) and metric == "similarity" and allow_similarity:

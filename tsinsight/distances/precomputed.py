@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from tsinsight.data.series import Floats, Indices, as_floats
+from tsinsight.data.containers import as_floats
+from tsinsight.data.series import Floats, Indices
 from tsinsight.distances.base import Distances, Reference
 from tsinsight.engine.backends.cpu import new_lists
 from tsinsight.engine.plain import keep_nearest

@@ -11,7 +11,7 @@ from sklearn.base import clone
 
 from tsinsight.classification.base import PrototypeClassifier
 from tsinsight.classification.neighbors import NeighborsClassifier
-from tsinsight.data.series import as_floats
+from tsinsight.data.containers import as_floats
 from tsinsight.distances.elastic import DtwDistances
 from tsinsight.distances.metric import DTW, learns_window
 from tsinsight.experiments.plan import settings_named, with_setting

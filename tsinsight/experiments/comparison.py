@@ -1,7 +1,6 @@
 """`compare`: every dataset through every fold, here or on a cluster."""
 
 import os
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -21,6 +20,7 @@ from tsinsight.reports.tables import to_latex, to_markdown
 from tsinsight.support import progress
 from tsinsight.support.arguments import check_choice
 from tsinsight.support.cluster import connect
+from tsinsight.support.notes import warn
 
 
 @dataclass(eq=False)
@@ -87,7 +87,7 @@ def run_comparison(
 
         def settle(job: _Job) -> None:
             for note in job.notes if job.failure is None else [f"failed: {job.failure}"]:
-                warnings.warn(f"{job.name}: {note}", stacklevel=2)
+                warn(f"{job.name}: {note}")
             if folder and any(other.rows for other in jobs):
                 _write_results(folder, jobs)
             advance(1)

@@ -1,6 +1,5 @@
 """What a comparison runs: each selector at each budget, the yardsticks, and the classifiers."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +15,7 @@ from tsinsight.selection.base import Selector, check_selector
 from tsinsight.selection.insight import Insight
 from tsinsight.selection.stratified import RandomSelector
 from tsinsight.support.arguments import DEFAULT_WINDOW, as_share, is_whole, resolve_keep
+from tsinsight.support.notes import warn
 
 FULL, RANDOM = "full", "random"
 WHOLE_SET, OWN_SIZE = "all", "auto"  # the `budget` of the full set, and of a selector that finds its own size
@@ -79,7 +79,7 @@ def make_plan(selectors: Any, classifiers: Any, keep: Any, metric: DTW | None, p
     entries = [Entry(FULL, WHOLE_SET, None)]
     for name, selector in selectors.items():
         if isinstance(selector, Selector) and selector._own_metric() is not None:
-            warnings.warn(f"{name} has a metric of its own, but the yardsticks use compare's metric=.", stacklevel=3)
+            warn(f"{name} has a metric of its own, but the yardsticks use compare's metric=.")
         own = {describe_budget(budget): budget for budget in settings_named(selector, "keep").values()}
         if not own:
             entries.append(Entry(name, OWN_SIZE, selector))

@@ -1,17 +1,18 @@
 """How a dataset is cut into training and test series."""
 
 import math
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from tsinsight.data.checks import check_series
 from tsinsight.data.labels import Labels, check_labels
-from tsinsight.data.series import Indices, SeriesSet, check_series, concatenate
+from tsinsight.data.series import Indices, SeriesSet, concatenate
 from tsinsight.io.datasets.lookup import Dataset
 from tsinsight.io.labels import align_labels
 from tsinsight.support.arguments import as_share, check_choice, check_count
+from tsinsight.support.notes import warn
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,10 +49,10 @@ def deal_folds(codes: Indices, folds: int, random: Any) -> list[tuple[Indices, I
     if len(codes) < 2:
         raise ValueError("Cross-validation needs at least 2 series.")
     if len(codes) < folds:
-        warnings.warn(f"There are only {len(codes)} series, so each is a fold of its own.", stacklevel=2)
+        warn(f"There are only {len(codes)} series, so each is a fold of its own.")
         folds = len(codes)
     elif (smallest := np.bincount(codes).min()) < folds:
-        warnings.warn(f"A class has only {smallest} series, so some of the {folds} folds do not test it.", stacklevel=2)
+        warn(f"A class has only {smallest} series, so some of the {folds} folds do not test it.")
     places = np.empty(len(codes), np.intp)
     places[np.lexsort((random.permutation(len(codes)), codes))] = np.arange(len(codes)) % folds
     return [(np.flatnonzero(places != fold), np.flatnonzero(places == fold)) for fold in range(folds)]

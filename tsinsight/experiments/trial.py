@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from tsinsight.classification.base import PrototypeClassifier
+from tsinsight.data.checks import check_series
 from tsinsight.data.labels import Labels, check_labels
-from tsinsight.data.series import Floats, SeriesSet, check_series, to_user_layout
+from tsinsight.data.series import Floats, SeriesSet, to_user_layout
 from tsinsight.distances.elastic import DtwDistances
 from tsinsight.distances.metric import DTW, resolve_metric, settle_window
 from tsinsight.experiments.clock import Clock, SharedDistances

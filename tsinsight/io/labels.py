@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-import warnings
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any, TypeAlias
@@ -11,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tsinsight.support.limits import require_memory
+from tsinsight.support.notes import warn
 
 Labels: TypeAlias = NDArray[Any]  # int64 or str
 
@@ -34,7 +34,7 @@ def _unify_accents(spellings: Iterable[str]) -> dict[str, str]:
     replacements = {}
     for composed, variants in forms.items():
         if len(variants) > 1:
-            warnings.warn(f"The label {composed!r} is encoded in several ways; they are read as one.", stacklevel=2)
+            warn(f"The label {composed!r} is encoded in several ways; they are read as one.")
             replacements.update(dict.fromkeys(variants, composed))
     return replacements
 

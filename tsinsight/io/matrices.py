@@ -1,6 +1,5 @@
 """Precomputed distance matrices, and the files of labels that go with them."""
 
-import warnings
 from pathlib import Path
 
 from tsinsight.data.column_names import is_label_name
@@ -12,6 +11,7 @@ from tsinsight.io.table.delimited import read_label_column
 from tsinsight.io.table.rows import Table, is_fraction, is_number, is_text, split_table
 from tsinsight.io.table.steps import counts_rows
 from tsinsight.io.text import PathLike, existing_file, format_of, read_lines, shown
+from tsinsight.support.notes import warn
 
 
 def _has_label_header(cells: list[str], path: Path) -> bool:
@@ -23,7 +23,7 @@ def _has_label_header(cells: list[str], path: Path) -> bool:
     if first == "0" and not any(map(is_number, rest)):  # the name that pandas gives a nameless column
         return True
     if is_text(first) and len(rest) > 1 and all(whole_number(cell) is not None for cell in rest):
-        warnings.warn(f"{path}: {shown(first)} on the first line is read as a header, not a label.", stacklevel=3)
+        warn(f"{path}: {shown(first)} on the first line is read as a header, not a label.")
         return True
     return False
 

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tsinsight.data.series import Floats, interpolate_missing, to_user_layout
+from tsinsight.data.checks import interpolate_missing
+from tsinsight.data.series import Floats, to_user_layout
 from tsinsight.io.labels import Labels
 from tsinsight.io.short_numbers import parse_short_numbers
 from tsinsight.io.text import shown

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from tsinsight.data.series import Floats, SeriesSet, check_series, to_user_layout
+from tsinsight.data.checks import check_series
+from tsinsight.data.series import Floats, SeriesSet, to_user_layout
 from tsinsight.io.labels import Labels, label_texts, parse_labels
 from tsinsight.io.output import atomic_path, check_output
 from tsinsight.io.table.columns import choose_layout

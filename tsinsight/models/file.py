@@ -12,7 +12,7 @@ from tsinsight.classification.base import PrototypeClassifier
 from tsinsight.classification.centrality import CentralityClassifier
 from tsinsight.classification.hubness_aware import HubnessClassifier
 from tsinsight.classification.neighbors import NeighborsClassifier
-from tsinsight.data.series import check_series
+from tsinsight.data.checks import check_series
 from tsinsight.distances.base import Reference
 from tsinsight.distances.elastic import DtwReference, Warping
 from tsinsight.distances.metric import DTW

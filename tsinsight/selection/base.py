@@ -1,6 +1,5 @@
 """What every selector shares: the checks, the promise to keep each class, and the value that it returns."""
 
-import warnings
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -9,13 +8,16 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils import check_random_state
 
+from tsinsight.data.checks import check_series
+from tsinsight.data.containers import laid_out_like, take_rows
 from tsinsight.data.labels import Labels, check_labels
-from tsinsight.data.series import Floats, Indices, SeriesSet, check_series, to_user_layout
+from tsinsight.data.series import Floats, Indices, SeriesSet
 from tsinsight.distances.base import Distances
 from tsinsight.distances.elastic import DtwDistances
 from tsinsight.distances.metric import DTW, MetricEstimator, bind, settle_window
 from tsinsight.hubs.counts import CRITERIA, count_good_and_bad
 from tsinsight.support.arguments import check_count
+from tsinsight.support.notes import warn
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,10 +103,10 @@ class Selector(MetricEstimator, ABC):
         if selection.moved is not None:
             # A prototype that began as no row takes its label, and its layout, from the first of its class.
             rows = np.where(rows < 0, np.unique(labels.codes, return_index=True)[1][selection.codes], rows)
-            return _like(X, rows, selection.moved), _take(y, rows)
+            return laid_out_like(X, rows, selection.moved), take_rows(y, rows)
         if isinstance(self._own_metric(), str):
-            return np.asarray(X)[np.ix_(rows, rows)], _take(y, rows)
-        return _take(X, rows), _take(y, rows)
+            return np.asarray(X)[np.ix_(rows, rows)], take_rows(y, rows)
+        return take_rows(X, rows), take_rows(y, rows)
 
     def _fit(self, X: Any, y: Any) -> tuple[Selection, Labels]:
         metric = self._own_metric()
@@ -140,7 +142,7 @@ class Selector(MetricEstimator, ABC):
             raise ValueError(f"{type(self).__name__} kept no series. With min_per_class=1 it keeps one of each class.")
         if len(lost := np.delete(labels.classes, selection.codes, axis=0)):
             names = ", ".join(map(str, lost))
-            warnings.warn(f"No series is kept of class {names}, so it will never be predicted.", stacklevel=4)
+            warn(f"No series is kept of class {names}, so it will never be predicted.")
         return selection
 
     def _restore_classes(self, selection: Selection, labels: Indices) -> Selection:
@@ -167,25 +169,6 @@ def places_in_class(labels: Indices) -> Indices:
     places = np.empty(len(labels), np.intp)
     places[order] = np.arange(len(labels)) - np.searchsorted(labels[order], labels[order])
     return places
-
-
-def _take(data: Any, rows: Indices) -> Any:
-    if hasattr(data, "iloc"):
-        return data.iloc[rows]
-    return [data[row] for row in rows] if isinstance(data, list | tuple) else np.asanyarray(data)[rows]
-
-
-def _like(X: Any, rows: Indices, moved: SeriesSet) -> Any:
-    """The moved series, laid out as those `rows` of X."""
-    taken = _take(X, rows)
-    if isinstance(taken, list) or taken.ndim == 1:
-        pairs = zip(moved.values, moved.lengths, taken, strict=True)
-        return [values[:length, 0] if np.ndim(old) == 1 else values[:length] for values, length, old in pairs]
-    padded = np.full((len(moved), taken.shape[1], moved.channels), np.nan)
-    padded[:, : moved.longest] = moved.values
-    if hasattr(taken, "iloc"):
-        return type(taken)(to_user_layout(padded), index=taken.index, columns=taken.columns)
-    return padded.reshape(taken.shape)
 
 
 def check_selector(selector: Any, distances: Distances) -> None:

@@ -1,6 +1,5 @@
 """Selectors that keep exactly as many series as they are told to."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from tsinsight.distances.base import Distances
 from tsinsight.distances.metric import DTW
 from tsinsight.selection.base import Selector
 from tsinsight.support.arguments import resolve_keep
+from tsinsight.support.notes import warn
 
 
 class BudgetSelector(Selector):
@@ -34,14 +34,9 @@ class BudgetSelector(Selector):
         """For `select`: the number of series to keep."""
         asked, least = resolve_keep(self.keep, len(labels)), int(self._floors(labels).sum())
         if asked > len(labels):
-            warnings.warn(
-                f"keep={self.keep} is more than the {len(labels)} series there are; all are kept.", stacklevel=2
-            )
+            warn(f"keep={self.keep} is more than the {len(labels)} series there are; all are kept.")
         elif asked < least:
-            warnings.warn(
-                f"The budget is raised from {asked} to {least} series, so that each class keeps {self.min_per_class}.",
-                stacklevel=2,
-            )
+            warn(f"The budget is raised from {asked} to {least} series, so that each class keeps {self.min_per_class}.")
         return min(max(asked, least), len(labels))
 
     def _quotas(self, labels: Indices) -> Indices:

@@ -6,6 +6,8 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any
 
+from tsinsight.support.notes import warn
+
 _CONNECT_SECONDS = 10
 
 
@@ -26,9 +28,7 @@ def connect(address: str) -> Iterator[Any]:
         # Data travels inside tasks on purpose. Scattered data would be lost with its worker.
         warnings.filterwarnings("ignore", "Sending large graph")
         if not client.nthreads():
-            warnings.warn(
-                f"The Dask scheduler at {address} has no workers yet. Waiting a minute for one.", stacklevel=3
-            )
+            warn(f"The Dask scheduler at {address} has no workers yet. Waiting a minute for one.")
         try:
             client.wait_for_workers(1, timeout=6 * _CONNECT_SECONDS)
         except TimeoutError:

@@ -33,7 +33,7 @@ def hubness(
 ) -> None:
     """Measure hubness, and list the bad hubs: they are often labelling mistakes."""
     from tsinsight.cli import inputs
-    from tsinsight.data.series import check_series
+    from tsinsight.data.checks import check_series
     from tsinsight.hubs.counts import hubness_at
     from tsinsight.reports import canvas
     from tsinsight.support.arguments import check_count

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tsinsight.data.series import Floats, to_padded
+from tsinsight.data.containers import to_padded
+from tsinsight.data.series import Floats
 from tsinsight.io.formats.npz import describe_keys
 from tsinsight.io.labels import Labels, labels_from_array
 from tsinsight.io.values import Parsed

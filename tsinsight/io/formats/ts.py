@@ -1,7 +1,6 @@
 """The .ts format of aeon and sktime: tags, then one series a line, with channels and label parted by colons."""
 
 import re
-import warnings
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import pairwise
@@ -12,6 +11,7 @@ import numpy as np
 from tsinsight.io.labels import parse_labels, whole_number
 from tsinsight.io.text import read_lines, shown
 from tsinsight.io.values import Parsed, parse_channels
+from tsinsight.support.notes import warn
 
 _STAMPED_VALUE = re.compile(r"\(([^(),]*),([^(),]*)\)")
 _COLON_OUTSIDE_BRACKETS = re.compile(r":(?![^()]*\))")
@@ -114,5 +114,5 @@ def read_ts(path: Path, with_labels: bool) -> Parsed:
         raise ValueError(f"{path} holds no series after its @data line.")
     values = parse_channels(series, path, line_numbers)
     if uneven:
-        warnings.warn(f"{uneven[0]}: the time stamps are unevenly spaced; only their order is used.", stacklevel=4)
+        warn(f"{uneven[0]}: the time stamps are unevenly spaced; only their order is used.")
     return Parsed(values, parse_labels(labels) if has_classes and with_labels else None, line_numbers)

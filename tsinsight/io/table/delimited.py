@@ -1,7 +1,6 @@
 """CSV, TSV and white-space files: one series a row, one channel."""
 
 import re
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +12,7 @@ from tsinsight.io.table.header import split_header
 from tsinsight.io.table.rows import Table, is_fraction, split_table
 from tsinsight.io.text import read_lines, shown
 from tsinsight.io.values import Parsed
+from tsinsight.support.notes import warn
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 _WHOLE_WITH_DECIMAL_COMMA = re.compile(r"-?\d+(,0+)?")
@@ -50,5 +50,5 @@ def read_delimited(
         raise ValueError(f"{headed.body.place(-1)}: this row holds the totals of the rows above. Delete it.")
     labels = None if layout.label is None else read_label_column(headed.body, layout.label)
     for note in layout.notes:
-        warnings.warn(note, stacklevel=4)
+        warn(note)
     return Parsed(values[:, :, None], labels, headed.body.line_numbers)

@@ -3,7 +3,6 @@
 import csv
 import math
 import re
-import warnings
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import chain
@@ -12,6 +11,7 @@ from pathlib import Path
 from tsinsight.data.series import Floats
 from tsinsight.io.text import shown
 from tsinsight.io.values import parse_rows, to_number
+from tsinsight.support.notes import warn
 
 # Rows stay single strings, which takes a fifth of the memory of a string per cell. No line holds a NUL.
 _JOINT = "\0"
@@ -106,7 +106,7 @@ class Table:
         comma, point = next(cells_with(","), None), next(cells_with("."), None)
         if comma is None:
             if point and self.delimiter == ";" and may_group_thousands("."):
-                warnings.warn(f"{self.place(point[0])}: the point in {point[1]} is read as a decimal.", stacklevel=2)
+                warn(f"{self.place(point[0])}: the point in {point[1]} is read as a decimal.")
             return rows
         if is_text(comma[1]):
             return rows  # the parser names the cell

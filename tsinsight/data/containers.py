@@ -1,0 +1,99 @@
+"""The containers that users hold series in: arrays, lists and DataFrames, to and from one padded array."""
+
+from typing import Any
+
+import numpy as np
+
+from tsinsight.data.column_names import ID_NAME, PANDAS_INDEX, is_label_name
+from tsinsight.data.series import Floats, Indices, SeriesSet, to_user_layout
+from tsinsight.support.limits import require_length, require_memory
+from tsinsight.support.notes import warn
+
+
+def as_floats(data: Any, name: str) -> Floats:
+    """`data` as float64, with NaN for masked and missing entries. May share memory with `data`."""
+    if hasattr(data, "tocsr"):
+        raise TypeError(f"{name} is sparse; pass a dense array, such as {name}.toarray().")
+    if hasattr(data, "iloc"):
+        missing, data = data.isna().to_numpy(), data.to_numpy()
+        data = np.where(missing, np.nan, data) if data.dtype == object else data
+    array = np.asanyarray(data)
+    if array.dtype.kind in "cMm":
+        raise ValueError(f"Complex data not supported, nor dates: {name} must hold real numbers, not {array.dtype}.")
+    try:
+        return np.asarray(np.ma.filled(array.astype(np.float64, copy=False), np.nan))
+    except ValueError as error:
+        raise ValueError(f"{name} must hold numbers only: {error}") from None
+
+
+def _stack(rows: list[Any], name: str) -> Floats:
+    if all(np.ndim(row) == 0 for row in rows):
+        return as_floats(rows, name)
+    arrays = [as_floats(row, f"Series {index} of {name}") for index, row in enumerate(rows)]
+    for index, array in enumerate(arrays):
+        if array.ndim not in (1, 2):
+            raise ValueError(f"Series {index} of {name} has shape {array.shape}, not (length,) or (length, channels).")
+    arrays = [array[:, None] if array.ndim == 1 else array for array in arrays]
+    channels = arrays[0].shape[1]
+    shape = (len(arrays), max(map(len, arrays)), channels)
+    require_memory(8 * shape[0] * shape[1] * channels, f"Padding {name} to its longest series")
+    padded = np.full(shape, np.nan)
+    for index, array in enumerate(arrays):
+        if len(array) and array.shape[1] != channels:
+            raise ValueError(
+                f"Series {index} of {name} has {array.shape[1]} channels, but series 0 has {channels}. "
+                "Each series is (length, channels); transpose those that are (channels, length), as in aeon."
+            )
+        padded[index, : len(array)] = array
+    return padded
+
+
+def text_columns(X: Any) -> list[str]:
+    """A DataFrame's column names, if they are text."""
+    columns = list(getattr(X, "columns", ()))
+    return columns if all(isinstance(column, str) for column in columns) else []
+
+
+def to_padded(X: Any, name: str = "X") -> Floats:
+    """`X` as (n, length, channels), with its missing values unchecked. May share memory with `X`."""
+    is_nested = getattr(X, "ndim", None) == 1 and X.dtype == object
+    values = _stack(list(X), name) if isinstance(X, list | tuple) or is_nested else as_floats(X, name)
+    if values.ndim and not len(values):
+        raise ValueError(f"{name} holds no series.")
+    if values.ndim not in (2, 3):
+        raise ValueError(
+            f"{name} has shape {values.shape}, not (series, length) or (series, length, channels). "
+            "Reshape your data: a single series x is passed as [x]."
+        )
+    if not values.size:
+        raise ValueError(
+            f"The series of {name} are empty: 0 feature(s) (shape={values.shape}) while a minimum of 1 is required."
+        )
+    require_length(values.shape[1])
+    for column in text_columns(X):
+        if (
+            column
+            and column != "y"
+            and (is_label_name(column) or ID_NAME.fullmatch(column) or PANDAS_INDEX.fullmatch(column))
+        ):
+            warn(f"The column {column!r} of {name} is read as a time step. Drop it if it is none.")
+    return values[:, :, None] if values.ndim == 2 else values
+
+
+def take_rows(data: Any, rows: Indices) -> Any:
+    if hasattr(data, "iloc"):
+        return data.iloc[rows]
+    return [data[row] for row in rows] if isinstance(data, list | tuple) else np.asanyarray(data)[rows]
+
+
+def laid_out_like(X: Any, rows: Indices, moved: SeriesSet) -> Any:
+    """The moved series, laid out as those `rows` of X."""
+    taken = take_rows(X, rows)
+    if isinstance(taken, list) or taken.ndim == 1:
+        pairs = zip(moved.values, moved.lengths, taken, strict=True)
+        return [values[:length, 0] if np.ndim(old) == 1 else values[:length] for values, length, old in pairs]
+    padded = np.full((len(moved), taken.shape[1], moved.channels), np.nan)
+    padded[:, : moved.longest] = moved.values
+    if hasattr(taken, "iloc"):
+        return type(taken)(to_user_layout(padded), index=taken.index, columns=taken.columns)
+    return padded.reshape(taken.shape)
