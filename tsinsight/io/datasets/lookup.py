@@ -4,7 +4,7 @@ import difflib
 import importlib.util
 import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 
 import pooch
@@ -27,7 +27,10 @@ _SPLIT_STEM = re.compile(r"(?:(.+)_)?(train|test)", re.IGNORECASE)
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Labelled series, (n, length) or (n, length, channels), with a test split if there is one."""
+    """Labelled series, (n, length) or (n, length, channels), with a test split if there is one.
+
+    Series of one group, such as a subject or a recording, are not independent of each other.
+    """
 
     name: str
     X_train: Floats = field(repr=False)
@@ -35,6 +38,10 @@ class Dataset:
     X_test: Floats | None = field(default=None, repr=False)
     y_test: Labels | None = field(default=None, repr=False)
     files: tuple[Path, ...] = ()
+    _: KW_ONLY
+    groups_train: Labels | None = field(default=None, repr=False)
+    groups_test: Labels | None = field(default=None, repr=False)
+    channel_names: list[str] | None = None
 
 
 @dataclass(frozen=True)
