@@ -2,21 +2,21 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from tsinsight.io.short_numbers import parse_short_numbers
 from tsinsight.io.values import parse_rows
 
 
-def test_short_numbers_equal_float_bit_for_bit():
+def test_numbers_equal_float_bit_for_bit():
     rng = np.random.default_rng(0)
     numbers = rng.normal(size=20_000) * 10.0 ** rng.integers(-30, 30, 20_000)
     cells = [format(number, style) for number in numbers for style in (".3g", ".8e", ".13g", ".12f", ".0f")]
-    cells = [cell for cell in cells if len(cell) <= 15] + ["-0", "0.0", "+1", "1.", ".5", "5e-324", "1e-300", "NaN"]
-    assert parse_short_numbers([",".join(cells)], ",").tobytes() == np.array(list(map(float, cells))).tobytes()
+    cells = [*cells, "-0", "0.0", "+1", "1.", ".5", "5e-324", "1e-300", "NaN"]
+    assert parse_rows([",".join(cells)], ",", str).tobytes() == np.array(list(map(float, cells))).tobytes()
 
 
-@pytest.mark.parametrize("cell", ["0.12345678901234567", "", "True", "1e", "1e 5", "1.2.3", "2-", "1-2", "-", ".", "N"])
-def test_other_cells_are_left_to_the_exact_parser(cell):
-    assert parse_short_numbers([f"1,{cell},2"], ",") is None
+@pytest.mark.parametrize("cell", ["True", "1e", "1e 5", "1.2.3", "2-", "1-2", "-", ".", "N"])
+def test_other_cells_are_no_numbers(cell):
+    with pytest.raises(ValueError, match="is not a number"):
+        parse_rows([f"1,{cell},2"], ",", str)
 
 
 def test_a_large_table_of_mixed_blocks_is_exact():

@@ -11,7 +11,6 @@ import numpy as np
 from tsinsight.data.checks import interpolate_missing
 from tsinsight.data.series import Floats, to_user_layout
 from tsinsight.io.labels import Labels
-from tsinsight.io.short_numbers import parse_short_numbers
 from tsinsight.io.text import shown
 from tsinsight.support.limits import TooLargeError, require_length, require_memory
 
@@ -57,10 +56,8 @@ def _parse_row(row: str, separator: str, place: str) -> list[float]:
     return numbers
 
 
-def _parse_quickly(rows: Sequence[str], separator: str, is_large: bool) -> Floats | None:
+def _parse_quickly(rows: Sequence[str], separator: str) -> Floats | None:
     """The cells of all rows in one flat array, or None if any cell needs a closer look."""
-    if is_large and (values := parse_short_numbers(rows, separator)) is not None:
-        return values
     if all(row and not row.isspace() for row in rows):  # loadtxt would skip a blank row
         with suppress(ValueError):
             return np.loadtxt(rows, delimiter=separator, comments=None).ravel()
@@ -82,7 +79,7 @@ def parse_rows(
     step = max(1, _BLOCK_CELLS // widest)
     for start in range(0, len(rows), step):
         block = slice(start, start + step)
-        cells = _parse_quickly(rows[block], separator, is_large=len(rows) > step)
+        cells = _parse_quickly(rows[block], separator)
         if cells is not None and len(cells) == sum(widths[block]):
             values[block][np.arange(widest) < np.array(widths[block])[:, None]] = cells
             continue
