@@ -110,7 +110,7 @@ def test_npz_with_pickle_is_refused(tmp_path):
 def test_an_array_header_is_not_trusted(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.npz", "w") as archive, archive.open("X.npy", "w") as member:
         np.lib.format.write_array_header_1_0(member, {"descr": "<f8", "fortran_order": False, "shape": (10**12,)})
-    with pytest.raises(ValueError, match="but 0 are there"):
+    with pytest.raises(ValueError, match="cut off, damaged"):
         read_npz(tmp_path / "a.npz")
 
 

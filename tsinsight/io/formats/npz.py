@@ -1,6 +1,5 @@
-"""NumPy's .npy and .npz files, read without pickle and without trusting the sizes that they state."""
+"""NumPy's .npy and .npz files, read without pickle."""
 
-import math
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -24,28 +23,27 @@ def _one_error(path: Path, kind: str) -> Iterator[None]:
     except TooLargeError:
         raise
     except Exception as error:  # zipfile, its codecs and NumPy's header parser raise a dozen unrelated types
+        if "allow_pickle" in str(error):
+            raise ValueError(
+                f"{path} holds pickled objects, which could run code and are never loaded. "
+                "If you trust the file, load it in Python: np.load(path, allow_pickle=True)."
+            ) from None
         raise ValueError(f"{path} is cut off, damaged or not an {kind} file: {error}") from None
 
 
-def _read_array(stream: IO[bytes], size: int) -> np.ndarray:
-    is_first_version = npy.read_magic(stream) == (1, 0)
-    shape, _, dtype = (npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0)(stream)
-    if dtype.hasobject:
-        raise ValueError("it holds pickled objects, which are never loaded; save numbers or text (y.astype(str))")
-    # NumPy allocates what the header states before it reads a byte.
-    stated, held = math.prod(shape) * dtype.itemsize, size - stream.tell()
-    if stated != held or not dtype.itemsize:
-        raise ValueError(f"an array of shape {shape} needs {stated:,} bytes, but {held:,} are there")
-    stream.seek(0)
-    return npy.read_array(stream, allow_pickle=False)
+def _read_array(stream: IO[bytes]) -> np.ndarray:
+    # A header that overstates its size costs address space only: memory is taken as the bytes arrive.
+    array = npy.read_array(stream, allow_pickle=False)
+    if stream.read(1) or not array.itemsize:
+        raise ValueError(f"its bytes do not match an array of shape {array.shape}")
+    return array
 
 
 def read_npy(path: PathLike) -> np.ndarray:
     file = existing_file(path)
-    size = file.stat().st_size
-    require_memory(size, f"Reading {file}")
+    require_memory(file.stat().st_size, f"Reading {file}")
     with file.open("rb") as stream, _one_error(file, ".npy"):
-        return _read_array(stream, size)
+        return _read_array(stream)
 
 
 def read_npz(path: PathLike) -> dict[str, np.ndarray]:
@@ -60,7 +58,7 @@ def read_npz(path: PathLike) -> dict[str, np.ndarray]:
             if not member.filename.endswith(".npy"):
                 raise ValueError(f"{member.filename!r} is no array")
             with archive.open(member) as stream:
-                arrays[member.filename.removesuffix(".npy")] = _read_array(stream, member.file_size)
+                arrays[member.filename.removesuffix(".npy")] = _read_array(stream)
     return arrays
 
 
