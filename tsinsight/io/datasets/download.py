@@ -6,13 +6,12 @@ import shutil
 import tempfile
 import zipfile
 import zlib
-from contextlib import ExitStack
 from pathlib import Path, PurePosixPath
-from typing import IO
 
-import pooch
+import requests
 
 from tsinsight.io.datasets.lookup import DATASET_NAME, cache_folder, find_in, load_dataset
+from tsinsight.io.labels import whole_number
 from tsinsight.io.text import PathLike, require_unpacked_size
 from tsinsight.support import progress
 
@@ -21,42 +20,22 @@ _FORMATS = (".ts", ".txt", ".arff")
 _TIMEOUT_SECONDS = 30
 
 
-class _Transfer:
-    """Both the file and the progress bar of pooch's downloader: the bar is told the size, the file sees the bytes."""
-
-    def __init__(self, file: IO[bytes], url: str, description: str, tasks: ExitStack) -> None:
-        self.total = 0
-        self._file, self._url, self._description, self._tasks = file, url, description, tasks
-        self._advance: progress.Advance | None = None
-
-    def write(self, chunk: bytes) -> None:
-        require_unpacked_size(max(self.total, self._file.tell() + len(chunk)), self._url)
-        if self._advance is None:
-            self._advance = self._tasks.enter_context(progress.task(self._description, self.total or None))
-        self._advance(self._file.write(chunk))
-
-    def flush(self) -> None:
-        self._file.flush()
-
-    def update(self, _count: int = 0) -> None:
-        """pooch counts whole chunks, and so overshoots; `write` reports the true count instead."""
-
-    reset = close = update
-
-
 def _download(url: str, name: str, target: Path) -> None:
-    with target.open("wb") as file, ExitStack() as tasks:
-        transfer = _Transfer(file, url, f"Downloading {name}", tasks)
-        downloader = pooch.HTTPDownloader(progressbar=transfer, chunk_size=2**16, timeout=_TIMEOUT_SECONDS)
-        try:
-            downloader(url, transfer, None)
-        except OSError as error:  # the errors of requests are OSErrors
-            if getattr(getattr(error, "response", None), "status_code", None) == 404:
+    try:
+        with requests.get(url, stream=True, timeout=_TIMEOUT_SECONDS) as reply, target.open("wb") as file:
+            if reply.status_code == 404:
                 raise FileNotFoundError(
                     f"The archive has no dataset {name!r}: {url} gave 404 Not Found. Names are case-sensitive."
-                ) from None
-            cause = "was cut short" if transfer.total or file.tell() else "failed"
-            raise OSError(f"The download of {url} {cause}: {error}") from None
+                )
+            reply.raise_for_status()
+            total = whole_number(reply.headers.get("Content-Length", ""))
+            with progress.task(f"Downloading {name}", total) as advance:
+                for chunk in reply.iter_content(2**16):
+                    require_unpacked_size(max(total or 0, file.tell() + len(chunk)), url)
+                    advance(file.write(chunk))
+    except requests.RequestException as error:
+        cause = "was cut short" if isinstance(error, requests.exceptions.ChunkedEncodingError) else "failed"
+        raise OSError(f"The download of {url} {cause}: {error}") from None
 
 
 def _unpack(archive: zipfile.ZipFile, name: str, folder: Path, url: str) -> None:

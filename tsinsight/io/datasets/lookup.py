@@ -7,7 +7,7 @@ import re
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 
-import pooch
+import platformdirs
 
 from tsinsight.data.series import Floats
 from tsinsight.io.datasets.suites import SUITES
@@ -53,7 +53,7 @@ class Location:
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("TSINSIGHT_CACHE") or pooch.os_cache("tsinsight")).expanduser()
+    return Path(os.environ.get("TSINSIGHT_CACHE") or platformdirs.user_cache_dir("tsinsight")).expanduser()
 
 
 def _search_folders(data_dir: PathLike | None) -> list[Path]:
