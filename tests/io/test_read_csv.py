@@ -159,7 +159,7 @@ def test_small_typed_files(saved, text, labels):
         (HEADER + ROWS.replace("run", "", 1), "line 3: the label is missing"),
         (ROWS.replace("1.25", "about 1"), "line 1: 'about 1' is not a number"),
         (ROWS.replace("3.5", "3_5"), "line 3: '3_5' is not a number"),
-        (ROWS.replace("3.5", "inf"), "line 3.*infinity at position 1"),
+        (ROWS.replace("3.5", "inf"), "line 3, series 2, position 1"),
         (ROWS.replace("3.5", ""), "line 3.*position 1.*--missing interpolate"),
         (ROWS + "run,NaN,NaN\n", "line 5.*no values"),
         (ROWS.replace("run", '"run', 1), "line 2: a quote"),

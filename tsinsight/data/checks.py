@@ -1,6 +1,7 @@
 """Users' series become a `SeriesSet` once they are free of gaps and infinities."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -8,14 +9,46 @@ from tsinsight.data.containers import to_padded
 from tsinsight.data.series import Floats, Indices, SeriesSet, to_user_layout
 from tsinsight.support.notes import warn
 
+Locate: TypeAlias = Callable[[int, int], str]  # names a series, given its row and a position in it
+
 _SWAP_ADVICE = "If it is laid out as (series, channels, length), as in aeon, swap the axes: X.transpose(0, 2, 1)."
 
 
-def _measure_lengths(values: Floats, name: str) -> Indices:
-    present = np.asarray(~np.isnan(values).all(axis=2))
-    if (empty := ~present.any(axis=1)).any():
-        raise ValueError(f"Series {empty.argmax()} of {name} is empty: it has no values, or only NaN.")
-    return values.shape[1] - present[:, ::-1].argmax(axis=1)
+def _lengths_before_padding(values: Floats, locate: Locate) -> Indices:
+    absent = np.isnan(values)
+    if (empty := absent.all(axis=1)).any():
+        row, channel = np.argwhere(empty)[0]
+        which = "" if empty[row].all() else f" in channel {channel}"
+        raise ValueError(f"{locate(row, 0)} is empty{which}: it has no values, or only NaN.")
+    return values.shape[1] - absent.all(axis=2)[:, ::-1].argmin(axis=1)
+
+
+def _fill_gaps(values: Floats, lengths: Indices) -> None:
+    gaps = np.isnan(values) & (np.arange(values.shape[1]) < lengths[:, None])[:, :, None]
+    for row, channel in np.argwhere(gaps.any(axis=1)):
+        line = values[row, : lengths[row], channel]
+        known, holes = np.flatnonzero(np.isfinite(line)), np.flatnonzero(np.isnan(line))
+        line[holes] = np.interp(holes, known, line[known])
+
+
+def settle_gaps(values: Floats, locate: Locate, interpolate: bool = False) -> SeriesSet:
+    """Padded values, (n, length, channels), cut to their longest series. Gaps are refused, or filled in place."""
+    if np.isfinite(values).all():
+        return SeriesSet(values, np.full(len(values), values.shape[1], np.intp))
+    if (infinite := np.isinf(values).any(axis=2)).any():
+        row, position = np.argwhere(infinite)[0]
+        raise ValueError(f"There is an infinity in {locate(row, position)}, position {position} (counted from 0).")
+    lengths = _lengths_before_padding(values, locate)
+    if interpolate:
+        _fill_gaps(values, lengths)
+    elif (gaps := np.isnan(values).any(axis=2) & (np.arange(values.shape[1]) < lengths[:, None])).any():
+        row, position = np.argwhere(gaps)[0]
+        raise ValueError(
+            f"There is a missing value (NaN) in {locate(row, position)}, position {position} (counted from 0). To fill "
+            "gaps linearly, use --missing interpolate, missing='interpolate' when reading, or "
+            "tsinsight.interpolate_missing(X)."
+        )
+    return SeriesSet(values[:, : lengths.max()], lengths)
 
 
 def check_series(X: Any, name: str = "X", *, channels: int | None = None) -> SeriesSet:
@@ -26,19 +59,9 @@ def check_series(X: Any, name: str = "X", *, channels: int | None = None) -> Ser
     if isinstance(X, SeriesSet):
         series = X
     else:
-        values = to_padded(X, name)
-        finite = np.isfinite(values)
-        if finite.all():
-            lengths = np.full(len(values), values.shape[1], np.intp)
-        else:
-            lengths = _measure_lengths(values, name)
-            faults = ~finite.all(axis=2) & (np.arange(values.shape[1]) < lengths[:, None])
-            if faults.any():
-                row, position = np.argwhere(faults)[0]
-                raise ValueError(_describe_fault(values, row, position, name))
-            values = values[:, : lengths.max()]
+        series = settle_gaps(to_padded(X, name), lambda row, _: f"{name}, series {row}")
         # Read-only arrays are another type to Numba, and would compile every kernel again.
-        series = SeriesSet(np.require(values, requirements=["C", "W", "A"]), lengths)
+        series = SeriesSet(np.require(series.values, requirements=["C", "W", "A"]), series.lengths)
         if channels is None and series.channels >= 2 * series.longest:
             warn(f"{name} is read as series of length {series.longest} with {series.channels} channels. {_SWAP_ADVICE}")
     if channels is not None and series.channels != channels:
@@ -49,29 +72,11 @@ def check_series(X: Any, name: str = "X", *, channels: int | None = None) -> Ser
     return series
 
 
-def _describe_fault(values: Floats, row: int, position: int, name: str) -> str:
-    place = f"{name}, series {row}, position {position} (counted from 0)"
-    if np.isinf(values[row, position]).any():
-        return f"There is an infinity in {place}."
-    return (
-        f"There is a missing value (NaN) in {place}. To fill gaps linearly, use --missing interpolate, "
-        "missing='interpolate' when reading, or tsinsight.interpolate_missing(X)."
-    )
-
-
 def interpolate_missing(X: Any) -> Floats:
     """Fill the gaps inside each series linearly; a gap at a channel's edge takes the nearest value.
 
     Returns a new array, (n, length) or (n, length, channels). Trailing NaN is padding, and stays.
     """
     values = to_padded(X).copy()
-    lengths = _measure_lengths(values, "X")
-    gaps = np.isnan(values) & (np.arange(values.shape[1]) < lengths[:, None])[:, :, None]
-    for row, channel in np.argwhere(gaps.any(axis=1)):
-        line = values[row, : lengths[row], channel]
-        known = np.isfinite(line)
-        if not known.any():
-            raise ValueError(f"Channel {channel} of series {row} has no values to interpolate from.")
-        holes = np.flatnonzero(np.isnan(line))
-        line[holes] = np.interp(holes, np.flatnonzero(known), line[known])
+    _fill_gaps(values, _lengths_before_padding(values, lambda row, _: f"X, series {row}"))
     return to_user_layout(values)

@@ -10,7 +10,7 @@ from tsinsight.io.matrices import read_labels, read_matrix
 from tsinsight.io.table.columns import LabelColumn
 from tsinsight.io.table.delimited import read_delimited
 from tsinsight.io.text import PathLike, existing_file, format_of
-from tsinsight.io.values import MISSING_CHOICES, settle_gaps
+from tsinsight.io.values import MISSING_CHOICES, checked_values
 from tsinsight.support.arguments import check_choice
 
 __all__ = ["read_labels", "read_matrix", "read_queries", "read_series"]
@@ -35,7 +35,7 @@ def _read(
         parsed = stored_series(arrays, file, with_labels=label_column is not None)
     else:
         parsed = read_delimited(file, label_column, header, optional, length)
-    return settle_gaps(parsed, file, missing), parsed.labels
+    return checked_values(parsed, file, missing), parsed.labels
 
 
 def read_series(

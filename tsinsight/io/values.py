@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tsinsight.data.checks import interpolate_missing
+from tsinsight.data.checks import settle_gaps
 from tsinsight.data.series import Floats, to_user_layout
 from tsinsight.io.labels import Labels
 from tsinsight.io.text import shown
@@ -101,31 +101,11 @@ def parse_channels(series: Sequence[Sequence[str]], path: Path, line_numbers: Se
     return values.reshape(len(series), channels, -1).transpose(0, 2, 1)
 
 
-def settle_gaps(parsed: Parsed, path: Path, missing: str) -> Floats:
+def checked_values(parsed: Parsed, path: Path, missing: str) -> Floats:
     """The values in the user's layout, free of gaps and infinities and no wider than the longest series."""
 
-    def place(row: int) -> str:
-        return f"{path}, line {parsed.line_numbers[row]}" if parsed.line_numbers else str(path)
+    def locate(row: int, _position: int) -> str:
+        line = f"line {parsed.line_numbers[row]}, " if parsed.line_numbers else ""
+        return f"{path}, {line}series {row}"
 
-    values = parsed.values
-    if not np.isfinite(values).all():
-        if np.isinf(values).any():
-            row, position, _ = np.argwhere(np.isinf(values))[0]
-            raise ValueError(f"{place(row)}: series {row} has an infinity at position {position} (counted from 0).")
-        absent = np.isnan(values)
-        if (empty := absent.all(axis=1)).any():
-            row, channel = np.argwhere(empty)[0]
-            which = f" in channel {channel}" if values.shape[2] > 1 else ""
-            raise ValueError(f"{place(row)}: series {row} (counted from 0) has no values{which}.")
-        lengths = values.shape[1] - np.argmin(absent[:, ::-1].all(axis=2), axis=1)
-        gaps = absent.any(axis=2) & (np.arange(values.shape[1]) < lengths[:, None])
-        values = values[:, : lengths.max()]
-        if gaps.any():
-            if missing == "interpolate":
-                return np.ascontiguousarray(interpolate_missing(values))
-            row, position = np.argwhere(gaps)[0]
-            raise ValueError(
-                f"{place(row)}: series {row} has a missing value at position {position} (counted from 0). "
-                "To fill gaps linearly, use --missing interpolate (missing='interpolate')."
-            )
-    return np.ascontiguousarray(to_user_layout(values))
+    return np.ascontiguousarray(to_user_layout(settle_gaps(parsed.values, locate, missing == "interpolate").values))

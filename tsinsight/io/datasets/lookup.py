@@ -17,7 +17,7 @@ from tsinsight.io.labels import Labels, align_labels
 from tsinsight.io.reading import read_series
 from tsinsight.io.table.columns import LabelColumn
 from tsinsight.io.text import PathLike, format_of, without_gz
-from tsinsight.io.values import MISSING_CHOICES, settle_gaps
+from tsinsight.io.values import MISSING_CHOICES, checked_values
 from tsinsight.support.arguments import check_choice
 
 DATASET_NAME = re.compile(r"\w[\w-]*")
@@ -165,7 +165,7 @@ def _read_splits(
         arrays = read_npz(files[0])
         splits = [split for split in ("_train", "_test") if f"X{split}" in arrays] if "X_train" in arrays else [""]
         stored = [stored_series(arrays, files[0], split) for split in splits]
-        return [(settle_gaps(parsed, files[0], missing), parsed.labels) for parsed in stored]
+        return [(checked_values(parsed, files[0], missing), parsed.labels) for parsed in stored]
     return [read_series(file, label_column=label_column, header=header, missing=missing) for file in files]
 
 
