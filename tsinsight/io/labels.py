@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from tsinsight.support.limits import require_memory
 from tsinsight.support.notes import warn
 
-Labels: TypeAlias = NDArray[Any]  # int64 or str
+LabelArray: TypeAlias = NDArray[Any]  # int64 or str
 
 # Leading zeros (007) and a bare exponent (2E5) mark a code, not a number.
 _PLAIN_NUMBER = re.compile(r"[+-]?(0|[1-9][0-9]*)(\.[0-9]*([eE][+-]?[0-9]{1,3})?|[eE][+-][0-9]{1,3})?")
@@ -39,7 +39,7 @@ def _unify_accents(spellings: Iterable[str]) -> dict[str, str]:
     return replacements
 
 
-def parse_labels(texts: Sequence[str]) -> Labels:
+def parse_labels(texts: Sequence[str]) -> LabelArray:
     numbers = {text: whole_number(text) for text in set(texts)}
     if None not in numbers.values():
         return np.array([numbers[text] for text in texts], dtype=np.int64)
@@ -69,11 +69,11 @@ def label_texts(labels: ArrayLike, name: str) -> list[str]:
     return texts
 
 
-def labels_from_array(labels: ArrayLike, name: str) -> Labels:
+def labels_from_array(labels: ArrayLike, name: str) -> LabelArray:
     return parse_labels(label_texts(labels, name))
 
 
-def _spelled_like(numbers: Labels, texts: Labels) -> Labels:
+def _spelled_like(numbers: LabelArray, texts: LabelArray) -> LabelArray:
     spellings: dict[int | None, list[str]] = {}
     for text in set(texts.tolist()):
         spellings.setdefault(whole_number(text), []).append(text)
@@ -81,7 +81,7 @@ def _spelled_like(numbers: Labels, texts: Labels) -> Labels:
     return np.array([only.get(number, str(number)) for number in numbers.tolist()], dtype=str)
 
 
-def align_labels(a: ArrayLike, b: ArrayLike) -> tuple[Labels, Labels]:
+def align_labels(a: ArrayLike, b: ArrayLike) -> tuple[LabelArray, LabelArray]:
     """Make two label arrays comparable: beside text labels, numbers become text, spelled as the other array does."""
     first, second = np.asarray(a), np.asarray(b)
     first_is_text, second_is_text = (

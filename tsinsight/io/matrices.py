@@ -6,9 +6,9 @@ from tsinsight.data.column_names import is_label_name
 from tsinsight.data.series import Floats
 from tsinsight.io.formats.arrays import real_numbers, stored_labels
 from tsinsight.io.formats.npz import describe_keys, read_npy, read_npz
-from tsinsight.io.labels import Labels, labels_from_array, whole_number
+from tsinsight.io.labels import LabelArray, labels_from_array, whole_number
 from tsinsight.io.table.delimited import read_label_column
-from tsinsight.io.table.rows import Table, is_fraction, is_number, is_text, split_table
+from tsinsight.io.table.rows import TextRows, is_fraction, is_number, is_text, split_table
 from tsinsight.io.table.steps import counts_rows
 from tsinsight.io.text import PathLike, existing_file, format_of, read_lines, shown
 from tsinsight.support.notes import warn
@@ -28,7 +28,7 @@ def _has_label_header(cells: list[str], path: Path) -> bool:
     return False
 
 
-def read_labels(path: PathLike, count: int | None = None) -> Labels:
+def read_labels(path: PathLike, count: int | None = None) -> LabelArray:
     """Read one label a line, below an optional header and beside an optional pandas index, or an .npy array.
 
     `count`, the number of labels expected, tells pandas' header 0 from a label 0.
@@ -51,7 +51,7 @@ def read_labels(path: PathLike, count: int | None = None) -> Labels:
     return read_label_column(table.below(int(has_header)), 0)
 
 
-def _has_matrix_header(table: Table) -> bool:
+def _has_matrix_header(table: TextRows) -> bool:
     cells = table.cells(0)
     if len(table) < 2:
         return False
@@ -63,7 +63,7 @@ def _has_matrix_header(table: Table) -> bool:
     return len(table) == len(cells) + 1 and counts_rows(cells)
 
 
-def _read_text_matrix(path: Path) -> tuple[Floats, Labels | None]:
+def _read_text_matrix(path: Path) -> tuple[Floats, LabelArray | None]:
     table = split_table(read_lines(path), path)
     names = table.cells(0) if _has_matrix_header(table) else None
     body = table.below(1) if names else table
@@ -84,7 +84,7 @@ def _read_text_matrix(path: Path) -> tuple[Floats, Labels | None]:
     return body.numbers([]), None
 
 
-def read_matrix(path: PathLike) -> tuple[Floats, Labels | None]:
+def read_matrix(path: PathLike) -> tuple[Floats, LabelArray | None]:
     """Read a distance matrix and its labels, if it has any.
 
     The file is an .npy array, an .npz file with D and perhaps y, or delimited text, in which labels are one extra

@@ -5,9 +5,9 @@ from tsinsight.io.formats.arff import read_arff
 from tsinsight.io.formats.arrays import stored_series
 from tsinsight.io.formats.npz import read_npy, read_npz
 from tsinsight.io.formats.ts import read_ts
-from tsinsight.io.labels import Labels
+from tsinsight.io.labels import LabelArray
 from tsinsight.io.matrices import read_labels, read_matrix
-from tsinsight.io.table.columns import LabelColumn
+from tsinsight.io.table.columns import ColumnChoice
 from tsinsight.io.table.delimited import read_delimited
 from tsinsight.io.text import PathLike, existing_file, format_of
 from tsinsight.io.values import MISSING_CHOICES, checked_values
@@ -17,8 +17,8 @@ __all__ = ["read_labels", "read_matrix", "read_queries", "read_series"]
 
 
 def _read(
-    path: PathLike, label_column: LabelColumn, header: bool | None, missing: str, optional: bool, length: int | None
-) -> tuple[Floats, Labels | None]:
+    path: PathLike, label_column: ColumnChoice, header: bool | None, missing: str, optional: bool, length: int | None
+) -> tuple[Floats, LabelArray | None]:
     check_choice(missing, "missing", MISSING_CHOICES)
     if header is not None and not isinstance(header, bool):
         raise ValueError(f"header must be True, False or None (detect); not {header!r}.")
@@ -39,8 +39,8 @@ def _read(
 
 
 def read_series(
-    path: PathLike, *, label_column: LabelColumn = "auto", header: bool | None = None, missing: str = "error"
-) -> tuple[Floats, Labels | None]:
+    path: PathLike, *, label_column: ColumnChoice = "auto", header: bool | None = None, missing: str = "error"
+) -> tuple[Floats, LabelArray | None]:
     """Read series and their labels from .ts, .arff, .npz, .npy or delimited text; text may be gzipped.
 
     Parameters
@@ -62,11 +62,11 @@ def read_series(
 def read_queries(
     path: PathLike,
     *,
-    label_column: LabelColumn = "auto",
+    label_column: ColumnChoice = "auto",
     header: bool | None = None,
     missing: str = "error",
     length: int | None = None,
-) -> tuple[Floats, Labels | None]:
+) -> tuple[Floats, LabelArray | None]:
     """As `read_series`, but "auto" reads a table that has no label column as unlabelled.
 
     `length`, the number of steps that a series is expected to have, settles a first column of whole numbers.

@@ -10,7 +10,7 @@ import numpy as np
 
 from tsinsight.data.checks import settle_gaps
 from tsinsight.data.series import Floats, to_user_layout
-from tsinsight.io.labels import Labels
+from tsinsight.io.labels import LabelArray
 from tsinsight.io.text import shown
 from tsinsight.support.limits import TooLargeError, require_length, require_memory
 
@@ -24,7 +24,7 @@ class Parsed:
     """What a file holds, with its gaps unchecked."""
 
     values: Floats  # (n, longest, channels)
-    labels: Labels | None
+    labels: LabelArray | None
     line_numbers: Sequence[int] | None = None
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from tsinsight.data.checks import check_series
 from tsinsight.data.series import Floats, SeriesSet, to_user_layout
-from tsinsight.io.labels import Labels, label_texts, parse_labels
+from tsinsight.io.labels import LabelArray, label_texts, parse_labels
 from tsinsight.io.output import atomic_path, check_output
 from tsinsight.io.table.columns import choose_layout
 from tsinsight.io.table.delimited import ends_with_totals
@@ -24,7 +24,7 @@ _NEEDS_QUOTES = re.compile(r'[\t,;"]')
 _UNFIT_FOR_TS = re.compile(r"[\s:]")
 
 
-def _checked_labels(y: Any, count: int, file: Path) -> Labels:
+def _checked_labels(y: Any, count: int, file: Path) -> LabelArray:
     texts = label_texts(y, "y")
     if len(texts) != count:
         raise ValueError(f"There are {len(texts)} labels for {count} series.")
@@ -46,7 +46,7 @@ def _checked_labels(y: Any, count: int, file: Path) -> Labels:
     return labels
 
 
-def _checked(path: PathLike, X: Any, y: Any) -> tuple[Path, SeriesSet, Labels | None]:
+def _checked(path: PathLike, X: Any, y: Any) -> tuple[Path, SeriesSet, LabelArray | None]:
     file = check_output(path, suffixes=SERIES_SUFFIXES)
     series = check_series(X)
     is_table = file.suffix.lower() in (".tsv", ".csv")
@@ -68,7 +68,7 @@ def _joined(values: Floats, separator: str) -> str:
     return separator.join(map(repr, values.tolist())).replace("nan", "NaN")
 
 
-def _ts_lines(series: SeriesSet, labels: Labels | None, name: str) -> Iterator[str]:
+def _ts_lines(series: SeriesSet, labels: LabelArray | None, name: str) -> Iterator[str]:
     is_equal_length = series.shortest == series.longest
     yield f"@problemName {re.sub(r'[^A-Za-z0-9_-]', '_', name)}"
     yield "@timeStamps false"
@@ -104,7 +104,7 @@ def _reads_plainly(lines: list[str], file: Path) -> bool:
     return is_whole_file and layout.label == 0 and layout.skipped == {0} and not layout.notes
 
 
-def _table_lines(series: SeriesSet, labels: Labels | None, file: Path) -> list[str]:
+def _table_lines(series: SeriesSet, labels: LabelArray | None, file: Path) -> list[str]:
     separator = "\t" if file.suffix.lower() == ".tsv" else ","
     rows = [_joined(values, separator) for values in series.values[:, :, 0]]
     steps = separator.join(step_names(series.longest))

@@ -13,9 +13,9 @@ from tsinsight.data.series import Floats
 from tsinsight.io.datasets.suites import SUITES
 from tsinsight.io.formats.arrays import stored_series
 from tsinsight.io.formats.npz import read_npz
-from tsinsight.io.labels import Labels, align_labels
+from tsinsight.io.labels import LabelArray, align_labels
 from tsinsight.io.reading import read_series
-from tsinsight.io.table.columns import LabelColumn
+from tsinsight.io.table.columns import ColumnChoice
 from tsinsight.io.text import PathLike, format_of, without_gz
 from tsinsight.io.values import MISSING_CHOICES, checked_values
 from tsinsight.support.arguments import check_choice
@@ -34,13 +34,13 @@ class Dataset:
 
     name: str
     X_train: Floats = field(repr=False)
-    y_train: Labels = field(repr=False)
+    y_train: LabelArray = field(repr=False)
     X_test: Floats | None = field(default=None, repr=False)
-    y_test: Labels | None = field(default=None, repr=False)
+    y_test: LabelArray | None = field(default=None, repr=False)
     files: tuple[Path, ...] = ()
     _: KW_ONLY
-    groups_train: Labels | None = field(default=None, repr=False)
-    groups_test: Labels | None = field(default=None, repr=False)
+    groups_train: LabelArray | None = field(default=None, repr=False)
+    groups_test: LabelArray | None = field(default=None, repr=False)
     channel_names: list[str] | None = None
 
 
@@ -159,8 +159,8 @@ def locate_dataset(name_or_path: PathLike, *, data_dir: PathLike | None = None) 
 
 
 def _read_splits(
-    files: tuple[Path, ...], missing: str, label_column: LabelColumn, header: bool | None
-) -> list[tuple[Floats, Labels | None]]:
+    files: tuple[Path, ...], missing: str, label_column: ColumnChoice, header: bool | None
+) -> list[tuple[Floats, LabelArray | None]]:
     if len(files) == 1 and format_of(files[0]) == ".npz" and label_column == "auto":
         arrays = read_npz(files[0])
         splits = [split for split in ("_train", "_test") if f"X{split}" in arrays] if "X_train" in arrays else [""]
@@ -174,7 +174,7 @@ def load_dataset(
     *,
     data_dir: PathLike | None = None,
     missing: str = "error",
-    label_column: LabelColumn = "auto",
+    label_column: ColumnChoice = "auto",
     header: bool | None = None,
 ) -> Dataset:
     """Load a labelled dataset by name, from its folder, or from a single file. Never downloads.

@@ -11,7 +11,7 @@ from pathlib import Path
 from tsinsight.data.column_names import is_label_name
 from tsinsight.io.formats.ts import content_lines
 from tsinsight.io.labels import parse_labels, whole_number
-from tsinsight.io.table.columns import LabelColumn, find_column
+from tsinsight.io.table.columns import ColumnChoice, find_column
 from tsinsight.io.text import shown
 from tsinsight.io.values import Parsed, parse_channels
 
@@ -87,7 +87,7 @@ def _class_position(attributes: list[_Attribute]) -> int | None:
     return max(named or nominal or text, default=None)
 
 
-def read_arff(path: Path, label_column: LabelColumn) -> Parsed:
+def read_arff(path: Path, label_column: ColumnChoice) -> Parsed:
     lines = content_lines(path, ("%",))
     attributes = _read_attributes(lines, path)
     label = _class_position(attributes)

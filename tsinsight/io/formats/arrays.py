@@ -7,7 +7,7 @@ import numpy as np
 from tsinsight.data.containers import to_padded
 from tsinsight.data.series import Floats
 from tsinsight.io.formats.npz import describe_keys
-from tsinsight.io.labels import Labels, labels_from_array
+from tsinsight.io.labels import LabelArray, labels_from_array
 from tsinsight.io.values import Parsed
 
 
@@ -17,7 +17,7 @@ def real_numbers(array: np.ndarray, name: str) -> Floats:
     return array.astype(np.float64, copy=False)
 
 
-def stored_labels(arrays: dict[str, np.ndarray], key: str, count: int, path: Path) -> Labels | None:
+def stored_labels(arrays: dict[str, np.ndarray], key: str, count: int, path: Path) -> LabelArray | None:
     if key not in arrays:
         return None
     labels = labels_from_array(arrays[key], f"{key} in {path}")

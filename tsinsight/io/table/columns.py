@@ -11,7 +11,7 @@ from tsinsight.io.table.steps import FEW_ROWS, column_title, counts_rows, doubt_
 from tsinsight.io.text import format_of, shown
 from tsinsight.support.arguments import is_whole
 
-LabelColumn: TypeAlias = str | int | None
+ColumnChoice: TypeAlias = str | int | None
 
 _OPTIONS = (
     "Name the label column with --label-column NAME or POSITION (from 0; -1 is the last), "
@@ -210,7 +210,7 @@ class _Columns:
         return skipped
 
 
-def choose_layout(headed: Headed, label_column: LabelColumn, optional: bool, length: int | None) -> Layout:
+def choose_layout(headed: Headed, label_column: ColumnChoice, optional: bool, length: int | None) -> Layout:
     """With `optional`, "auto" may find no labels; `length` is then the number of values expected in a row."""
     columns = _Columns(headed)
     if label_column is None:

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from tsinsight.data.series import Floats
-from tsinsight.io.labels import Labels, parse_labels
-from tsinsight.io.table.columns import LabelColumn, choose_layout
+from tsinsight.io.labels import LabelArray, parse_labels
+from tsinsight.io.table.columns import ColumnChoice, choose_layout
 from tsinsight.io.table.header import split_header
-from tsinsight.io.table.rows import Table, is_fraction, split_table
+from tsinsight.io.table.rows import TextRows, is_fraction, split_table
 from tsinsight.io.text import read_lines, shown
 from tsinsight.io.values import Parsed
 from tsinsight.support.notes import warn
@@ -18,7 +18,7 @@ _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 _WHOLE_WITH_DECIMAL_COMMA = re.compile(r"-?\d+(,0+)?")
 
 
-def read_label_column(body: Table, position: int) -> Labels:
+def read_label_column(body: TextRows, position: int) -> LabelArray:
     cells = body.column(position)
     if "" in cells:
         raise ValueError(f"{body.place(cells.index(''))}: the label is missing.")
@@ -41,7 +41,7 @@ def ends_with_totals(first_cells: list[str], values: Floats) -> bool:
 
 
 def read_delimited(
-    path: Path, label_column: LabelColumn, header: bool | None, optional: bool, length: int | None
+    path: Path, label_column: ColumnChoice, header: bool | None, optional: bool, length: int | None
 ) -> Parsed:
     headed = split_header(split_table(read_lines(path), path), header)
     layout = choose_layout(headed, label_column, optional, length)

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from tsinsight.data.column_names import is_label_name
-from tsinsight.io.table.rows import Table, cell_value, is_fraction, is_number, is_text
+from tsinsight.io.table.rows import TextRows, cell_value, is_fraction, is_number, is_text
 from tsinsight.io.text import format_of, shown, without_gz
 
 _MAX_TITLE_ROWS = 30
@@ -17,11 +17,11 @@ _OPTIONS = "Say which: --header or --no-header (header=True or False)."
 @dataclass(frozen=True, eq=False)
 class Headed:
     names: list[str] | None
-    body: Table
+    body: TextRows
     notes: list[str]
 
 
-def is_archive_file(table: Table) -> bool:
+def is_archive_file(table: TextRows) -> bool:
     """Named as in the UCR archive, whose rows are all series and whose first column is always the label."""
     return format_of(table.path) != ".csv" and without_gz(table.path).stem.endswith(("_TRAIN", "_TEST"))
 
@@ -39,7 +39,7 @@ def _is_evenly_spaced(values: list[float]) -> bool:
     return _is_monotonic(values) and all(abs(step - steps[0]) <= 0.02 * abs(steps[0]) for step in steps)
 
 
-def _names_columns(table: Table, row: int, numeric: set[int]) -> bool:
+def _names_columns(table: TextRows, row: int, numeric: set[int]) -> bool:
     """Whether the row has mostly text where the data has numbers, or names a label column beside an axis."""
     cells = table.cells(row)
     above_numbers = [cell for position, cell in enumerate(cells) if position in numeric]
@@ -61,7 +61,7 @@ def _numeric_columns(sample: list[list[str]]) -> set[int]:
     return {position for position, count in numbers.items() if count >= texts[position] or position}
 
 
-def _count_titles(table: Table, numeric: set[int]) -> int:
+def _count_titles(table: TextRows, numeric: set[int]) -> int:
     """Leading rows that are a lone text, or are narrower than a header below them."""
     filled = [sum(map(bool, table.cells(row))) for row in range(min(len(table) - 1, _MAX_TITLE_ROWS))]
     usual = max(numeric, default=0) + 1
@@ -79,7 +79,7 @@ def _count_titles(table: Table, numeric: set[int]) -> int:
     return titles
 
 
-def _may_be_an_axis(table: Table, sample: list[list[str]]) -> bool:
+def _may_be_an_axis(table: TextRows, sample: list[list[str]]) -> bool:
     """Whether a first row of numbers looks more like time stamps or wavelengths than like the rows below it."""
     cells, firsts = table.cells(0), table.below(1).column(0)
     values = _numbers_in(cells[1:])
@@ -102,7 +102,7 @@ def _may_be_an_axis(table: Table, sample: list[list[str]]) -> bool:
     return 2 * sum(map(_is_monotonic, others)) < len(others) and (is_apart or len(values) >= 6)
 
 
-def _is_header(table: Table, numeric: set[int], sample: list[list[str]], notes: list[str]) -> bool:
+def _is_header(table: TextRows, numeric: set[int], sample: list[list[str]], notes: list[str]) -> bool:
     if _names_columns(table, 0, numeric):
         return True
     cells = table.cells(0)
@@ -125,7 +125,7 @@ def _is_header(table: Table, numeric: set[int], sample: list[list[str]], notes: 
     return False
 
 
-def split_header(table: Table, header: bool | None) -> Headed:
+def split_header(table: TextRows, header: bool | None) -> Headed:
     """Separate the column names, if there are any, from the rows of data. `header` None means detect."""
     lower_half = table.below(max(1, len(table) // 2)).sample()
     numeric = _numeric_columns(lower_half) or set(range(1, len(table.cells(0))))

@@ -45,7 +45,7 @@ def is_fraction(cell: str) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class TextRows:
     """The rows of a file that are not blank, each without its trailing empty cells."""
 
     path: Path
@@ -60,8 +60,8 @@ class Table:
     def place(self, row: int) -> str:
         return f"{self.path}, line {self.line_numbers[row]}"
 
-    def below(self, count: int) -> "Table":
-        return Table(self.path, self.rows[count:], self.line_numbers[count:], self.widths[count:], self.delimiter)
+    def below(self, count: int) -> "TextRows":
+        return TextRows(self.path, self.rows[count:], self.line_numbers[count:], self.widths[count:], self.delimiter)
 
     def cells(self, row: int) -> list[str]:
         return [cell.strip() for cell in self.rows[row].split(_JOINT)]
@@ -147,7 +147,7 @@ def _detect_delimiter(lines: list[str]) -> str | None:
     return next((delimiter for delimiter in "\t;," if delimiter in sample[-1]), None)
 
 
-def split_table(lines: list[str], path: Path, delimiter: str | None = None) -> Table:
+def split_table(lines: list[str], path: Path, delimiter: str | None = None) -> TextRows:
     first_line = 1
     if hint := _EXCEL_HINT.match(lines[0]):
         delimiter, lines, first_line = hint[1], lines[1:], 2
@@ -171,4 +171,4 @@ def split_table(lines: list[str], path: Path, delimiter: str | None = None) -> T
             line_numbers.append(number)
     if not rows:
         raise ValueError(f"{path} is empty.")
-    return Table(path, rows, line_numbers, [row.count(_JOINT) + 1 for row in rows], delimiter)
+    return TextRows(path, rows, line_numbers, [row.count(_JOINT) + 1 for row in rows], delimiter)
