@@ -43,20 +43,20 @@ def test_align_labels(a, b, expected):
 )
 def test_label_files(tmp_path, text, labels):
     (tmp_path / "y.txt").write_bytes(text.encode())
-    assert read_labels(tmp_path / "y.txt").tolist() == labels
+    assert read_labels(tmp_path / "y.txt", len(labels)).tolist() == labels
 
 
 def test_a_label_file_has_one_column(tmp_path):
     (tmp_path / "y.csv").write_text("a,1\nb,2\n")
     with pytest.raises(ValueError, match="line 1: expected one label"):
-        read_labels(tmp_path / "y.csv")
+        read_labels(tmp_path / "y.csv", 2)
 
 
 def test_numpy_files(tmp_path):
     np.save(tmp_path / "y.npy", [1.0, 2.0, 1.0])
     np.save(tmp_path / "D.npy", D)
     np.savez(tmp_path / "D.npz", D=D, y=["a", "b", "a"])
-    assert read_labels(tmp_path / "y.npy").dtype == np.int64
+    assert read_labels(tmp_path / "y.npy", 3).dtype == np.int64
     assert read_matrix(tmp_path / "D.npy")[0].tolist() == D
     assert read_matrix(tmp_path / "D.npz")[1].tolist() == ["a", "b", "a"]
     with pytest.raises(ValueError, match="not a matrix"):

@@ -6,33 +6,16 @@ from tsinsight.data.column_names import is_label_name
 from tsinsight.data.series import Floats
 from tsinsight.io.formats.arrays import real_numbers, stored_labels
 from tsinsight.io.formats.npz import describe_keys, read_npy, read_npz
-from tsinsight.io.labels import LabelArray, labels_from_array, whole_number
+from tsinsight.io.labels import LabelArray, labels_from_array
 from tsinsight.io.table.delimited import read_label_column
-from tsinsight.io.table.rows import TextRows, is_fraction, is_number, is_text, split_table
+from tsinsight.io.table.header import names_columns
+from tsinsight.io.table.rows import is_fraction, is_number, is_text, split_table
 from tsinsight.io.table.steps import counts_rows
-from tsinsight.io.text import PathLike, existing_file, format_of, read_lines, shown
-from tsinsight.support.notes import warn
+from tsinsight.io.text import PathLike, existing_file, format_of, read_lines
 
 
-def _has_label_header(cells: list[str], path: Path) -> bool:
-    first, rest = cells[0], cells[1:]
-    if not rest or first in rest:
-        return False
-    if is_label_name(first) and (first.lower() != "y" or len(set(rest)) < len(rest)):
-        return True
-    if first == "0" and not any(map(is_number, rest)):  # the name that pandas gives a nameless column
-        return True
-    if is_text(first) and len(rest) > 1 and all(whole_number(cell) is not None for cell in rest):
-        warn(f"{path}: {shown(first)} on the first line is read as a header, not a label.")
-        return True
-    return False
-
-
-def read_labels(path: PathLike, count: int | None = None) -> LabelArray:
-    """Read one label a line, below an optional header and beside an optional pandas index, or an .npy array.
-
-    `count`, the number of labels expected, tells pandas' header 0 from a label 0.
-    """
+def read_labels(path: PathLike, count: int) -> LabelArray:
+    """Read `count` labels: one a line, below an optional header and beside an optional pandas index, or an .npy array."""
     file = existing_file(path)
     if format_of(file) == ".npy":
         return labels_from_array(read_npy(file), str(file))
@@ -47,25 +30,17 @@ def read_labels(path: PathLike, count: int | None = None) -> LabelArray:
         row = next(row for row, width in enumerate(widths) if width > 1)
         raise ValueError(f"{table.place(row)}: expected one label, but found {widths[row]} cells.")
     cells = table.column(0)
-    has_header = (cells[0] == "0" and len(cells) - 1 == count) or _has_label_header(cells, file)
+    # With a header there is one line too many. pandas calls a nameless column 0.
+    has_header = len(cells) == count + 1 and (cells[0] == "0" or cells[0] not in cells[1:])
     return read_label_column(table.below(int(has_header)), 0)
-
-
-def _has_matrix_header(table: TextRows) -> bool:
-    cells = table.cells(0)
-    if len(table) < 2:
-        return False
-    if not cells[0] or any(map(is_text, cells[1:])) or (is_label_name(cells[0]) and len(table) == len(cells)):
-        return True
-    # Column numbers are told from distances by the shape: with them, there is one row too many.
-    if len(table) == len(cells) and is_text(cells[0]):
-        return counts_rows(cells[1:])
-    return len(table) == len(cells) + 1 and counts_rows(cells)
 
 
 def _read_text_matrix(path: Path) -> tuple[Floats, LabelArray | None]:
     table = split_table(read_lines(path), path)
-    names = table.cells(0) if _has_matrix_header(table) else None
+    top, size = table.cells(0), len(table) - 1
+    # Column numbers are told from distances by the shape: with them, there is one row too many.
+    is_numbered = counts_rows(top[-size:]) and len(top) == size + (not is_number(top[0]))
+    names = top if size and (is_numbered or not top[0] or names_columns(table, 0, set(range(1, len(top))))) else None
     body = table.below(1) if names else table
     widths = body.widths
     for row, width in enumerate(widths):

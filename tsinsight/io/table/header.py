@@ -39,7 +39,7 @@ def _is_evenly_spaced(values: list[float]) -> bool:
     return _is_monotonic(values) and all(abs(step - steps[0]) <= 0.02 * abs(steps[0]) for step in steps)
 
 
-def _names_columns(table: TextRows, row: int, numeric: set[int]) -> bool:
+def names_columns(table: TextRows, row: int, numeric: set[int]) -> bool:
     """Whether the row has mostly text where the data has numbers, or names a label column beside an axis."""
     cells = table.cells(row)
     above_numbers = [cell for position, cell in enumerate(cells) if position in numeric]
@@ -68,7 +68,7 @@ def _count_titles(table: TextRows, numeric: set[int]) -> int:
     titles = 0
     for row, count in enumerate(filled):
         cells = table.cells(row)
-        if row > titles and count > max(filled[:row]) and _names_columns(table, row, numeric):
+        if row > titles and count > max(filled[:row]) and names_columns(table, row, numeric):
             return row
         is_lone_text = count == 1 and usual > 1 and not any(map(is_number, cells))
         is_prose = table.delimiter is None and len(cells) != usual and sum(map(is_text, cells)) > len(cells) / 2
@@ -103,7 +103,7 @@ def _may_be_an_axis(table: TextRows, sample: list[list[str]]) -> bool:
 
 
 def _is_header(table: TextRows, numeric: set[int], sample: list[list[str]], notes: list[str]) -> bool:
-    if _names_columns(table, 0, numeric):
+    if names_columns(table, 0, numeric):
         return True
     cells = table.cells(0)
     start = shown(", ".join(cells[:5]))
