@@ -9,18 +9,19 @@ from typing import Any
 import numpy as np
 
 from tsinsight.data.checks import check_series
+from tsinsight.data.column_names import is_label_name
 from tsinsight.data.series import Floats, SeriesSet, to_user_layout
 from tsinsight.io.labels import LabelArray, label_texts, parse_labels
 from tsinsight.io.output import atomic_path, check_output
-from tsinsight.io.table.columns import choose_layout
 from tsinsight.io.table.delimited import ends_with_totals
-from tsinsight.io.table.header import split_header
-from tsinsight.io.table.rows import split_table
-from tsinsight.io.table.steps import step_names
+from tsinsight.io.table.header import is_evenly_spaced, is_monotonic
+from tsinsight.io.table.steps import FEW_ROWS, counts_rows, step_names
 from tsinsight.io.text import PathLike, shown
+from tsinsight.io.values import to_number
 
 SERIES_SUFFIXES = (".tsv", ".csv", ".ts", ".npz")
 _NEEDS_QUOTES = re.compile(r'[\t,;"]')
+_PLAIN_WORD = re.compile(r"(?!sep=)\w.*", re.IGNORECASE)
 _UNFIT_FOR_TS = re.compile(r"[\s:]")
 
 
@@ -91,17 +92,23 @@ def _cell(label: str) -> str:
     return '"' + label.replace('"', '""') + '"' if needs_quotes else label
 
 
-def _reads_plainly(lines: list[str], file: Path) -> bool:
-    """Whether the reader takes these lines for labels and values, with no header and without a doubt."""
-    if any("\n" in line or line.startswith("\ufeff") for line in lines):
-        return False
-    try:
-        headed = split_header(split_table(lines, file), None)
-        layout = choose_layout(headed, "auto", optional=False, length=None)
-    except ValueError:
-        return False
-    is_whole_file = headed.body.delimiter == "\t" and len(headed.body) == len(lines)
-    return is_whole_file and layout.label == 0 and layout.skipped == {0} and not layout.notes
+def _is_plain_word(label: str) -> bool:
+    return (
+        bool(_PLAIN_WORD.fullmatch(label)) and to_number(label.replace(",", ".")) is None and not is_label_name(label)
+    )
+
+
+def _needs_a_mark(series: SeriesSet, labels: LabelArray) -> bool:
+    """Whether bare labels would look like row numbers or identifiers, or the first row like a header of times."""
+    first = series.values[0, : series.lengths[0], 0].tolist()
+    is_lone = labels[0] not in labels[1:]
+    if len(set(labels)) == len(labels) > FEW_ROWS or (len(first) > 2 and is_evenly_spaced(first)):
+        return True
+    if labels.dtype.kind == "U":
+        return is_lone and len(first) > 5 and is_monotonic(first)
+    if len(labels) > 2 and counts_rows(list(map(str, labels))):
+        return True
+    return len(first) > 1 and is_monotonic(first) and (is_lone or is_evenly_spaced([labels[0], *first]))
 
 
 def _table_lines(series: SeriesSet, labels: LabelArray | None, file: Path) -> list[str]:
@@ -111,14 +118,11 @@ def _table_lines(series: SeriesSet, labels: LabelArray | None, file: Path) -> li
     if labels is None:
         return [steps, *rows]
     lines = [_cell(str(label)) + separator + row for label, row in zip(labels, rows, strict=True)]
-    if separator == "\t":
-        # The archive's layout, which other libraries expect, has no header. So one is the last resort.
-        if _reads_plainly(lines, file):
-            return lines
-        if labels.dtype.kind == "i":
-            signed = [line if line.startswith("-") else f"+{line}" for line in lines]
-            if _reads_plainly(signed, file):
-                return signed
+    # The archive's layout, which other libraries expect, has no header. So one is the last resort.
+    if separator == "\t" and labels.dtype.kind == "i":
+        return [line if line[0] == "-" else f"+{line}" for line in lines] if _needs_a_mark(series, labels) else lines
+    if separator == "\t" and all(map(_is_plain_word, set(labels))) and not _needs_a_mark(series, labels):
+        return lines
     return [f"label{separator}{steps}", *lines]
 
 

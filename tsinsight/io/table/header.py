@@ -30,13 +30,13 @@ def _numbers_in(cells: list[str]) -> list[float]:
     return [value for value in map(cell_value, cells) if value is not None and np.isfinite(value)]
 
 
-def _is_monotonic(values: list[float]) -> bool:
+def is_monotonic(values: list[float]) -> bool:
     return all(a < b for a, b in pairwise(values)) or all(a > b for a, b in pairwise(values))
 
 
-def _is_evenly_spaced(values: list[float]) -> bool:
+def is_evenly_spaced(values: list[float]) -> bool:
     steps = [b - a for a, b in pairwise(values)]
-    return _is_monotonic(values) and all(abs(step - steps[0]) <= 0.02 * abs(steps[0]) for step in steps)
+    return is_monotonic(values) and all(abs(step - steps[0]) <= 0.02 * abs(steps[0]) for step in steps)
 
 
 def names_columns(table: TextRows, row: int, numeric: set[int]) -> bool:
@@ -51,8 +51,8 @@ def names_columns(table: TextRows, row: int, numeric: set[int]) -> bool:
         if not is_number(cell) and is_label_name(cell) and cell not in table.below(row + 1).column(position):
             # "y" is a likely label too, as in y/n or x/y.
             counts = len(values) >= 2 and values == list(range(len(values)))
-            return counts if cell.lower() == "y" else _is_monotonic(values)
-    return len(cells) > 1 and not cells[0] and _is_monotonic(values) and any(table.below(row + 1).column(0))
+            return counts if cell.lower() == "y" else is_monotonic(values)
+    return len(cells) > 1 and not cells[0] and is_monotonic(values) and any(table.below(row + 1).column(0))
 
 
 def _numeric_columns(sample: list[list[str]]) -> set[int]:
@@ -83,10 +83,10 @@ def _may_be_an_axis(table: TextRows, sample: list[list[str]]) -> bool:
     """Whether a first row of numbers looks more like time stamps or wavelengths than like the rows below it."""
     cells, firsts = table.cells(0), table.below(1).column(0)
     values = _numbers_in(cells[1:])
-    if not sample or len(values) < 2 or not _is_monotonic(values):
+    if not sample or len(values) < 2 or not is_monotonic(values):
         return False
     # A label that is signed or comes again shows a series, unless it only starts an axis such as 1, 2, 3, 4.
-    is_one_axis = is_number(cells[0]) and _is_evenly_spaced(_numbers_in(cells))
+    is_one_axis = is_number(cells[0]) and is_evenly_spaced(_numbers_in(cells))
     if cells[0].startswith("+") or (cells[0] in firsts and not is_one_axis):
         return False
     others = [_numbers_in(row[1:]) for row in sample]
@@ -94,12 +94,12 @@ def _may_be_an_axis(table: TextRows, sample: list[list[str]]) -> bool:
         return True
     if len(values) < 3:
         return False
-    if _is_evenly_spaced(values) and 2 * sum(map(_is_evenly_spaced, others)) < len(others):
+    if is_evenly_spaced(values) and 2 * sum(map(is_evenly_spaced, others)) < len(others):
         only_whole = not any(map(is_fraction, cells)) and any(any(map(is_fraction, row)) for row in sample)
         if only_whole or len(firsts) >= 3:
             return True
     is_apart = min(values) > 10 * max((abs(value) for row in others for value in row), default=np.inf)
-    return 2 * sum(map(_is_monotonic, others)) < len(others) and (is_apart or len(values) >= 6)
+    return 2 * sum(map(is_monotonic, others)) < len(others) and (is_apart or len(values) >= 6)
 
 
 def _is_header(table: TextRows, numeric: set[int], sample: list[list[str]], notes: list[str]) -> bool:
