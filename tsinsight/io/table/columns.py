@@ -177,7 +177,7 @@ class _Columns:
         if steps - 1 == length:
             if not has_fractions or not self.holds_fractions(last):
                 return False
-        elif self.names and not all(map(str.isdigit, self.names[first:])):
+        elif self.names and not all(map(str.isdigit, self.names[first:])) and self.objection(first):
             return True
         if has_fractions:
             reason = "holds fractions"
