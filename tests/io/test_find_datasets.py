@@ -70,7 +70,7 @@ def test_a_folder_of_several_datasets_asks_for_one(tmp_path):
 
 
 def test_loading_imports_no_heavy_library():
-    code = "import sys, tsinsight.io.datasets as d; d.load_dataset('Trace'); print(*sys.modules)"
+    code = "import sys, tsinsight as d; d.load_dataset('Trace'); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"numba", "sklearn", "tslearn"} & set(modules)
 

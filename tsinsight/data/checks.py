@@ -16,11 +16,11 @@ _SWAP_ADVICE = "If it is laid out as (series, channels, length), as in aeon, swa
 
 def _lengths_before_padding(values: Floats, locate: Locate) -> Indices:
     absent = np.isnan(values)
-    if (empty := absent.all(axis=1)).any():
+    if (empty := np.asarray(absent.all(axis=1))).any():
         row, channel = np.argwhere(empty)[0]
         which = "" if empty[row].all() else f" in channel {channel}"
         raise ValueError(f"{locate(row, 0)} is empty{which}: it has no values, or only NaN.")
-    return values.shape[1] - absent.all(axis=2)[:, ::-1].argmin(axis=1)
+    return values.shape[1] - absent[:, ::-1].all(axis=2).argmin(axis=1)
 
 
 def _fill_gaps(values: Floats, lengths: Indices) -> None:

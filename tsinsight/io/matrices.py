@@ -15,7 +15,7 @@ from tsinsight.io.text import PathLike, existing_file, format_of, read_lines
 
 
 def read_labels(path: PathLike, count: int) -> LabelArray:
-    """Read `count` labels: one a line, below an optional header and beside an optional pandas index, or an .npy array."""
+    """Read `count` labels: an .npy array, or one a line, perhaps with a header and a pandas index."""
     file = existing_file(path)
     if format_of(file) == ".npy":
         return labels_from_array(read_npy(file), str(file))

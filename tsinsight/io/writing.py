@@ -15,9 +15,9 @@ from tsinsight.io.labels import LabelArray, label_texts, parse_labels
 from tsinsight.io.output import atomic_path, check_output
 from tsinsight.io.table.delimited import ends_with_totals
 from tsinsight.io.table.header import is_evenly_spaced, is_monotonic
+from tsinsight.io.table.rows import is_text
 from tsinsight.io.table.steps import FEW_ROWS, counts_rows, step_names
 from tsinsight.io.text import PathLike, shown
-from tsinsight.io.values import to_number
 
 SERIES_SUFFIXES = (".tsv", ".csv", ".ts", ".npz")
 _NEEDS_QUOTES = re.compile(r'[\t,;"]')
@@ -93,9 +93,7 @@ def _cell(label: str) -> str:
 
 
 def _is_plain_word(label: str) -> bool:
-    return (
-        bool(_PLAIN_WORD.fullmatch(label)) and to_number(label.replace(",", ".")) is None and not is_label_name(label)
-    )
+    return bool(_PLAIN_WORD.fullmatch(label)) and is_text(label) and not is_label_name(label)
 
 
 def _needs_a_mark(series: SeriesSet, labels: LabelArray) -> bool:
