@@ -17,6 +17,7 @@ from scipy.stats import gmean
 
 import tsinsight as ts
 from tsinsight.data.checks import check_series
+from tsinsight.data.views import View
 from tsinsight.reports.canvas import panels
 from tsinsight.reports.tables import Table, to_markdown
 from tsinsight.support.arguments import resolve_window
@@ -49,7 +50,7 @@ def list_jobs(ucr: Path, uea: Path) -> list[Job]:
 
     def from_archive(group: str, name: str, window: str | None, count: int) -> Job:
         data = ts.load_dataset(uea / name if (uea / name).is_dir() else ucr / name)
-        X, Y = (check_series(split).prepared(True).values for split in (data.X_test, data.X_train))
+        X, Y = (View(normalize=True).apply(check_series(split)).values for split in (data.X_test, data.X_train))
         label = f"{name}, {window or 'no window'}"
         return Job(group, label, X[random.permutation(len(X))[:count]], Y, resolve_window(window, Y.shape[1]))
 

@@ -17,7 +17,7 @@ from unittest.mock import patch
 import numpy as np
 
 import tsinsight as ts
-from tsinsight.engine.backends.cpu import SeriesIndex
+from tsinsight.engine.backends.cpu import CpuIndex
 from tsinsight.experiments.clock import Clock
 from tsinsight.registry import build_selector
 
@@ -27,7 +27,7 @@ def best_time(work: Callable[[], Any], repeats: int = 3) -> float:
 
 
 def without_pruning() -> Any:
-    return patch.object(SeriesIndex, "_pruning_may_pay", return_value=False)
+    return patch.object(CpuIndex, "_pruning_may_pay", return_value=False)
 
 
 def walks(count: int, length: int) -> tuple[Any, Any]:

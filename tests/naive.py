@@ -227,7 +227,7 @@ def hubness_aware(D, y, query, kept, voting, k, count_k, weighted, include_self,
     def score(c):
         size = sum(y[voter] == c for voter in voters)
         if voting == "nhbnn":
-            return size / n * math.prod((N[row][c] + 1) / (size + C) for row in neighbors)
+            return size / n * math.prod((N1[row][c] + 1) / (size + C) for row in neighbors)
         return sum(weight(row) * part(row, c) for row in neighbors)
 
     scores = np.array([score(c) for c in classes])

@@ -1,47 +1,94 @@
-"""The names that methods go by on the command line. It imports none of them, so help stays quick."""
+"""A row per method. The public names, the commands, the model file and the contract tests all read it.
+
+It imports none of the methods, so that help stays quick.
+"""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-SELECTORS: dict[str, tuple[str, dict[str, Any]]] = {
-    "insight": ("Insight", {}),
-    "insight-good": ("Insight", {"criterion": "good"}),
-    "insight-relative": ("Insight", {"criterion": "relative"}),
-    "insight-xi": ("Insight", {"criterion": "xi"}),
-    "margin": ("MarginSelector", {}),
-    "medoids": ("MedoidSelector", {}),
-    "random": ("RandomSelector", {}),
-    "fastaward": ("FastAward", {}),
-    "fastaward-all": ("FastAward", {"voters": "all"}),
-    "naive-rank": ("NaiveRank", {}),
-    "naive-rank-all": ("NaiveRank", {"voters": "all"}),
-    "cnn": ("CondensedNN", {}),
-    "enn": ("EditedNN", {}),
-    "drop3": ("Drop3", {}),
-    "icf": ("Icf", {}),
-    "ib3": ("Ib3", {}),
-}
-CLASSIFIERS: dict[str, tuple[str, dict[str, Any]]] = {
-    "1nn": ("NeighborsClassifier", {}),
-    "knn": ("NeighborsClassifier", {"k": 5}),
-    "centrality": ("CentralityClassifier", {}),
-    "hw-knn": ("HubnessClassifier", {"voting": "hw-knn"}),
-    "hfnn": ("HubnessClassifier", {"voting": "hfnn"}),
-    "hfnn-weighted": ("HubnessClassifier", {"voting": "hfnn", "weighted": True}),
-    "nhbnn": ("HubnessClassifier", {"voting": "nhbnn"}),
-    "hiknn": ("HubnessClassifier", {"voting": "hiknn"}),
-}
+
+@dataclass(frozen=True)
+class Method:
+    name: str  # on the command line
+    home: str  # module:Class, within the package
+    settings: Mapping[str, object] = field(default_factory=dict)
+    stored_as: str = ""  # a classifier's name in model files, if it is not `name`
+
+    @property
+    def class_name(self) -> str:
+        return self.home.partition(":")[2]
+
+    @property
+    def module(self) -> str:
+        return f"tsinsight.{self.home.partition(':')[0]}"
+
+    def load(self) -> type[Any]:
+        return getattr(import_module(self.module), self.class_name)
+
+    def build(self, **settings: object) -> Any:
+        return self.load()(**{**self.settings, **settings})
+
+
+def _by_name(*methods: Method) -> dict[str, Method]:
+    return {method.name: method for method in methods}
+
+
+SELECTORS = _by_name(
+    Method("insight", "selection.insight:Insight"),
+    Method("insight-good", "selection.insight:Insight", {"criterion": "good"}),
+    Method("insight-relative", "selection.insight:Insight", {"criterion": "relative"}),
+    Method("insight-xi", "selection.insight:Insight", {"criterion": "xi"}),
+    Method("margin", "selection.margin:MarginSelector"),
+    Method("medoids", "selection.medoids:MedoidSelector"),
+    Method("random", "selection.stratified:RandomSelector"),
+    Method("fastaward", "selection.fast_award:FastAward"),
+    Method("fastaward-all", "selection.fast_award:FastAward", {"voters": "all"}),
+    Method("naive-rank", "selection.naive_rank:NaiveRank"),
+    Method("naive-rank-all", "selection.naive_rank:NaiveRank", {"voters": "all"}),
+    Method("cnn", "selection.condensed:CondensedNN"),
+    Method("enn", "selection.edited:EditedNN"),
+    Method("drop3", "selection.drop3:Drop3"),
+    Method("icf", "selection.icf:Icf"),
+    Method("ib3", "selection.ib3:Ib3"),
+)
+REFINED = Method("refined-", "selection.refined:Refined")  # goes before another selector's name
+CLASSIFIERS = _by_name(
+    Method("1nn", "classification.neighbors:NeighborsClassifier", stored_as="neighbors"),
+    Method("knn", "classification.neighbors:NeighborsClassifier", {"k": 5}, "neighbors"),
+    Method("centrality", "classification.centrality:CentralityClassifier"),
+    Method("hw-knn", "classification.hubness_aware:HubnessClassifier", {"voting": "hw-knn"}, "hubness"),
+    Method("hfnn", "classification.hubness_aware:HubnessClassifier", {"voting": "hfnn"}, "hubness"),
+    Method(
+        "hfnn-weighted",
+        "classification.hubness_aware:HubnessClassifier",
+        {"voting": "hfnn", "weighted": True},
+        "hubness",
+    ),
+    Method("nhbnn", "classification.hubness_aware:HubnessClassifier", {"voting": "nhbnn"}, "hubness"),
+    Method("hiknn", "classification.hubness_aware:HubnessClassifier", {"voting": "hiknn"}, "hubness"),
+)
 DEFAULT_CLASSIFIERS = ("1nn", "centrality")
-REFINED = "refined-"
+MEASURES = _by_name(
+    Method("dtw", "distances.measures.dtw:DTW"),
+)
+METHODS = (*SELECTORS.values(), REFINED, *CLASSIFIERS.values(), *MEASURES.values())
+STORED_CLASSIFIERS = {method.stored_as or method.name: method for method in CLASSIFIERS.values()}
 
 
-def _build(name: str, known: dict[str, tuple[str, dict[str, Any]]], what: str) -> Any:
+def measure_name(metric: type) -> str:
+    """The name of a metric's class or, for a user's subclass, of the one that it inherits from."""
+    names = {(method.module, method.class_name): name for name, method in MEASURES.items()}
+    homes = ((base.__module__, base.__name__) for base in metric.__mro__)
+    return next(names[home] for home in homes if home in names)
+
+
+def _build(name: str, known: Mapping[str, Method], what: str) -> Any:
     if name in known:
-        class_name, settings = known[name]
-        return getattr(import_module("tsinsight"), class_name)(**settings)
+        return known[name].build()
     module, _, class_name = name.partition(":")
     if not (module and class_name):
         raise ValueError(f"There is no {what} {name!r}. Choose from {', '.join(known)}, or give module:Class.")
@@ -54,8 +101,9 @@ def _build(name: str, known: dict[str, tuple[str, dict[str, Any]]], what: str) -
 
 
 def build_selector(name: str) -> Any:
-    if name.startswith(REFINED):
-        return import_module("tsinsight").Refined(build_selector(name.removeprefix(REFINED)))
+    """One of ours by its name, or a user's own class, which may be anything."""
+    if name.startswith(REFINED.name):
+        return REFINED.build(selector=build_selector(name.removeprefix(REFINED.name)))
     return _build(name, SELECTORS, "method")
 
 
@@ -63,8 +111,9 @@ def build_classifiers(names: Iterable[str], k: int | None = None) -> dict[str, A
     """`k` applies to those of our classifiers that let several neighbours vote."""
     classifiers = {name: _build(name, CLASSIFIERS, "classifier") for name in names}
     if k is not None:
-        if not (voting := classifiers.keys() & CLASSIFIERS.keys() - DEFAULT_CLASSIFIERS):
+        voting = [model for name, model in classifiers.items() if name in CLASSIFIERS and getattr(model, "k", 1) > 1]
+        if not voting:
             raise ValueError("-k applies to knn and the hubness-aware classifiers, and none of them is chosen.")
-        for name in voting:
-            classifiers[name].set_params(k=k)
+        for model in voting:
+            model.set_params(k=k)
     return classifiers

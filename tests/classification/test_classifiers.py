@@ -194,7 +194,9 @@ def test_bad_settings(model):
     ],
 )
 def test_hubness_aware_worked_example(voting, weighted, query, probability):
-    model = ts.HubnessClassifier(voting, 2, count_k=1, weighted=weighted).fit(SURVEY_SERIES, SURVEY_LABELS)
+    model = ts.HubnessClassifier(voting, 2, count_k=1, weighted=weighted)
+    # The survey's NHBNN does not count a series as its own neighbour.
+    model.set_params(include_self=voting != "nhbnn").fit(SURVEY_SERIES, SURVEY_LABELS)
     assert model.predict_proba([[query]])[0, 0] == pytest.approx(probability, abs=1e-6)
 
 

@@ -1,6 +1,7 @@
 """What shows only in a process of its own: imports, the cache of compiled code, and signals."""
 
 import os
+import runpy
 import signal
 import subprocess
 import sys
@@ -81,6 +82,7 @@ main()
 
 
 def test_the_public_names_all_load():
-    assert sorted(ts.__all__) == sorted(ts._HOMES)
+    stub = runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "write_stub.py"))["stub"]()
+    assert (PACKAGE / "__init__.pyi").read_text() == stub, "Run scripts/write_stub.py."
     assert all(getattr(ts, name).__doc__ for name in ts.__all__)
     assert (PACKAGE / "py.typed").exists()

@@ -14,11 +14,15 @@ from tslearn.metrics import cdist_dtw
 import tsinsight as ts
 from tsinsight.data.checks import check_series
 from tsinsight.engine.backends import cpu as index_module
-from tsinsight.engine.backends.cpu import SeriesIndex
+from tsinsight.engine.backends.cpu import CpuIndex
 from tsinsight.engine.paths import sum_along_paths
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*swap the axes")
 seeds, radii, channel_counts = st.integers(0, 10**6), st.none() | st.integers(0, 12), st.sampled_from([1, 1, 3])
+
+
+def index_of(X, radius):
+    return CpuIndex(check_series(X), ts.DTW(radius).fix(1).alignment)
 
 
 @given(seeds, st.integers(1, 19), st.integers(1, 22), st.integers(1, 22), channel_counts, st.booleans(), radii)
@@ -86,7 +90,7 @@ def test_pruned_search_equals_the_matrix(distortion, seed, count, length, channe
     distort = DISTORTIONS[distortion]
     Y = distort(walks(seed, count, length, channels, ragged))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(SeriesIndex, "_pruning_may_pay", lambda *_: True)
+        patch.setattr(CpuIndex, "_pruning_may_pay", lambda *_: True)
         assert_search_equals_matrix(Y, None, k, radius)
         assert_search_equals_matrix(
             distort(walks(seed + 1, 11, max(1, length + 3 * shift), channels, ragged)), Y, k, radius
@@ -97,7 +101,7 @@ def test_pruned_search_equals_the_matrix(distortion, seed, count, length, channe
 @given(seeds, st.integers(6, 90), st.integers(1, 20), channel_counts, st.booleans(), radii, st.integers(1, 5))
 def test_search_over_one_triangle_equals_the_matrix(distortion, seed, count, length, channels, ragged, radius, k):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(SeriesIndex, "_triangle_pays", lambda *_: True)
+        patch.setattr(CpuIndex, "_triangle_pays", lambda *_: True)
         patch.setattr(index_module, "_TILE_ENTRIES", 256)  # many tiles, which threads merge in any order
         X = DISTORTIONS[distortion](walks(seed, count, length, channels, ragged))
         assert_search_equals_matrix(X, None, k, radius)
@@ -120,7 +124,7 @@ def test_search_as_it_is_chosen_equals_the_matrix(radius):
 
 
 def test_a_bound_that_equals_the_answer_prunes_nothing(monkeypatch):
-    monkeypatch.setattr(SeriesIndex, "_pruning_may_pay", lambda *_: True)
+    monkeypatch.setattr(CpuIndex, "_pruning_may_pay", lambda *_: True)
     distances, indices = ts.dtw_neighbors([[0, 0, 0]], [[5, 5, 5]] + [[1, 1, 1], [-1, -1, -1]] * 40, k=2)
     assert distances.tolist() == [[3**0.5] * 2]
     assert indices.tolist() == [[1, 2]]
@@ -129,7 +133,7 @@ def test_a_bound_that_equals_the_answer_prunes_nothing(monkeypatch):
 def test_squares_that_share_a_root_tie(monkeypatch):
     Y = [[1.0, 2.0**-26], [1.0, 0.0]]  # squares 1 + 2^-52 and 1
     assert ts.dtw_matrix([[0, 0]], Y, 0).tolist() == [[1.0, 1.0]]
-    monkeypatch.setattr(SeriesIndex, "_pruning_may_pay", lambda *_: True)
+    monkeypatch.setattr(CpuIndex, "_pruning_may_pay", lambda *_: True)
     assert ts.dtw_neighbors([[0, 0]], Y, window=0)[1].tolist() == [[0]]
 
 
@@ -157,16 +161,16 @@ def test_path_sums_equal_plain_paths(seed, length, channels, ragged, radius):
     for row, owner in enumerate(owners):
         for i, j in naive.path(P[owner], X[row], radius):
             expected[owner, i] += weights[row] * (X[row, j] - P[owner, i])
-    sums = sum_along_paths(prototypes, SeriesIndex(check_series(X), radius), owners, np.arange(21), weights)
+    sums = sum_along_paths(prototypes, index_of(X, radius), owners, np.arange(21), weights)
     np.testing.assert_allclose(sums, expected, atol=1e-10)
 
 
 def test_a_pickled_index_leaves_its_cpu_specific_screen_behind():
     series = check_series(walks(0, 300, 64))
-    index = SeriesIndex(series, 5)
+    index = index_of(series, 5)
     expected = index.nearest(series, 2)
     copy = pickle.loads(pickle.dumps(index))
-    assert "_screen" in vars(index) and "_screen" not in vars(copy)
+    assert index._screens.is_built and not copy._screens.is_built
     np.testing.assert_array_equal(copy.nearest(series, 2), expected)
 
 
@@ -200,6 +204,7 @@ np.savez(sys.argv[1], ts.dtw_matrix(X, window=6), *ts.dtw_neighbors(X, k=3, wind
 """
 
 
+@pytest.mark.slow
 def test_the_other_lane_count_gives_the_same_bits(tmp_path):
     X = walks(2, 200, 50, ragged=True)
     np.save(tmp_path / "x.npy", X)

@@ -10,8 +10,8 @@ from scipy.stats import wilcoxon
 from sklearn.neighbors import KNeighborsClassifier
 
 import tsinsight as ts
-from tsinsight.classification.base import PrototypeClassifier
-from tsinsight.distances.elastic import DtwDistances
+from tsinsight.classification.training import Training
+from tsinsight.distances.elastic import ElasticDistances
 from tsinsight.experiments import clock, comparison
 from tsinsight.experiments.plots import indistinct_runs
 from tsinsight.experiments.protocols import Pool, Protocol
@@ -63,14 +63,14 @@ def test_accuracy_is_that_of_the_estimators_fitted_inside_each_fold(shape):
 
 
 def test_test_labels_reach_neither_selection_nor_window_nor_sigma(monkeypatch):
-    learned, fit = [], PrototypeClassifier._fit_selection
+    learned, fit = [], Training.learn
 
-    def spy(self, selection, labels):
-        fit(self, selection, labels)
-        learned.append((self.prototypes_.tolist(), self.radius_, self.sigma_))
-        return self
+    def spy(training, model, selection):
+        fit(training, model, selection)
+        learned.append((model.prototypes_.tolist(), model.radius_, model.sigma_))
+        return model
 
-    monkeypatch.setattr(PrototypeClassifier, "_fit_selection", spy)
+    monkeypatch.setattr(Training, "learn", spy)
     data = dataset()
     selectors = {"insight": ts.Insight(), "award": ts.FastAward(), "moved": ts.Refined(ts.MarginSelector())}
     tables = [
@@ -228,7 +228,7 @@ def test_find_budget_takes_the_smallest_that_qualifies():
 
 def test_find_budget_learns_a_window_once_per_fold(monkeypatch):
     calls = []
-    monkeypatch.setattr(DtwDistances, "best_radius", lambda *_: calls.append(1) or 2)
+    monkeypatch.setattr(ElasticDistances, "best_radius", lambda *_: calls.append(1) or 2)
     X, y = bumps(0)
     pd.testing.assert_frame_equal(ts.find_budget(X, y, metric=ts.DTW("auto")).curve, ts.find_budget(X, y).curve)
     assert len(calls) == 5

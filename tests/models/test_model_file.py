@@ -71,7 +71,7 @@ def test_what_cannot_be_saved(tmp_path):
 
 def test_foreign_and_newer_files(tmp_path):
     arrays = dict(np.load(STORED / "v1-neighbors.npz"))
-    newer = json.dumps(json.loads(arrays["header"].item()) | {"version": 2})
+    newer = json.dumps(json.loads(arrays["header"].item()) | {"version": 3})
     for content, message in [({"X": [1]}, "not a tsinsight model"), (arrays | {"header": newer}, "Upgrade")]:
         np.savez(tmp_path / "model.npz", **content)
         with pytest.raises(ValueError, match=message):

@@ -28,6 +28,8 @@ def signatures():
     found = {}
     for name in ts.__all__:
         public = getattr(ts, name)
+        if inspect.isclass(public) and issubclass(public, Warning):
+            continue
         found[name] = parameters(public)
         if inspect.isclass(public):
             for method, function in inspect.getmembers(public, inspect.isfunction):

@@ -11,11 +11,18 @@ from numba.core.codegen import get_host_cpu_features
 import tsinsight as ts
 
 RECORDS = sorted(Path(__file__).parent.glob("*.json"))
+EXEMPT = [
+    ("signatures", "Refined.select"),  # a hook, documented as not to be called
+    ("selections", "nhbnn"),  # a wrong result: it ignored include_self
+]
 
 
 @pytest.fixture(params=RECORDS, ids=lambda path: path.stem)
 def released(request, cli):
-    return json.loads(request.param.read_text(encoding="utf-8"))
+    record = json.loads(request.param.read_text(encoding="utf-8"))
+    for part, name in EXEMPT:
+        record[part].pop(name, None)
+    return record
 
 
 def test_calls_keep_working(released):
@@ -42,7 +49,8 @@ def test_no_name_goes_missing(released, part):
 
 @pytest.mark.parametrize("part", [observe.written_files, observe.selections])
 def test_results_stay_the_same(released, part):
-    assert part() == released[part.__name__]
+    today = part()
+    assert {name: today[name] for name in released[part.__name__]} == released[part.__name__]
 
 
 @pytest.mark.skipif("-fma" in get_host_cpu_features().split(","), reason="the record is of fused multiply-add")

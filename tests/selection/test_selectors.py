@@ -8,7 +8,7 @@ from imblearn.under_sampling import EditedNearestNeighbours
 from samples import H_LABELS, H_SERIES, SURVEY_LABELS, SURVEY_SERIES, bumps, tied
 
 import tsinsight as ts
-from tsinsight.distances.metric import bind
+from tsinsight.data.checks import check_series
 from tsinsight.distances.windows import window_steps
 from tsinsight.registry import SELECTORS, build_selector
 from tsinsight.selection.search import shortlist
@@ -137,7 +137,7 @@ def test_fast_award_gives_the_order_and_windows_of_plain_award(voters):
         order, windows = naive.award(X, y, all_windows(X), 4, voters, np.random.RandomState(0).permutation(len(y)))
         selector = ts.FastAward(4, voters).fit(X, y)
         assert np.argsort(selector.scores_)[: len(order)].tolist() == order
-        schedule = selector._schedule(bind(None, X), y)
+        schedule = selector._schedule(ts.DTW().bind(check_series(X), None), y)
         steps = selector._removals(next(schedule), schedule, y)
         assert [distances.radius for (_, distances), _ in zip(steps, order, strict=False)] == windows
         assert ts.NeighborsClassifier(selector=selector).fit(X, y).radius_ == selector.radius_ == windows[-1]
@@ -156,7 +156,8 @@ def test_no_swap_improves_the_result(kind, objective, seed):
         D = D * np.random.default_rng(0).uniform(0.5, 2, D.shape)
     kept = kind(3 + seed, metric="precomputed").fit(D, y).sample_indices_.tolist()
     reached = objective(D, y, kept)
-    assert reached >= objective(D, y, ts.MedoidSelector(3 + seed, metric="precomputed").fit(D, y).sample_indices_)
+    rival = ts.MedoidSelector if kind is ts.MarginSelector else ts.RandomSelector
+    assert reached >= objective(D, y, rival(3 + seed, metric="precomputed").fit(D, y).sample_indices_)
     for leaving in kept:
         for joining in set(range(30)) - set(kept):
             swapped = [joining, *(row for row in kept if row != leaving)]

@@ -1,38 +1,62 @@
-"""The one `fit` of every classifier: check, select, learn from the full set, and keep only the prototypes."""
+"""What every classifier shares. A subclass checks its settings, learns from the full set, and gives probabilities."""
 
+import copy
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Any, ClassVar, Self
+from collections.abc import Callable
+from typing import Any, ClassVar, Generic, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.exceptions import NotFittedError
+from sklearn.metrics import accuracy_score
 
+from tsinsight.classification.missed_classes import lost_by_voting
+from tsinsight.classification.state import Knowledge, Learned, Prototypes, State
+from tsinsight.classification.training import Training
 from tsinsight.data.containers import text_columns
-from tsinsight.data.labels import Labels, check_labels
-from tsinsight.data.series import Floats, Indices, SeriesSet, to_user_layout
-from tsinsight.distances.base import Distances, Reference, places_in
-from tsinsight.distances.metric import MetricEstimator, bind, measure_alike, settle_window
-from tsinsight.selection.base import Selection, Selector, check_selector, run_selector
+from tsinsight.data.labels import Labels, check_labels, decoded
+from tsinsight.data.series import Floats, Indices, to_user_layout
+from tsinsight.distances.base import Metric, Rows
+from tsinsight.distances.binding import MetricEstimator, as_metric
+from tsinsight.selection.base import own_metric
+from tsinsight.selection.result import Selection
+from tsinsight.support.limits import require_memory
 from tsinsight.support.notes import warn
+from tsinsight.support.tiles import split
+
+_CHUNK_ENTRIES = 2**22  # queries times classes, at a time
 
 
-class PrototypeClassifier(ClassifierMixin, MetricEstimator, ABC):
-    selector: Any
-    _columns: Sequence[str] = ()  # of the DataFrame that it was fitted on
-    _takes_similarities: ClassVar[bool] = False
-    # What a model file holds beside the prototypes, with each array's axes: (p)rototypes, (c)lasses, (g)raphs.
-    _learned: ClassVar[dict[str, str]] = {}
+class PrototypeClassifier(ClassifierMixin, MetricEstimator, ABC, Generic[Knowledge]):
+    """The `__tsinsight_*__` members are for the training path and the model file; they are no part of the API."""
+
+    selector: object
+    __tsinsight_learned__: ClassVar[type[Learned]] = Learned
+    __tsinsight_takes_similarities__: ClassVar[bool] = False
 
     def fit(self, X: Any, y: Any) -> Self:
         """X is (n, length[, channels]), a list of series, or an (n, n) precomputed matrix; y is (n,)."""
-        distances, labels = self._check_fit(X, y)
-        own = self.selector._own_metric() if isinstance(self.selector, Selector) else None
-        if own is not None and not measure_alike(own, self.metric):
+        training = Training.check(self, X, y)
+        own = own_metric(self.selector)
+        if own is not None and as_metric(own, allow_similarity=True).essence != training.metric.essence:
             warn("The selector's metric is ignored inside a classifier. Set the classifier's.")
-        self._columns = text_columns(X)
-        selection = run_selector(self.selector, settle_window(self.metric, distances, labels), labels)
-        return self._fit_selection(selection, labels)
+        return training.learn(self, training.select(self.selector))
+
+    def predict(self, X: Any) -> Any:
+        """The label of each series, (n,)."""
+        winners = self._in_chunks(self._decide, self._queries(X))
+        return self.classes_[winners]
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Each class's probability, (n, classes)."""
+        queries = self._queries(X)
+        require_memory(16 * len(queries) * len(self.classes_), "A probability for each series and class")
+        return self._in_chunks(self._probabilities, queries)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of the series that get their own label."""
+        return accuracy_score(decoded(y), decoded(self.predict(X)), sample_weight=sample_weight)
 
     def nearest_prototype(self, X: Any) -> tuple[Floats, Indices]:
         """For each series, the distance to its nearest prototype, and that one's place among the prototypes.
@@ -40,70 +64,82 @@ class PrototypeClassifier(ClassifierMixin, MetricEstimator, ABC):
         The place indexes `prototypes_`, `prototype_labels_` and `sample_indices_`. With `metric="similarity"`,
         the distance is minus the similarity.
         """
-        distances, places = self._nearest(X, 1)
+        queries = self._queries(X)
+        distances, places = self._state.prototypes.nearest(queries, 1)
         return distances[:, 0], places[:, 0]
 
     @abstractmethod
-    def _check_settings(self, classes: int | None) -> None:
-        """`classes` is their number, or None while it is unknown."""
+    def _check_settings(self, metric: Metric, labels: Labels | None) -> None:
+        """`labels` is None while the data is unknown."""
 
-    def _learn(self, selection: Selection, labels: Labels) -> None:
-        """Set the attributes in `_learned`. The prototypes are in place, and the full set is still at hand."""
+    @abstractmethod
+    def _learn(self, prototypes: Prototypes, selection: Selection, labels: Labels) -> tuple[Prototypes, Knowledge]:
+        """The prototypes to keep, and what is learned beside them. The full set is in `selection.distances`."""
 
-    def _doubt_k(self, k: int) -> None:
-        if k >= len(self._codes) > 1:
-            warn(
-                f"With k = {k}, every prototype votes on every series, which may all get one label. "
-                "Lower k, or keep more series."
-            )
+    @abstractmethod
+    def _probabilities(self, queries: Rows) -> Floats:
+        """From `self._state` alone. The queries are checked, and in the metric's view."""
 
-    def _check_labels(self, y: Any, count: int) -> Labels:
+    def _decide(self, queries: Rows) -> Indices:
+        """Each query's place in `classes_`."""
+        return self._probabilities(queries).argmax(axis=1)
+
+    def _missed_classes(self, selection: Selection, labels: Labels) -> Indices:
+        """The classes that have prototypes, and that this fitted model still never predicts."""
+        return lost_by_voting(
+            lambda rows: self._in_chunks(self._decide, rows), self._state.prototypes, selection, labels
+        )
+
+    def __tsinsight_labels__(self, y: object, count: int) -> Labels:
         return check_labels(y, count)
 
-    def _check_fit(self, X: Any, y: Any) -> tuple[Distances, Labels]:
-        distances = bind(self.metric, X, allow_similarity=self._takes_similarities)
-        labels = self._check_labels(y, len(distances))
-        self._check_settings(len(labels.classes) if labels.classes.ndim == 1 else labels.classes.shape[1])
-        check_selector(self.selector, distances)
-        return distances, labels
+    def __tsinsight_check__(self, metric: Metric, labels: Labels | None) -> None:
+        self._check_settings(metric, labels)
 
-    def _fit_selection(self, selection: Selection, labels: Labels) -> Self:
-        distances, rows = selection.among_prototypes()
-        self._hold(
-            distances.reference(rows).local(),
-            selection.prototypes(),
-            selection.indices,
-            labels.classes,
-            selection.codes,
-        )
-        self.n_features_in_ = selection.distances.as_array().shape[1]
-        self._learn(selection, labels)
-        return self
+    def __tsinsight_learn__(self, training: Training, selection: Selection, prototypes: Prototypes) -> Indices:
+        """Set the state, and return the classes that will never be predicted."""
+        prototypes, learned = self._learn(prototypes, selection, training.labels)
+        names = training.columns, training.channel_names
+        self.__tsinsight_state__ = State(self._frozen_settings(), prototypes, learned, training.rows.shape[1], *names)
+        return np.empty(0, np.intp) if prototypes.is_multilabel else self._missed_classes(selection, training.labels)
 
-    def _hold(
-        self, reference: Reference, series: SeriesSet | None, rows: Indices, classes: Any, codes: Indices
-    ) -> None:
-        self._reference, self._class_table, self._codes = reference, classes, codes
-        # Multilabel targets have a row of flags where others have a label.
-        self.classes_ = classes if classes.ndim == 1 else np.arange(classes.shape[1])
-        self.prototypes_ = None if series is None else to_user_layout(series.values)
-        self.prototype_labels_ = classes[codes]
-        self.sample_indices_ = rows
-        self.radius_ = reference.radius
+    @property
+    def __tsinsight_state__(self) -> State[Self, Knowledge]:
+        if "_state" not in vars(self):  # scikit-learn's own test costs as much as a small prediction
+            raise NotFittedError(f"This {type(self).__name__} instance is not fitted yet. Call fit first.")
+        return self._state
 
-    def _queries(self, X: Any) -> Any:
-        if not hasattr(self, "_reference"):  # the library's own test costs as much as a small prediction
-            check_is_fitted(self, "_reference")
-        if self._columns and (columns := text_columns(X)) != self._columns and sorted(columns) == sorted(self._columns):
-            raise ValueError("X has the columns that the model was fitted on, but in another order.")
-        return self._reference.check(X)
+    @__tsinsight_state__.setter
+    def __tsinsight_state__(self, state: State[Self, Knowledge]) -> None:
+        self._state: State[Self, Knowledge] = state
+        prototypes, series = state.prototypes, state.prototypes.reference.series
+        self.classes_ = np.arange(prototypes.classes.shape[1]) if prototypes.is_multilabel else prototypes.classes
+        self.prototypes_ = None if series is None else to_user_layout(series.values).copy()
+        self.prototype_labels_ = prototypes.classes[prototypes.codes]
+        self.sample_indices_ = prototypes.rows
+        self.radius_ = prototypes.reference.radius
+        self.n_features_in_ = state.features
+        self.__dict__.update(self._shown(state.learned))
 
-    def _nearest(self, X: Any, k: int) -> tuple[Floats, Indices]:
-        queries = self._queries(X)
-        return self._reference.nearest(queries, min(k, len(self._codes)))
+    def _shown(self, learned: Knowledge) -> dict[str, object]:
+        """The subclass's own fitted attributes."""
+        return {}
 
-    def _nearest_to_training(self, selection: Selection, k: int, rows: Indices | None = None) -> tuple[Floats, Indices]:
-        """The prototypes nearest to training series, each leaving out the prototype that it became."""
-        distances = selection.distances
-        own = places_in(selection.indices, len(distances))
-        return self._reference.nearest(distances.queries(rows), k, own if rows is None else own[rows])
+    def _frozen_settings(self) -> Self:
+        given = {name: value for name, value in vars(self).items() if name[0] != "_" and name[-1] != "_"}
+        frozen = object.__new__(type(self))
+        frozen.__dict__.update(copy.deepcopy(given | {"selector": None, "metric": None}))
+        return frozen
+
+    def _queries(self, X: object) -> Rows:
+        state = self.__tsinsight_state__
+        if state.columns:
+            columns = tuple(text_columns(X))
+            if columns != state.columns and sorted(columns) == sorted(state.columns):
+                raise ValueError("X has the columns that the model was fitted on, but in another order.")
+        return state.prototypes.reference.check(X)
+
+    def _in_chunks(self, work: Callable[[Rows], NDArray[Any]], queries: Rows) -> NDArray[Any]:
+        """So that memory does not grow with queries times classes."""
+        parts = split(len(queries), _CHUNK_ENTRIES // len(self.classes_))
+        return work(queries) if len(parts) == 1 else np.concatenate([work(queries[part]) for part in parts])

@@ -1,20 +1,29 @@
-from typing import Any, ClassVar
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import softmax
 
 from tsinsight.classification.base import PrototypeClassifier
+from tsinsight.classification.state import Learned, Prototypes, stored
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Floats, Indices
-from tsinsight.distances.metric import DTW
+from tsinsight.distances.base import Metric, Rows
+from tsinsight.distances.binding import MetricArgument
 from tsinsight.hubs.counts import count_by_class
-from tsinsight.selection.base import Selection
+from tsinsight.selection.result import Selection
 from tsinsight.support.arguments import check_choice, check_count
+from tsinsight.support.limits import require_memory
 
 _FUZZY_SMOOTHING = 0.001
 
 
-class HubnessClassifier(PrototypeClassifier):
+@dataclass(frozen=True, eq=False)
+class Votes(Learned):
+    votes: Floats = stored("pc")  # what a prototype adds to each class's score when it is a neighbour
+    class_sizes: Floats = stored("c")
+
+
+class HubnessClassifier(PrototypeClassifier[Votes]):
     """k-NN in which a prototype's vote depends on whose neighbour it was in training.
 
     Parameters
@@ -27,14 +36,14 @@ class HubnessClassifier(PrototypeClassifier):
     weighted : bool or None
         Weigh votes by 1/d^2; neighbours at distance 0 then vote alone. None does so for "hiknn" only.
     include_self : bool
-        For "hfnn" and "hiknn", count each prototype as its own neighbour too.
+        Count each prototype as its own neighbour too. "hw-knn" counts only other classes, so it is unaffected.
     counts : "training" or "prototypes"
         Who is counted after selection: every training series, which is unbiased, or only the prototypes.
     selector, metric
         As in `NeighborsClassifier`, whose attributes it also has.
     """
 
-    _learned: ClassVar[dict[str, str]] = {"_votes": "pc", "_class_sizes": "c"}
+    __tsinsight_learned__ = Votes
 
     def __init__(
         self,
@@ -45,8 +54,8 @@ class HubnessClassifier(PrototypeClassifier):
         weighted: bool | None = None,
         include_self: bool = True,
         counts: str = "training",
-        selector: Any = None,
-        metric: DTW | str | None = None,
+        selector: object = None,
+        metric: MetricArgument = None,
     ) -> None:
         self.voting = voting
         self.k = k
@@ -57,23 +66,18 @@ class HubnessClassifier(PrototypeClassifier):
         self.selector = selector
         self.metric = metric
 
-    def predict(self, X: Any) -> Any:
-        """The most probable label of each series, (n,)."""
-        winners = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[winners]
-
-    def predict_proba(self, X: Any) -> Floats:
-        """The class scores, scaled to sum to 1, (n, classes)."""
-        distances, places = self._nearest(X, self.k)
-        weighted = self.voting == "hiknn" if self.weighted is None else self.weighted
+    def _probabilities(self, queries: Rows) -> Floats:
+        settings, learned = self._state.settings, self._state.learned
+        distances, places = self._state.prototypes.nearest(queries, settings.k)
+        weighted = settings.voting == "hiknn" if settings.weighted is None else settings.weighted
         weights = _inverse_squares(distances) if weighted else np.ones_like(distances)
-        scores = sum(weights[:, [rank]] * self._votes[places[:, rank]] for rank in range(places.shape[1]))
-        if self.voting == "nhbnn":
+        scores = sum(weights[:, [rank]] * learned.votes[places[:, rank]] for rank in range(places.shape[1]))
+        if settings.voting == "nhbnn":
             with np.errstate(divide="ignore"):
-                return softmax(scores + np.log(self._class_sizes), axis=1)
+                return softmax(scores + np.log(learned.class_sizes), axis=1)
         return scores / np.sum(scores, axis=1, keepdims=True)
 
-    def _check_settings(self, classes: int | None) -> None:
+    def _check_settings(self, metric: Metric, labels: Labels | None) -> None:
         check_choice(self.voting, "voting", ("hw-knn", "hfnn", "nhbnn", "hiknn"))
         check_choice(self.counts, "counts", ("training", "prototypes"))
         check_count(self.k, "k")
@@ -82,34 +86,35 @@ class HubnessClassifier(PrototypeClassifier):
         if self.weighted and self.voting == "nhbnn":
             raise ValueError("NHBNN multiplies probabilities, so it has no distance-weighted form.")
 
-    def _learn(self, selection: Selection, labels: Labels) -> None:
-        self._doubt_k(self.k)
-        total, classes = len(self._codes), len(labels.classes)
+    def _learn(self, prototypes: Prototypes, selection: Selection, labels: Labels) -> tuple[Prototypes, Votes]:
+        total, classes = len(prototypes), len(labels.classes)
+        require_memory(40 * total * classes, "A vote for each prototype and class", "Keep fewer series.")
         k = min(self.k if self.count_k is None else self.count_k, total)
         if self.counts == "training":
-            voters, neighbors = labels.codes, self._nearest_to_training(selection, k)[1]
+            voters, neighbors = labels.codes, prototypes.nearest_to_training(selection, k)[1]
         else:
             distances, rows = selection.among_prototypes()
-            voters, neighbors = self._codes, self._reference.nearest(distances.queries(rows), k, np.arange(total))[1]
-        self._class_sizes = np.bincount(voters, minlength=classes).astype(np.float64)
-        self._votes = self._cast_votes(count_by_class(neighbors, voters, total, classes), len(voters))
+            voters = prototypes.codes
+            neighbors = prototypes.reference.nearest(distances.queries(rows), k, np.arange(total))[1]
+        class_sizes = np.bincount(voters, minlength=classes).astype(np.float64)
+        counts = count_by_class(neighbors, voters, total, classes)
+        return prototypes, Votes(self._cast_votes(counts, prototypes.codes, class_sizes), class_sizes)
 
-    def _cast_votes(self, counts: Indices, voters: int) -> Floats:
-        """What each prototype adds to each class's score when it is a neighbour."""
-        classes = counts.shape[1]
-        own = self._codes[:, None] == np.arange(classes)
+    def _cast_votes(self, counts: Indices, codes: Indices, class_sizes: Floats) -> Floats:
+        classes = len(class_sizes)
+        own = codes[:, None] == np.arange(classes)
         if self.voting == "hw-knn":
             bad = (counts * ~own).sum(axis=1, keepdims=True)
             return own * np.exp(-(bad - bad.mean()) / (bad.std() or 1.0))
-        if self.voting == "nhbnn":
-            return np.log((counts + 1) / (self._class_sizes + classes))
         counts = counts + own * bool(self.include_self)
+        if self.voting == "nhbnn":
+            return np.log((counts + 1) / (class_sizes + classes))
         occurrences = counts.sum(axis=1, keepdims=True)
         if self.voting == "hfnn":
             return (counts + _FUZZY_SMOOTHING) / (occurrences + _FUZZY_SMOOTHING * classes)
         # Never being a neighbour is taken as being one once: as surprising as it gets, so the label alone votes.
         occurrences = np.maximum(occurrences, 1)
-        most = np.log2(max(voters, 2))
+        most = np.log2(max(class_sizes.sum(), 2))
         information = most - np.log2(occurrences)
         span = most - information.min()
         alpha = (information - information.min()) / span if span else 1.0

@@ -1,18 +1,19 @@
-from typing import Any
-
 import numpy as np
 
 from tsinsight.classification.base import PrototypeClassifier
-from tsinsight.data.labels import Labels, count_votes
+from tsinsight.classification.state import Learned, Prototypes
+from tsinsight.data.labels import Labels, elect
 from tsinsight.data.series import Floats, Indices
-from tsinsight.distances.metric import DTW
-from tsinsight.selection.base import Selection
+from tsinsight.distances.base import Metric, Rows
+from tsinsight.distances.binding import MetricArgument
+from tsinsight.selection.result import Selection
 from tsinsight.support.arguments import check_count
-from tsinsight.support.notes import warn
 
 
-class NeighborsClassifier(PrototypeClassifier):
-    """The vote of the k nearest prototypes. Of tied classes, the nearest neighbour's wins.
+class NeighborsClassifier(PrototypeClassifier[Learned]):
+    """The vote of the k nearest prototypes. `predict_proba` gives each class's share of the votes.
+
+    Of tied classes, the nearest neighbour's wins. That need not be the first, which `argmax` of the shares would give.
 
     Parameters
     ----------
@@ -30,37 +31,38 @@ class NeighborsClassifier(PrototypeClassifier):
     radius_ : the DTW radius in steps, fixed at `fit`
     """
 
-    def __init__(self, k: int = 1, *, selector: Any = None, metric: DTW | str | None = None) -> None:
+    def __init__(self, k: int = 1, *, selector: object = None, metric: MetricArgument = None) -> None:
         self.k = k
         self.selector = selector
         self.metric = metric
 
-    def predict(self, X: Any) -> Any:
-        """The label of each series, (n,)."""
-        winners = self._vote(X)[1]
-        return self.classes_[winners]
-
-    def predict_proba(self, X: Any) -> Floats:
-        """Each class's share of the votes, (n, classes)."""
-        votes = self._vote(X)[0]
-        return votes / votes.sum(axis=1, keepdims=True)
-
-    def _check_settings(self, classes: int | None) -> None:
+    def _check_settings(self, metric: Metric, labels: Labels | None) -> None:
         check_count(self.k, "k")
 
-    def _learn(self, selection: Selection, labels: Labels) -> None:
-        kept = np.bincount(self._codes, minlength=len(self.classes_))
+    def _learn(self, prototypes: Prototypes, selection: Selection, labels: Labels) -> tuple[Prototypes, Learned]:
+        return prototypes, Learned()
+
+    def _probabilities(self, queries: Rows) -> Floats:
+        voters = self._voters(queries)
+        votes = np.zeros((len(voters), len(self.classes_)))
+        np.add.at(votes, (np.arange(len(voters))[:, None], voters), 1)
+        return votes / voters.shape[1]
+
+    def _decide(self, queries: Rows) -> Indices:
+        voters = self._voters(queries)
+        return voters[:, 0] if voters.shape[1] == 1 else elect(voters)
+
+    def _voters(self, queries: Rows) -> Indices:
+        """The classes of each query's neighbours, nearest first."""
+        prototypes = self._state.prototypes
+        return prototypes.codes[prototypes.nearest(queries, self._state.settings.k)[1]]
+
+    def _missed_classes(self, selection: Selection, labels: Labels) -> Indices:
+        kept = np.bincount(selection.codes, minlength=len(self.classes_))
         # A class can win only if the voters can be drawn so that no other class has more of them.
         sizes = np.unique(kept[kept > 0])
-        too_few = sizes[np.minimum.outer(sizes, kept).sum(axis=1) < min(self.k, len(self._codes))]
-        if len(outvoted := self.classes_[np.isin(kept, too_few)]):
-            warn(
-                f"Class {', '.join(map(str, outvoted))} has too few prototypes ever to win a vote of k = {self.k}. "
-                "Lower k, or keep more series."
-            )
-        else:
-            self._doubt_k(self.k)
-
-    def _vote(self, X: Any) -> tuple[Indices, Indices]:
-        places = self._nearest(X, self.k)[1]
-        return count_votes(self._codes[places], len(self.classes_))
+        too_few = sizes[np.minimum.outer(sizes, kept).sum(axis=1) < min(self.k, kept.sum())]
+        outvoted = np.flatnonzero(np.isin(kept, too_few))
+        if self.k == 1 or kept.sum() >= len(labels.codes):
+            return outvoted
+        return np.union1d(outvoted, super()._missed_classes(selection, labels))

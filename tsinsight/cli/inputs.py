@@ -7,7 +7,7 @@ from typing import Any
 
 from tsinsight.cli.options import parse_window
 from tsinsight.cli.terminal import note
-from tsinsight.distances.metric import DTW
+from tsinsight.distances.measures.dtw import DTW
 from tsinsight.io.datasets.lookup import Dataset, load_dataset, locate_dataset
 from tsinsight.io.formats.npz import read_npz
 from tsinsight.io.labels import align_labels
@@ -66,12 +66,6 @@ def read_training(
     if y is None:
         raise ValueError(f"{data} holds no labels. Give them with --labels FILE.")
     return Dataset(name, matrix, y, files=files)
-
-
-def accuracy(predicted: Any, y: Any) -> float:
-    """A file may hold as numbers the labels that a model has as text."""
-    ours, theirs = align_labels(predicted, y)
-    return float((ours == theirs).mean())
 
 
 def doubt_foreign_labels(classes: Any, y: Any, source: object) -> None:

@@ -4,10 +4,13 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tsinsight.reports.tables import Table, printable
 from tsinsight.support import progress
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 BAD_INPUT, INTERRUPTED = 2, 130  # exit codes
 
@@ -22,6 +25,23 @@ def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 def print_json(content: dict[str, Any]) -> None:
     print(json.dumps(content, default=lambda value: value.tolist(), allow_nan=False))
+
+
+def print_csv(table: "pd.DataFrame") -> None:
+    """Into a file or a pipe, the very bytes that --out writes, whatever the encoding and line ends of stdout."""
+    from tsinsight.reports.csv_tables import csv_report
+
+    if sys.stdout.isatty() or not hasattr(sys.stdout, "buffer"):
+        print(csv_report(table, printable), end="", flush=True)
+        return
+    try:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(csv_report(table).encode())
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:  # the reader has seen enough, as `head` does
+        raise
+    except OSError as error:
+        raise OSError(f"Cannot write to standard output: {error.strerror}.") from None
 
 
 def print_table(table: Table) -> None:

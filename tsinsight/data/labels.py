@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from tsinsight.data.series import Indices
 from tsinsight.support.notes import warn
 
+_MOST_NAMED = 10
+
 
 @dataclass(frozen=True, eq=False)
 class Labels:
@@ -18,6 +20,16 @@ class Labels:
     @property
     def sizes(self) -> Indices:
         return np.bincount(self.codes, minlength=len(self.classes))
+
+    @property
+    def outputs(self) -> int:
+        """The number of classes or, for multilabel targets, whose classes are rows of flags, of labels."""
+        return self.classes.shape[-1]
+
+    def take(self, rows: Indices) -> "Labels":
+        """Those of some series, numbered anew without the classes that they lack."""
+        present, codes = np.unique(self.codes[rows], return_inverse=True)
+        return Labels(self.classes[present], codes)
 
 
 def check_labels(y: Any, count: int) -> Labels:
@@ -55,10 +67,23 @@ def check_labels(y: Any, count: int) -> Labels:
     return Labels(classes, codes)
 
 
-def count_votes(neighbor_codes: Indices, classes: int) -> tuple[Indices, Indices]:
-    """Each row's votes per class, and its winner. Of tied classes, the nearest neighbour's wins. -1 does not vote."""
-    rows = np.arange(len(neighbor_codes))[:, None]
-    votes = np.zeros((len(neighbor_codes), classes + 1), np.intp)
-    np.add.at(votes, (rows, neighbor_codes), 1)
-    votes[:, -1] = 0
-    return votes[:, :-1], neighbor_codes[rows[:, 0], votes[rows, neighbor_codes].argmax(axis=1)]
+def elect(neighbor_codes: Indices) -> Indices:
+    """Each row's most frequent class. Of tied classes, the nearest neighbour's wins. -1 does not vote."""
+    rows = np.arange(len(neighbor_codes))
+    # A key per row and class that occurs, so that memory does not grow with the number of classes.
+    keys = rows[:, None] * (neighbor_codes.max() + 2) + neighbor_codes
+    _, places, counts = np.unique(keys.ravel(), return_inverse=True, return_counts=True)
+    votes = np.where(neighbor_codes < 0, 0, counts[places].reshape(keys.shape))
+    return neighbor_codes[rows, votes.argmax(axis=1)]
+
+
+def decoded(labels: Any) -> Any:
+    """Labels that are bytes, as SciPy's `loadarff` gives them, become text. Others stay as they are."""
+    array = np.asarray(labels)
+    are_bytes = array.dtype.kind == "S" or (array.dtype == object and all(isinstance(x, bytes) for x in array.flat))
+    return np.char.decode(array.astype(bytes), errors="backslashreplace") if are_bytes else labels
+
+
+def name_classes(classes: NDArray[Any]) -> str:
+    names = ", ".join(map(str, decoded(classes[:_MOST_NAMED])))
+    return names if len(classes) <= _MOST_NAMED else f"{names} and {len(classes) - _MOST_NAMED:,} more"

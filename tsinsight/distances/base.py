@@ -1,31 +1,89 @@
 """What selectors and classifiers may ask about distances."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from tsinsight.data.series import Floats, Indices
+from tsinsight.data.labels import Labels
+from tsinsight.data.series import Floats, Indices, SeriesSet
+
+if TYPE_CHECKING:
+    from tsinsight.distances.elastic import BoundMetric, ElasticDistances
+
+# Checked input, a series a row: the series themselves, or their distances to the training series.
+Rows: TypeAlias = SeriesSet | Floats
+
+
+class Metric(ABC):
+    """What a `metric=` argument stands for. `check` is quick; `bind` may take long, so all checks go between them."""
+
+    is_on_series: bool
+
+    @property
+    def has_paths(self) -> bool:
+        """Whether series can be moved along warping paths, to lower their distances."""
+        return False
+
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """As a message calls it."""
+
+    @property
+    @abstractmethod
+    def essence(self) -> object:
+        """Equal for metrics that give the same distances, wherever they run."""
+
+    @abstractmethod
+    def check(self, X: object) -> Rows:
+        """Check the metric's own settings, and a training set."""
+
+    @abstractmethod
+    def check_queries(self, X: object, training: Rows) -> None:
+        """Raise now what a model of `training` would raise for X."""
+
+    @abstractmethod
+    def take(self, rows: Rows, of: Indices, training: Indices) -> Rows:
+        """The series `of`, as input for a model of the series `training`."""
+
+    @abstractmethod
+    def bind(self, rows: Rows, labels: Labels | None) -> "Distances":
+        """The distances within a training set. Whatever is "auto" is learned here."""
 
 
 class Reference(ABC):
     """Some series of a training set, as a fitted model holds them: distances from new queries to those."""
 
     radius: int | None = None
+    similarity: bool = False  # whether its distances are negated similarities
+    series: SeriesSet | None = None  # as they were given; None for a precomputed matrix
 
-    def local(self) -> "Reference":
+    @abstractmethod
+    def for_model(self) -> "Reference":
         """The same without a cluster, which a fitted model outlives."""
-        return self
 
     @abstractmethod
-    def check(self, X: Any) -> Any:
-        """The queries in the form that the other methods take. It has a length, and can be sliced."""
+    def subset(self, places: Indices) -> "Reference": ...
 
     @abstractmethod
-    def matrix(self, queries: Any) -> Floats: ...
+    def check(self, X: object) -> Rows:
+        """The queries in the form that the other methods take."""
 
     @abstractmethod
-    def nearest(self, queries: Any, k: int, skip: Indices | None = None) -> tuple[Floats, Indices]: ...
+    def matrix(self, queries: Rows) -> Floats: ...
+
+    @abstractmethod
+    def nearest(self, queries: Rows, k: int, skip: Indices | None = None) -> tuple[Floats, Indices]: ...
+
+    @property
+    @abstractmethod
+    def metric(self) -> "Metric | str":
+        """The `metric=` that gives these distances, with nothing left to learn."""
+
+    def elastic(self) -> "BoundMetric":
+        """For methods that work on the series themselves. They have checked `Metric.is_on_series`."""
+        raise ValueError("This needs series, but a precomputed matrix holds only distances.")
 
 
 class Distances(ABC):
@@ -58,7 +116,7 @@ class Distances(ABC):
     def reference(self, among: Indices | None = None) -> Reference: ...
 
     @abstractmethod
-    def queries(self, of: Indices | None = None) -> Any:
+    def queries(self, of: Indices | None = None) -> Rows:
         """Training series as queries for a `Reference`."""
 
     @abstractmethod
@@ -68,6 +126,50 @@ class Distances(ABC):
     @abstractmethod
     def fingerprints(self) -> list[bytes]:
         """One per series, equal for series with equal values."""
+
+    def for_classifier(self) -> "Distances":
+        """These distances as a classifier reads them, where that differs from how selectors do."""
+        return self
+
+    def elastic(self) -> "ElasticDistances":
+        """For methods that work on the series themselves. They have checked `Metric.is_on_series`."""
+        raise ValueError("This needs series, but a precomputed matrix holds only distances.")
+
+    def best_radius(self, labels: Indices) -> int:
+        """The smallest radius with the best leave-one-out accuracy, whatever this one's own is."""
+        return self.elastic().best_radius(labels)
+
+
+class WrappedDistances(Distances):
+    """The base of distances that change a few answers of others, and pass on the rest."""
+
+    def __init__(self, inner: Distances) -> None:
+        self.inner = inner
+        self.radius = inner.radius
+
+    def __len__(self) -> int:
+        return len(self.inner)
+
+    def matrix(self, of: Indices | None = None, among: Indices | None = None) -> Floats:
+        return self.inner.matrix(of, among)
+
+    def reference(self, among: Indices | None = None) -> Reference:
+        return self.inner.reference(among)
+
+    def queries(self, of: Indices | None = None) -> Rows:
+        return self.inner.queries(of)
+
+    def as_array(self) -> Floats:
+        return self.inner.as_array()
+
+    def fingerprints(self) -> list[bytes]:
+        return self.inner.fingerprints()
+
+    def for_classifier(self) -> Distances:
+        return self.inner.for_classifier()
+
+    def elastic(self) -> "ElasticDistances":
+        return self.inner.elastic()
 
 
 def places_in(rows: Indices, total: int) -> Indices:

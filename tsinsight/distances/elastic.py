@@ -1,33 +1,48 @@
-"""Distances by DTW, computed on demand."""
+"""Distances by an elastic measure, computed on demand."""
 
-import copy
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from hashlib import blake2b
-from typing import Any, Self
 
 import numpy as np
 
+from tsinsight import registry
 from tsinsight.data.checks import check_series
 from tsinsight.data.series import Floats, Indices, SeriesSet, to_user_layout
-from tsinsight.distances.base import Distances, Reference
+from tsinsight.data.views import View
+from tsinsight.distances.base import Distances, Metric, Reference, Rows
 from tsinsight.distances.windows import best_radius
-from tsinsight.engine.backends.cpu import SeriesIndex
-from tsinsight.engine.backends.dask import INNER_CELLS, build_index
+from tsinsight.engine.backends.base import Backend, Index
+from tsinsight.engine.backends.cpu import CpuBackend
+from tsinsight.engine.measure import Alignment
 from tsinsight.support.notes import warn
 
 
 @dataclass(frozen=True)
-class Warping:
-    """A `DTW` whose window has become a radius."""
+class BoundMetric:
+    """A metric with nothing left to learn. A model file holds what is measured, and never the back end."""
 
-    radius: int | None
-    normalize: bool = False
-    n_jobs: int | None = -1
-    dask: str | None = None
+    kind: str  # the metric's name in the registry
+    view: View
+    alignment: Alignment
+    backend: Backend
 
-    def index(self, prepared: SeriesSet, whole_set: bool = False) -> SeriesIndex:
-        """Work on the whole training set always goes to the cluster, if there is one; other work only when large."""
-        return build_index(prepared, self.radius, self.n_jobs, self.dask, 0 if whole_set else INNER_CELLS)
+    def index(self, prepared: SeriesSet, *, main_job: bool = False) -> Index:
+        return self.backend.index(prepared, self.alignment, main_job=main_job)
+
+    def local(self) -> "BoundMetric":
+        return replace(self, backend=CpuBackend(self.backend.n_jobs))
+
+    def with_radius(self, radius: int | None) -> "BoundMetric":
+        return replace(self, alignment=replace(self.alignment, radius=radius))
+
+    def settings(self) -> dict[str, object]:
+        """The metric's arguments that say what is measured."""
+        return {"window": self.alignment.radius, "normalize": self.view.normalize, **asdict(self.alignment.measure)}
+
+
+def as_series(rows: Rows) -> SeriesSet:
+    assert isinstance(rows, SeriesSet)
+    return rows
 
 
 def _lengths_are_suspect(queries: SeriesSet, known: SeriesSet) -> bool:
@@ -37,56 +52,74 @@ def _lengths_are_suspect(queries: SeriesSet, known: SeriesSet) -> bool:
     return factor * queries.longest < known.shortest or queries.shortest > factor * known.longest
 
 
-class DtwReference(Reference):
-    def __init__(self, prepared: SeriesSet, warping: Warping, whole_set: bool = False) -> None:
-        self.index = warping.index(prepared, whole_set)
-        self.warping = warping
-        self.radius = warping.radius
-
-    def local(self) -> "DtwReference":
-        return DtwReference(self.index.series, replace(self.warping, dask=None))
-
-    def check(self, X: Any) -> SeriesSet:
-        known = self.index.series
-        queries = check_series(X, channels=known.channels)
-        if _lengths_are_suspect(queries, known):
-            warn(
-                f"The series to classify have up to {queries.longest:,} step(s), unlike those of the training set. DTW "
-                "can compare them, but check that each row is one series, with no column extra or missing."
-            )
-        return queries.prepared(self.warping.normalize)
-
-    def matrix(self, queries: SeriesSet) -> Floats:
-        return self.index.matrix(queries)
-
-    def nearest(self, queries: SeriesSet, k: int, skip: Indices | None = None) -> tuple[Floats, Indices]:
-        return self.index.nearest(queries, k, skip)
+def prepare_queries(X: object, known: SeriesSet, view: View) -> SeriesSet:
+    queries = check_series(X, channels=known.channels)
+    if _lengths_are_suspect(queries, known):
+        warn(
+            f"The series to classify have up to {queries.longest:,} step(s), unlike those of the training set. They "
+            "can be compared, but check that each row is one series, with no column extra or missing."
+        )
+    return view.apply(queries)
 
 
-class DtwDistances(Distances):
-    def __init__(self, series: SeriesSet, warping: Warping) -> None:
-        self.series = series
-        self.prepared = series.prepared(warping.normalize)
-        self.warping = warping
-        self.radius = warping.radius
+class ElasticReference(Reference):
+    series: SeriesSet
+
+    def __init__(
+        self, series: SeriesSet, bound: BoundMetric, prepared: SeriesSet | None = None, main_job: bool = False
+    ) -> None:
+        self.series, self.bound, self.radius = series, bound, bound.alignment.radius
+        self.index = bound.index(bound.view.apply(series) if prepared is None else prepared, main_job=main_job)
+
+    def for_model(self) -> "ElasticReference":
+        return ElasticReference(self.series, self.bound.local(), self.index.series)
+
+    def subset(self, places: Indices) -> "ElasticReference":
+        return ElasticReference(self.series[places], self.bound)
+
+    def check(self, X: object) -> SeriesSet:
+        return prepare_queries(X, self.series, self.bound.view)
+
+    def matrix(self, queries: Rows) -> Floats:
+        return self.index.matrix(as_series(queries))
+
+    def nearest(self, queries: Rows, k: int, skip: Indices | None = None) -> tuple[Floats, Indices]:
+        return self.index.nearest(as_series(queries), k, skip)
+
+    @property
+    def metric(self) -> Metric:
+        return registry.MEASURES[self.bound.kind].build(**self.bound.settings(), n_jobs=self.bound.backend.n_jobs)
+
+    def elastic(self) -> BoundMetric:
+        return self.bound
+
+
+class ElasticDistances(Distances):
+    def __init__(self, series: SeriesSet, bound: BoundMetric, prepared: SeriesSet | None = None) -> None:
+        self.series, self.bound, self.radius = series, bound, bound.alignment.radius
+        self.prepared = bound.view.apply(series) if prepared is None else prepared
 
     def __len__(self) -> int:
         return len(self.series)
 
-    def with_radius(self, radius: int | None) -> Self:
-        other = copy.copy(self)
-        other.radius, other.warping = radius, replace(self.warping, radius=radius)
-        return other
+    def elastic(self) -> "ElasticDistances":
+        return self
+
+    def with_radius(self, radius: int | None) -> "ElasticDistances":
+        return ElasticDistances(self.series, self.bound.with_radius(radius), self.prepared)
 
     def best_radius(self, labels: Indices) -> int:
-        """The smallest radius with the best leave-one-out accuracy, whatever this one's own is."""
-        return best_radius(self.prepared, labels, self.warping.index)
+        return best_radius(self.bound.index(self.prepared), self.bound.alignment, labels)
 
     def matrix(self, of: Indices | None = None, among: Indices | None = None) -> Floats:
-        return self.warping.index(self.queries(among), among is None).matrix(None if of is among else self.queries(of))
+        index = self.bound.index(self.queries(among), main_job=among is None)
+        return index.matrix(None if of is among else self.queries(of))
 
-    def reference(self, among: Indices | None = None) -> DtwReference:
-        return DtwReference(self.queries(among), self.warping, among is None)
+    def reference(self, among: Indices | None = None) -> ElasticReference:
+        prepared = self.queries(among)
+        is_unchanged = self.prepared is self.series
+        series = prepared if is_unchanged else self.series if among is None else self.series[among]
+        return ElasticReference(series, self.bound, prepared, main_job=among is None)
 
     def queries(self, of: Indices | None = None) -> SeriesSet:
         return self.prepared if of is None else self.prepared[np.asarray(of)]

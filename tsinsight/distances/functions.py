@@ -1,27 +1,26 @@
 """The two public DTW functions."""
 
-from typing import Any
-
 import numpy as np
 
 from tsinsight.data.checks import check_series
 from tsinsight.data.series import Floats, Indices, SeriesSet
-from tsinsight.engine.backends.cpu import SeriesIndex
-from tsinsight.engine.backends.dask import build_index
-from tsinsight.support.arguments import check_count, resolve_window
+from tsinsight.distances.measures.dtw import DTW
+from tsinsight.distances.metric import ElasticMetric
+from tsinsight.engine.backends.base import Index
+from tsinsight.support.arguments import check_count
 
 
-def _prepare(
-    X: Any, Y: Any, window: Any, normalize: bool, n_jobs: int | None, dask: str | None
-) -> tuple[SeriesSet, SeriesIndex]:
-    queries = check_series(X).prepared(normalize)
-    series = queries if Y is None else check_series(Y, "Y", channels=queries.channels).prepared(normalize)
-    return queries, build_index(series, resolve_window(window, max(queries.longest, series.longest)), n_jobs, dask)
+def _prepare(X: object, Y: object, metric: ElasticMetric) -> tuple[SeriesSet, Index]:
+    queries = check_series(X)
+    series = queries if Y is None else check_series(Y, "Y", channels=queries.channels)
+    bound = metric.fix(max(queries.longest, series.longest))
+    prepared = bound.view.apply(queries)
+    return prepared, bound.index(prepared if Y is None else bound.view.apply(series), main_job=True)
 
 
 def dtw_matrix(
-    X: Any,
-    Y: Any = None,
+    X: object,
+    Y: object = None,
     window: int | float | str | None = None,
     normalize: bool = False,
     n_jobs: int | None = -1,
@@ -34,13 +33,13 @@ def dtw_matrix(
     `window` is a radius in steps, a share of the longest series ("5%" or 0.05), or None for no constraint.
     `normalize` z-normalises each series. `dask` is the address of a scheduler to spread the work over.
     """
-    queries, index = _prepare(X, Y, window, normalize, n_jobs, dask)
+    queries, index = _prepare(X, Y, DTW(window, normalize, n_jobs, dask=dask))
     return index.matrix(None if Y is None else queries)
 
 
 def dtw_neighbors(
-    X: Any,
-    Y: Any = None,
+    X: object,
+    Y: object = None,
     k: int = 1,
     window: int | float | str | None = None,
     normalize: bool = False,
@@ -54,7 +53,7 @@ def dtw_neighbors(
     exactly those of `dtw_matrix`, whose arguments these are, but the matrix is never held.
     """
     k = check_count(k, "k")
-    queries, index = _prepare(X, Y, window, normalize, n_jobs, dask)
+    queries, index = _prepare(X, Y, DTW(window, normalize, n_jobs, dask=dask))
     if k > (available := len(index.series) - (Y is None)):
         raise ValueError(f"k is {k}, but each series has only {available} to choose from.")
     return index.nearest(queries, k, np.arange(len(queries)) if Y is None else None)

@@ -1,116 +1,80 @@
-"""The `metric=` argument, and how it is bound to a training set."""
+"""The arguments that all elastic metrics share, and how they are bound to a training set."""
 
-from typing import Any, Self
+from abc import abstractmethod
+from dataclasses import dataclass
 
 from sklearn.base import BaseEstimator
 
+from tsinsight import registry
 from tsinsight.data.checks import check_series
 from tsinsight.data.labels import Labels
-from tsinsight.data.series import SeriesSet
-from tsinsight.distances.base import Distances
-from tsinsight.distances.elastic import DtwDistances, Warping
-from tsinsight.distances.precomputed import MatrixDistances, ReversedSimilarities, check_matrix
-from tsinsight.support.arguments import DEFAULT_WINDOW, as_share, is_whole, resolve_window
-from tsinsight.support.notes import warn
+from tsinsight.data.series import Indices, SeriesSet
+from tsinsight.data.views import View
+from tsinsight.distances.base import Metric, Rows
+from tsinsight.distances.elastic import BoundMetric, ElasticDistances, as_series, prepare_queries
+from tsinsight.engine.backends.base import Backend
+from tsinsight.engine.backends.cpu import CpuBackend
+from tsinsight.engine.backends.dask import DaskBackend
+from tsinsight.engine.measure import Alignment, Measure
+from tsinsight.support.arguments import as_share, is_auto, is_whole, resolve_window
 from tsinsight.support.tiles import count_threads
 
 
-class DTW(BaseEstimator):
-    """Dynamic time warping, as the `metric=` of a selector or classifier.
+@dataclass(kw_only=True, eq=False, repr=False)
+class ElasticMetric(BaseEstimator, Metric):
+    """A subclass adds its measure's parameters as fields. `DTW` describes the shared ones."""
 
-    Parameters
-    ----------
-    window : int, float, str or None
-        A radius in steps, a share of the longest training series ("5%" or 0.05), "auto" for the best by
-        leave-one-out, or None for no constraint. It becomes a fixed radius at `fit`.
-    normalize : bool
-        Z-normalise each series, per channel.
-    n_jobs : int or None
-        Threads; -1 is every core.
-    dask : str or None
-        The address of a Dask scheduler for the matrices and searches of `fit`. Prediction stays local.
-    """
+    window: int | float | str | None = None
+    normalize: bool = False
+    n_jobs: int | None = -1
+    dask: str | None = None
 
-    def __init__(
-        self,
-        window: int | float | str | None = None,
-        normalize: bool = False,
-        n_jobs: int | None = -1,
-        *,
-        dask: str | None = None,
-    ) -> None:
-        self.window = window
-        self.normalize = normalize
-        self.n_jobs = n_jobs
-        self.dask = dask
+    is_on_series = True
 
+    @abstractmethod
+    def _measure(self) -> Measure:
+        """The measure, from checked parameters."""
 
-class MetricEstimator(BaseEstimator):
-    """An estimator with a `metric`, where None stands for DTW with the default window."""
+    @property
+    def name(self) -> str:
+        return type(self).__name__
 
-    metric: DTW | str | None = None
+    @property
+    def has_paths(self) -> bool:
+        return self._measure().has_paths
 
-    def set_params(self, **params: Any) -> Self:
-        if params.get("metric", self.metric) is None and any(name.startswith("metric__") for name in params):
-            params["metric"] = DTW(DEFAULT_WINDOW)
-        super().set_params(**params)
-        return self
+    @property
+    def essence(self) -> object:
+        window = is_whole(self.window), as_share(self.window) or self.window
+        return self._measure(), window, bool(self.normalize)
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        tags.input_tags.pairwise = tags.input_tags.positive_only = isinstance(self.metric, str)
-        tags.input_tags.three_d_array = not isinstance(self.metric, str)
-        return tags
-
-
-def measure_alike(first: Any, second: Any) -> bool:
-    """Whether two metrics give the same distances, whatever threads or cluster they run on."""
-
-    def essence(metric: Any) -> Any:
-        metric = DTW(DEFAULT_WINDOW) if metric is None else metric
-        if not isinstance(metric, DTW):
-            return "precomputed" if metric == "similarity" else metric
-        return is_whole(metric.window), as_share(metric.window) or metric.window, bool(metric.normalize)
-
-    return bool(essence(first) == essence(second))
-
-
-def learns_window(metric: Any) -> bool:
-    return isinstance(metric, DTW) and isinstance(metric.window, str) and metric.window == "auto"
-
-
-def resolve_metric(metric: DTW | None, series: SeriesSet) -> Warping:
-    """The settings of `metric` for `series`. A window that is still to be learned is left unconstrained."""
-    metric = DTW(DEFAULT_WINDOW) if metric is None else metric
-    count_threads(metric.n_jobs)
-    radius = None if learns_window(metric) else resolve_window(metric.window, series.longest)
-    return Warping(radius, bool(metric.normalize), metric.n_jobs, metric.dask)
-
-
-def bind(metric: Any, X: Any, *, allow_similarity: bool = False) -> Distances:
-    """Check `X`, and compute nothing yet. `settle_window` completes the result."""
-    if metric is None or isinstance(metric, DTW):
+    def check(self, X: object) -> SeriesSet:
         series = check_series(X)
-        return DtwDistances(series, resolve_metric(metric, series))
-    if isinstance(metric, str) and metric == "precomputed":
-        matrix = check_matrix(X)
-        if matrix.diagonal().any() and matrix.diagonal().mean() > matrix.mean():
-            warn(
-                "The precomputed matrix is largest on its diagonal, as similarities are, but is read as distances. "
-                "If it holds similarities S, pass S.max() - S."
-            )
-        return MatrixDistances(matrix)
-    if isinstance(metric, str) and metric == "similarity" and allow_similarity:
-        return ReversedSimilarities(check_matrix(X))
-    choices = "'precomputed' or 'similarity'" if allow_similarity else "or 'precomputed'"
-    raise ValueError(f"metric must be a tsinsight.DTW, {choices}; not {metric!r}.")
+        self.fix(series.longest, learning=True)
+        return series
 
+    def check_queries(self, X: object, training: Rows) -> None:
+        prepare_queries(X, as_series(training), self._view())
 
-def settle_window(metric: Any, distances: Distances, labels: Labels | None) -> Distances:
-    """Learn the window, if `metric` asks for that. It may take long, so it comes after every check."""
-    if not (learns_window(metric) and isinstance(distances, DtwDistances)):
+    def take(self, rows: Rows, of: Indices, training: Indices) -> SeriesSet:
+        return as_series(rows)[of]
+
+    def bind(self, rows: Rows, labels: Labels | None) -> ElasticDistances:
+        series = as_series(rows)
+        distances = ElasticDistances(series, self.fix(series.longest, learning=labels is not None))
+        if labels is not None and is_auto(self.window):
+            return distances.with_radius(distances.best_radius(labels.codes))
         return distances
-    if labels is None:
-        raise ValueError("The window 'auto' is learned from labels, and there are none.")
-    return distances.with_radius(distances.best_radius(labels.codes))
+
+    def fix(self, longest: int, *, learning: bool = False) -> BoundMetric:
+        """The settings for series of up to `longest` steps. While `learning`, a window "auto" is left open."""
+        radius = None if learning and is_auto(self.window) else resolve_window(self.window, longest)
+        alignment = Alignment(self._measure(), radius)
+        return BoundMetric(registry.measure_name(type(self)), self._view(), alignment, self._backend())
+
+    def _view(self) -> View:
+        return View(bool(self.normalize))
+
+    def _backend(self) -> Backend:
+        count_threads(self.n_jobs)
+        return CpuBackend(self.n_jobs) if self.dask is None else DaskBackend(self.dask, self.n_jobs)

@@ -5,13 +5,14 @@ series that other windows got wrong show that first. And narrowing a window leng
 so what a search found at a wider window bounds the distances at all narrower ones.
 """
 
-from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from tsinsight.data.series import Indices, SeriesSet
-from tsinsight.engine.backends.cpu import SeriesIndex
+from tsinsight.engine.backends.base import Index
 from tsinsight.engine.compiling import LANES
+from tsinsight.engine.measure import Alignment
 from tsinsight.support import progress
 
 _NARROW_WINDOWS = 6  # these are cheap, and go first to set the score to beat
@@ -25,13 +26,13 @@ def window_steps(longest: int) -> list[int]:
 class _NarrowingSearch:
     """Leave-one-out nearest neighbours, for steps of the window that never rise."""
 
-    def __init__(self, series: SeriesSet, radii: list[int], index: SeriesIndex) -> None:
+    def __init__(self, series: SeriesSet, indexes: list[Index]) -> None:
         count, depth = len(series), min(LANES, len(series) - 1)
-        self.series, self.radii, self.index = series, radii, index
+        self.series, self.indexes = series, indexes
         self.candidates = np.zeros((count, depth), np.intp)  # by row number, so that argmin breaks ties rightly
         self.floor = np.full(count, -np.inf)  # no series outside the candidates is nearer than this
         self.neighbor = np.zeros(count, np.intp)
-        self.holds_from = np.full(count, len(radii))  # the lowest step at which `neighbor` is known to hold
+        self.holds_from = np.full(count, len(indexes))  # the lowest step at which `neighbor` is known to hold
 
     def nearest(self, rows: Indices, step: int) -> Indices:
         stale = rows[self.holds_from[rows] > step]
@@ -46,14 +47,12 @@ class _NarrowingSearch:
         return self.neighbor[rows]
 
     def _to_candidates(self, rows: Indices, step: int) -> np.ndarray:
-        self.index.radius = self.radii[step]
-        return self.index.to_candidates(self.series[rows], self.candidates[rows])
+        return self.indexes[step].to_candidates(self.series[rows], self.candidates[rows])
 
     def _search(self, rows: Indices, step: int) -> np.ndarray:
         if not len(rows):
             return np.empty(0)
-        self.index.radius = self.radii[step]
-        distances, indices = self.index.nearest(self.series[rows], self.candidates.shape[1], rows)
+        distances, indices = self.indexes[step].nearest(self.series[rows], self.candidates.shape[1], rows)
         self.candidates[rows], self.floor[rows] = np.sort(indices, axis=1), distances[:, -1]
         self.neighbor[rows] = indices[:, 0]
         return distances[:, 0]
@@ -65,26 +64,26 @@ class _NarrowingSearch:
             middle = (low + high) // 2
             for probe in np.unique(middle[open_]):
                 group = np.flatnonzero(open_ & (middle == probe))
-                self.index.radius = self.radii[probe]
-                found = self.index.to_candidates(self.series[rows[group]], self.neighbor[rows[group], None])
+                found = self.indexes[probe].to_candidates(self.series[rows[group]], self.neighbor[rows[group], None])
                 same = found[:, 0] == distances[group]
                 high[group[same]], low[group[~same]] = probe, probe + 1
         self.holds_from[rows] = high
 
 
-def best_radius(series: SeriesSet, labels: Indices, build_index: Callable[[SeriesSet], SeriesIndex]) -> int:
+def best_radius(index: Index, alignment: Alignment, labels: Indices) -> int:
+    series = index.series
     if len(series) < 2:
         return 0
-    radii, index = window_steps(series.longest), build_index(series)
-    narrowing = _NarrowingSearch(series, radii, index)
+    radii = window_steps(series.longest)
+    indexes = [index.retuned(replace(alignment, radius=radius)) for radius in radii]
+    narrowing = _NarrowingSearch(series, indexes)
     suspicion = np.zeros(len(series))  # how often, and how lately, each series was misclassified
     best = (len(series) + 1, 0)  # errors, step
 
     def nearest(rows: Indices, step: int) -> Indices:
         if step >= _NARROW_WINDOWS:
             return narrowing.nearest(rows, step)
-        index.radius = radii[step]
-        return index.nearest(series[rows], 1, rows)[1][:, 0]
+        return indexes[step].nearest(series[rows], 1, rows)[1][:, 0]
 
     steps = list(range(len(radii)))
     with progress.task("Choosing the window", len(steps)) as advance:

@@ -1,12 +1,14 @@
 """How kernels are compiled and cached, and how wide their vectors are on this CPU."""
 
 import hashlib
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numba
 from numba.core.codegen import get_host_cpu_features
+from numba.extending import overload
 
 _features = get_host_cpu_features() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
 
@@ -16,10 +18,16 @@ VECTOR_BYTES = 128 if "+avx512f" in _features.split(",") else 64
 LANES = VECTOR_BYTES // 8
 SCREEN_LANES = VECTOR_BYTES // 4
 
-# Numba notices a change only in the file of the cached function, not in those of its callees.
-# All shared callees live in this folder, so its digest goes into each cache entry's name.
-_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-_DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:8]
+_KERNEL_CODE = re.compile(rb"^from (numba|tsinsight\.engine\.(compiling|vectors|recurrence))\b", re.MULTILINE)
+
+
+def _digest_kernel_sources() -> str:
+    """Numba notices a change only in the file of a cached function. This covers the files of its callees too."""
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
+    return hashlib.sha256(b"".join(filter(_KERNEL_CODE.search, sources))).hexdigest()[:8]
+
+
+_DIGEST = _digest_kernel_sources()
 
 # Kernels allocate nothing, so reference counting, an atomic operation per array and call, is off.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
@@ -42,3 +50,20 @@ def subroutine(function: Callable[..., Any]) -> Any:
 def inlined(function: Callable[..., Any]) -> Any:
     """A subroutine for inner loops."""
     return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+
+
+def chosen_by_type(choose: Callable[..., Callable[..., Any]]) -> Any:
+    """An inlined subroutine whose body `choose` returns while compiling, given the types of the arguments."""
+
+    def subroutine(*_: object) -> None:
+        raise TypeError(f"Only kernels can call {choose.__name__}.")
+
+    overload(subroutine, jit_options={"forceinline": True, **_OPTIONS}, strict=False)(choose)
+    return subroutine
+
+
+def require_compiler() -> None:
+    if numba.config.DISABLE_JIT:
+        raise ValueError(
+            "tsinsight's SIMD kernels exist only as machine code. Unset NUMBA_DISABLE_JIT, or set it to 0."
+        )

@@ -1,23 +1,33 @@
 """Warping paths from prototypes to series, summed into what refinement needs of them."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import NDArray
 
-from tsinsight.data.series import Floats, Indices, SeriesSet
-from tsinsight.engine.backends.cpu import SeriesIndex
+from tsinsight.data.series import Floats, Indices, Reals, SeriesSet
+from tsinsight.engine.backends.cpu import CpuIndex
+from tsinsight.engine.block import Block, flatten, lay_band, new_block, one_if_none, pack
 from tsinsight.engine.compiling import LANES, kernel, subroutine
-from tsinsight.engine.sweep import Block, best_of, cell, channels_or_none, flatten, lay_band, new_block, new_mask, pack
-from tsinsight.engine.vectors import lanes_within, load, splat, store
+from tsinsight.engine.measure import Recurrence
+from tsinsight.engine.sweep import Table, enter, gap_at
+from tsinsight.engine.vectors import lane_count, lanes_within, load, splat, store
 from tsinsight.support.limits import require_memory
 from tsinsight.support.tiles import cells_per_tile, count_threads, run_tiles, split
 
+_MOVES = np.min_scalar_type(4**LANES - 1)  # two bits a lane
 _PATH_COST = 3  # a cell that is stored and traced back, in plain cells
 
 
-def sum_along_paths(
-    prototypes: SeriesSet, index: SeriesIndex, owners: Indices, rows: Indices, weights: Floats
-) -> Floats:
+def room_for_paths(prototypes: SeriesSet, index: CpuIndex) -> int:
+    """The cells that one thread records. Raises if the threads' tables do not fit in memory."""
+    series = index.series
+    spread = max(series.longest, prototypes.longest) - min(series.shortest, prototypes.shortest)
+    width = min(2 * (index.steps(prototypes) + spread), series.longest + prototypes.longest) + 1
+    size = count_threads(index.n_jobs) * prototypes.longest * width * _MOVES.itemsize
+    require_memory(size, "Refining series this long", "Use a narrower window.")
+    return prototypes.longest * width
+
+
+def sum_along_paths(prototypes: SeriesSet, index: CpuIndex, owners: Indices, rows: Indices, weights: Floats) -> Floats:
     """Align each series `rows[p]` of `index` to the prototype `owners[p]`.
 
     Returns, for each point of each prototype, the sum of `weights[p]` x (aligned point - that point).
@@ -27,13 +37,12 @@ def sum_along_paths(
     starts = np.searchsorted(owners[order], np.arange(len(prototypes) + 1))
     rows, weights = rows[order], weights[order]
     radius = index.steps(prototypes)
-    spread = max(series.longest, prototypes.longest) - min(series.shortest, prototypes.shortest)
-    table_size = prototypes.longest * (min(2 * (radius + spread), series.longest + prototypes.longest) + 1)
-    require_memory(threads * table_size * 4, "Refining series this long", "Use a narrower window.")
+    table_size = room_for_paths(prototypes, index)
     sums = np.zeros(prototypes.values.shape)
 
     def work(part: slice) -> None:
         _sum_tile(
+            index.alignment.measure.recurrence(np.float64),
             flatten(prototypes)[part],
             prototypes.lengths[part],
             starts[part.start : part.stop + 1],
@@ -42,28 +51,27 @@ def sum_along_paths(
             flatten(series),
             series.lengths,
             radius,
-            channels_or_none(series),
-            new_block(series),
-            new_mask(prototypes, series),
-            np.empty(table_size, np.uint32),
+            new_block(prototypes, series, radius),
+            np.empty(table_size, _MOVES),
             sums.reshape(len(sums), -1)[part],
         )
 
     cells = _PATH_COST * index.cells(prototypes) * (len(rows) // len(prototypes) + LANES)
     size = cells_per_tile(cells * len(prototypes), threads) // cells
-    run_tiles(work, split(len(prototypes), size), threads, "Warping paths")
+    run_tiles(work, split(len(prototypes), size), threads, "Warping paths", cells=cells * len(prototypes))
     return sums
 
 
 @subroutine
 def _record_moves(
-    query: Any, length: int, block: Block, radius: int, channels: Any, mask: Any, moves: Any
+    recurrence: Recurrence, query: Reals, length: int, block: Block, radius: int, moves: NDArray[np.unsignedinteger]
 ) -> tuple[int, int]:
     """Note where each cell's best path came from: a bit per lane for the diagonal, and above those, for up.
 
     Returns `origin` and `stride`: the cell (i, j) is `moves[origin + i * stride + j]`.
     """
-    below, above, columns = lay_band(length, block.lengths, radius, mask)
+    below, above, columns = lay_band(length, block, radius)
+    table = Table(recurrence, query, block.values, block.channels, block.barrier, below)
     origin, stride = below, below + above
     row = block.row
     inf = splat(row, np.inf)
@@ -76,38 +84,38 @@ def _record_moves(
         store(row, start, inf)
         for j in range(start, min(columns, i + above + 1)):
             up = load(row, j + 1)
-            best = best_of(diagonal, up, left)
-            moves[np.uintp(origin + i * stride + j)] = lanes_within(diagonal, best) | lanes_within(up, best) << LANES
-            left, diagonal = cell(query, i, block.values, j, below, channels, mask, best), up
+            left, from_diagonal, from_up, best = enter(table, i, j, gap_at(table, i, j), diagonal, up, left)
+            flags = lanes_within(from_diagonal, best) | lanes_within(from_up, best) << lane_count(row)
+            moves[np.uintp(origin + i * stride + j)] = flags
             store(row, j + 1, left)
+            diagonal = up
     return origin, stride
 
 
 @kernel
 def _sum_tile(
-    prototypes: Any,
-    prototype_lengths: Any,
-    starts: Any,
-    rows: Any,
-    weights: Any,
-    series: Any,
-    lengths: Any,
+    recurrence: Recurrence,
+    prototypes: Floats,
+    prototype_lengths: Indices,
+    starts: Indices,
+    rows: Indices,
+    weights: Floats,
+    series: Floats,
+    lengths: Indices,
     radius: int,
-    channels: Any,
     block: Block,
-    mask: Any,
-    moves: Any,
-    sums: Any,
+    moves: NDArray[np.unsignedinteger],
+    sums: Floats,
 ) -> None:
-    width = 1 if channels is None else channels
+    width, lanes = one_if_none(block.channels), lane_count(block.row)
     for owner in range(len(prototypes)):
         prototype = prototypes[owner]
-        for start in range(starts[owner], starts[owner + 1], LANES):
-            count = min(LANES, starts[owner + 1] - start)
+        for start in range(starts[owner], starts[owner + 1], lanes):
+            count = min(lanes, starts[owner + 1] - start)
             for lane in range(count):
                 block.members[lane] = rows[start + lane]
-            pack(series, lengths, count, block, channels)
-            origin, stride = _record_moves(prototype, prototype_lengths[owner], block, radius, channels, mask, moves)
+            pack(series, lengths, count, block)
+            origin, stride = _record_moves(recurrence, prototype, prototype_lengths[owner], block, radius, moves)
             for lane in range(count):
                 weight = weights[start + lane]
                 i, j = prototype_lengths[owner] - 1, block.lengths[lane] - 1
@@ -116,5 +124,5 @@ def _sum_tile(
                         point = i * width + channel
                         sums[owner, point] += weight * (block.values[j * width + channel, lane] - prototype[point])
                     move = moves[origin + i * stride + j] >> lane
-                    diagonal, up = move & 1, move >> LANES & 1
+                    diagonal, up = move & 1, move >> lanes & 1
                     i, j = i - (diagonal | up), j - (diagonal | 1 - up)

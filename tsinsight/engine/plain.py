@@ -1,25 +1,34 @@
 """Kernels that compute every distance they are asked for, and pick the nearest from a matrix."""
 
-import math
-from typing import Any
+import numpy as np
 
-from tsinsight.engine.compiling import LANES, inlined, kernel
-from tsinsight.engine.sweep import Block, pack, sweep
+from tsinsight.data.series import Floats, Indices, Reals
+from tsinsight.engine.block import Block, pack
+from tsinsight.engine.compiling import inlined, kernel
+from tsinsight.engine.measure import Recurrence
+from tsinsight.engine.recurrence import to_distance
+from tsinsight.engine.sweep import sweep
+from tsinsight.engine.vectors import lane_count
+
+
+@inlined
+def distance_in(recurrence: Recurrence, block: Block, lane: int) -> float:
+    """A lane's distance, after a sweep."""
+    return to_distance(recurrence, np.float64(block.row[block.lengths[lane], lane]))
 
 
 @kernel
 def fill_tile(
-    queries: Any,
-    query_lengths: Any,
-    query_rows: Any,
-    series: Any,
-    lengths: Any,
-    rows: Any,
+    recurrence: Recurrence,
+    queries: Reals,
+    query_lengths: Indices,
+    query_rows: Indices,
+    series: Reals,
+    lengths: Indices,
+    rows: Indices,
     radius: int,
-    channels: Any,
     block: Block,
-    mask: Any,
-    out: Any,
+    out: Floats,
     query_stride: int,
     row_stride: int,
     diagonal: int,
@@ -29,16 +38,17 @@ def fill_tile(
     For a set against itself, `diagonal` is the place in `query_rows` of `rows[0]`: only one triangle is
     computed, and then mirrored. Otherwise it is -1.
     """
-    for start in range(0, len(rows), LANES):
-        count = min(LANES, len(rows) - start)
+    lanes = lane_count(block.row)
+    for start in range(0, len(rows), lanes):
+        count = min(lanes, len(rows) - start)
         for lane in range(count):
             block.members[lane] = rows[start + lane]
-        pack(series, lengths, count, block, channels)
+        pack(series, lengths, count, block)
         for place in range(len(query_rows) if diagonal < 0 else min(len(query_rows), diagonal + start + count)):
             query = query_rows[place]
-            sweep(queries[query], query_lengths[query], block, radius, channels, mask, None, 0.0)
+            sweep(recurrence, queries[query], query_lengths[query], block, radius, None, 0.0)
             for lane in range(count):
-                distance = math.sqrt(block.row[block.lengths[lane], lane])
+                distance = distance_in(recurrence, block, lane)
                 out[query * query_stride + block.members[lane] * row_stride] = distance
                 if diagonal >= 0:
                     out[query * row_stride + block.members[lane] * query_stride] = distance
@@ -46,31 +56,31 @@ def fill_tile(
 
 @kernel
 def fill_candidates(
-    queries: Any,
-    query_lengths: Any,
-    series: Any,
-    lengths: Any,
-    candidates: Any,
+    recurrence: Recurrence,
+    queries: Reals,
+    query_lengths: Indices,
+    series: Reals,
+    lengths: Indices,
+    candidates: Indices,
     radius: int,
-    channels: Any,
     block: Block,
-    mask: Any,
-    out: Any,
+    out: Floats,
 ) -> None:
     """Set `out[q, c]` to the distance from query q to the series `candidates[q, c]`."""
+    lanes = lane_count(block.row)
     for query in range(len(queries)):
-        for start in range(0, candidates.shape[1], LANES):
-            count = min(LANES, candidates.shape[1] - start)
+        for start in range(0, candidates.shape[1], lanes):
+            count = min(lanes, candidates.shape[1] - start)
             for lane in range(count):
                 block.members[lane] = candidates[query, start + lane]
-            pack(series, lengths, count, block, channels)
-            sweep(queries[query], query_lengths[query], block, radius, channels, mask, None, 0.0)
+            pack(series, lengths, count, block)
+            sweep(recurrence, queries[query], query_lengths[query], block, radius, None, 0.0)
             for lane in range(count):
-                out[query, start + lane] = math.sqrt(block.row[block.lengths[lane], lane])
+                out[query, start + lane] = distance_in(recurrence, block, lane)
 
 
 @inlined
-def offer(distances: Any, indices: Any, distance: float, index: int) -> None:
+def offer(distances: Floats, indices: Indices, distance: float, index: int) -> None:
     """Insert a neighbour into a list that is sorted by distance, then index, if it belongs there."""
     place = len(distances)
     while place and (
@@ -84,7 +94,7 @@ def offer(distances: Any, indices: Any, distance: float, index: int) -> None:
 
 
 @kernel
-def keep_nearest(matrix: Any, members: Any, skip: Any, distances: Any, indices: Any) -> None:
+def keep_nearest(matrix: Floats, members: Indices, skip: Indices, distances: Floats, indices: Indices) -> None:
     """Offer to each row's list the series `members[column]` of every column, except the series `skip[row]`."""
     last = distances.shape[1] - 1
     for row in range(len(matrix)):

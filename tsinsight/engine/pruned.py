@@ -12,10 +12,12 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from tsinsight.data.series import Floats, Indices, SeriesSet
+from tsinsight.engine.block import Block, flatten, new_block, pack
 from tsinsight.engine.bounds import envelope_size, lay_envelope, lay_tails, lower_bound
 from tsinsight.engine.compiling import LANES, SCREEN_LANES, inlined, kernel, subroutine
-from tsinsight.engine.plain import offer
-from tsinsight.engine.sweep import Block, channels_or_none, flatten, new_block, new_mask, pack, sweep
+from tsinsight.engine.measure import Measure, Recurrence
+from tsinsight.engine.plain import distance_in, offer
+from tsinsight.engine.sweep import sweep
 from tsinsight.engine.vectors import empty_vectors, lanes_within, load, splat, store
 
 _ROUNDING = 2.0**-23  # twice float32's unit roundoff; the spare half pays for the float64 steps
@@ -75,6 +77,7 @@ def build_screen(series: SeriesSet) -> Screen | None:
 
 
 def search_pruned(
+    measure: Measure,
     queries: SeriesSet,
     series: SeriesSet,
     screen: Screen,
@@ -105,6 +108,8 @@ def search_pruned(
         np.empty(len(series)),
     )
     return _search(
+        measure.recurrence(np.float64),
+        measure.scaled(screen.scale).recurrence(np.float32),
         flatten(queries),
         scaled.astype(np.float32),
         queries.lengths,
@@ -112,14 +117,11 @@ def search_pruned(
         flatten(series),
         screen,
         radius,
-        channels_or_none(series),
         relative,
         absolute,
         scratch,
-        new_block(series, np.float32),
-        new_mask(queries, series, np.float32),
-        new_block(series),
-        new_mask(queries, series),
+        new_block(queries, series, radius, np.float32),
+        new_block(queries, series, radius),
         distances,
         indices,
     )
@@ -167,17 +169,16 @@ def _gather_best(bounds: Any, members: Any, chosen: Any) -> int:
 
 @subroutine
 def _screen_query(
+    recurrence: Recurrence,
     query: Any,
     length: int,
     slot: int,
     screen: Screen,
     radius: int,
-    channels: Any,
     relative: float,
     absolute: float,
     scratch: _Scratch,
     block: Block,
-    mask: Any,
 ) -> tuple[int, float]:
     """Collect in `scratch` the series that may be among the nearest. Returns their count and the last cut-off."""
     bounds, best = scratch.bounds[slot], scratch.best
@@ -186,9 +187,9 @@ def _screen_query(
     cutoff, finalists, stage, position = np.inf, 0, 1, 0
     count = _gather_best(bounds, screen.members, block.members)
     while count:
-        size = pack(screen.values, screen.lengths, count, block, channels)
+        size = pack(screen.values, screen.lengths, count, block)
         lay_tails(block.values, size, screen.channels, scratch.upper[slot], scratch.lower[slot], scratch.tails)
-        if sweep(query, length, block, radius, channels, mask, scratch.tails, cutoff):
+        if sweep(recurrence, query, length, block, radius, scratch.tails, cutoff):
             for lane in range(count):
                 square = np.float64(block.row[block.lengths[lane], lane])
                 if square <= cutoff:
@@ -213,6 +214,8 @@ def _screen_query(
 
 @kernel
 def _search(
+    recurrence: Recurrence,
+    screen_recurrence: Recurrence,
     queries: Any,
     screened_queries: Any,
     query_lengths: Any,
@@ -220,14 +223,11 @@ def _search(
     series: Any,
     screen: Screen,
     radius: int,
-    channels: Any,
     relative: float,
     absolute: float,
     scratch: _Scratch,
     screen_block: Block,
-    screen_mask: Any,
     block: Block,
-    mask: Any,
     distances: Any,
     indices: Any,
 ) -> int:
@@ -260,17 +260,16 @@ def _search(
                 scratch.bounds[slot, skip[query] // SCREEN_LANES, skip[query] % SCREEN_LANES] = np.nan
             length = query_lengths[query]
             finalists, cutoff = _screen_query(
+                screen_recurrence,
                 screened_queries[query],
                 length,
                 slot,
                 screen,
                 radius,
-                channels,
                 relative,
                 absolute,
                 scratch,
                 screen_block,
-                screen_mask,
             )
             finished += finalists
             cutoff = cutoff / screen.scale / screen.scale
@@ -278,10 +277,10 @@ def _search(
                 count = min(LANES, finalists - start)
                 for lane in range(count):
                     block.members[lane] = scratch.finalists[start + lane]
-                pack(series, screen.lengths, count, block, channels)
-                if sweep(queries[query], length, block, radius, channels, mask, scratch.no_tails, cutoff):
+                pack(series, screen.lengths, count, block)
+                if sweep(recurrence, queries[query], length, block, radius, scratch.no_tails, cutoff):
                     for lane in range(count):
                         # Rooted before they are compared: two squares can share a root, and then they tie.
-                        distance = math.sqrt(block.row[block.lengths[lane], lane])
+                        distance = distance_in(recurrence, block, lane)
                         offer(distances[query], indices[query], distance, block.members[lane])
     return len(queries)

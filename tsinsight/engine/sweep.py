@@ -1,177 +1,102 @@
-"""The DTW recurrence: one query against a block that holds one series per lane.
+"""One query against a block: any measure's cost table, row by row, in the block's precision."""
 
-Series are flat, `length * channels` long. Three arguments may be None, which compiles their work away:
-`channels` for one channel, `mask` when all lanes have one length, and `tails` for no pruning.
-"""
-
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from tsinsight.data.series import SeriesSet
+from tsinsight.data.series import Reals
+from tsinsight.engine.block import Block, lay_band
 from tsinsight.engine.compiling import inlined, subroutine
-from tsinsight.engine.vectors import (
-    TRANSPOSE_BYTES,
-    add_channels,
-    add_square,
-    empty_vectors,
-    lanes_within,
-    load,
-    smaller,
-    splat,
-    splat_at,
-    store,
-    transpose_square,
-)
+from tsinsight.engine.measure import Recurrence
+from tsinsight.engine.recurrence import Cell, add_match, cheaper, move_costs, way_in
+from tsinsight.engine.vectors import Vector, add_channels, lanes_within, load, smaller, splat, splat_at, store
 
 
-class Block(NamedTuple):
-    """The series now in the lanes, and the one row of the cost table that is kept."""
+class Table(NamedTuple):
+    """All that a cell depends on, but for its place and its neighbours."""
 
-    members: Any  # the row number of each lane's series
-    lengths: Any
-    values: Any  # (length * channels, lanes)
-    row: Any  # row[j + 1] is the cost of the best path to column j; row[0] is the table's left border
-
-
-def new_block(series: SeriesSet, dtype: Any = np.float64) -> Block:
-    size = series.longest * series.channels
-    vectors = empty_vectors(size + series.longest + 1, dtype=dtype)
-    members, lengths = np.zeros((2, vectors.shape[1]), np.intp)
-    return Block(members, lengths, vectors[:size], vectors[size:])
-
-
-def new_mask(queries: SeriesSet, series: SeriesSet, dtype: Any = np.float64) -> Any:
-    if series.shortest == series.longest:
-        return None
-    return empty_vectors(queries.longest + series.longest, dtype=dtype)
-
-
-def flatten(series: SeriesSet) -> Any:
-    return series.values.reshape(len(series), -1)
-
-
-def channels_or_none(series: SeriesSet) -> int | None:
-    return series.channels if series.channels > 1 else None
-
-
-@subroutine
-def pack(series: Any, lengths: Any, count: int, block: Block, channels: Any) -> int:
-    """Put the first `count` of `block.members` into the lanes, and return the flat size of the longest.
-
-    Spare lanes repeat the first, so that they never keep a hopeless block alive.
-    """
-    members, values = block.members, block.values
-    size = 0
-    for lane in range(len(members)):
-        if lane >= count:
-            members[lane] = members[0]
-        block.lengths[lane] = lengths[members[lane]]
-        size = max(size, block.lengths[lane])
-    if channels is not None:
-        size *= channels
-    side = TRANSPOSE_BYTES // series.itemsize
-    whole = size - size % side
-    for lane in range(0, len(members), side):
-        for point in range(0, whole, side):
-            transpose_square(series, members, lane, point, values)
-    for point in range(whole, size):
-        for lane in range(len(members)):
-            values[point, lane] = series[members[lane], point]
-    return size
-
-
-@subroutine
-def lay_band(length: int, lengths: Any, radius: int, mask: Any) -> tuple[int, int, int]:
-    """The band -below <= j - i <= above that covers every lane, and the number of columns.
-
-    Unequal lengths widen a lane's own band by their difference. `mask[j - i + below]` becomes
-    0 in the lanes whose band holds that diagonal, and -inf in the others.
-    """
-    shortest = longest = lengths[0]
-    if mask is not None:
-        for other in lengths:
-            shortest, longest = min(shortest, other), max(longest, other)
-    below = min(radius + max(0, length - shortest), length - 1)
-    above = min(radius + max(0, longest - length), longest - 1)
-    if mask is not None:
-        for diagonal in range(below + above + 1):
-            store(mask, diagonal, splat(mask, 0.0))
-        for lane in range(len(lengths)):
-            for diagonal in range(below - radius - max(0, length - lengths[lane])):
-                mask[diagonal, lane] = -np.inf
-            for diagonal in range(below + radius + max(0, lengths[lane] - length) + 1, below + above + 1):
-                mask[diagonal, lane] = -np.inf
-    return below, above, longest
+    recurrence: Recurrence
+    query: Reals
+    values: Reals
+    channels: int | None
+    barrier: Reals | None
+    below: int
 
 
 @inlined
-def _barrier(values: Any, mask: Any, diagonal: int) -> Any:
-    """0 in the lanes whose band holds the diagonal, and inf in the others."""
-    if mask is None:
-        return splat(values, 0.0)
-    return splat(values, 0.0) - load(mask, diagonal)
-
-
-@inlined
-def cell(query: Any, i: int, values: Any, j: int, below: int, channels: Any, mask: Any, best: Any) -> Any:
-    """`best` plus the cost of matching step i of the query with step j of each lane."""
+def _gap(query: Reals, i: int, values: Reals, j: int, channels: int | None) -> Vector:
     if channels is None:
-        point = splat_at(query, i)
-        if mask is not None:
-            point = point + load(mask, j - i + below)
-        return add_square(best, point - load(values, j))
-    return best + add_channels((_barrier(values, mask, j - i + below),), query, i, values, j, channels)[0]
+        return splat_at(query, i) - load(values, j)
+    return add_channels((splat(values, 0.0),), query, i, values, j, channels)[0]
 
 
 @inlined
-def best_of(diagonal: Any, up: Any, left: Any) -> Any:
-    return smaller(smaller(diagonal, up), left)
+def _four_gaps(query: Reals, i: int, values: Reals, j: int, channels: int | None) -> tuple[Vector, ...]:
+    """Those of the rows i to i + 3, for which each channel is loaded once."""
+    if channels is None:
+        value = load(values, j)
+        a, b = splat_at(query, i) - value, splat_at(query, i + 1) - value
+        return a, b, splat_at(query, i + 2) - value, splat_at(query, i + 3) - value
+    zero = splat(values, 0.0)
+    return add_channels((zero, zero, zero, zero), query, i, values, j, channels)
+
+
+@inlined
+def _within_band(total: Vector, barrier: Reals | None, diagonal: int) -> Vector:
+    if barrier is None:
+        return total
+    return total + load(barrier, diagonal)
+
+
+@inlined
+def enter(
+    table: Table, i: int, j: int, gap: Vector, diagonal: Vector, up: Vector | None, left: Vector | None
+) -> tuple[Vector, Vector, Vector | None, Vector]:
+    """The cell's total; then the cost of coming diagonally, that of coming from above, and the least of any way."""
+    cell = Cell(gap, table.channels)
+    costs = move_costs(table.recurrence, cell)
+    from_diagonal, from_up = way_in(diagonal, costs[0]), way_in(up, costs[1])
+    # The cell above is the last to be known, so it comes last.
+    best = cheaper(cheaper(from_diagonal, way_in(left, costs[2])), from_up)
+    total = _within_band(add_match(table.recurrence, cell, best), table.barrier, j - i + table.below)
+    return total, from_diagonal, from_up, best
+
+
+@inlined
+def gap_at(table: Table, i: int, j: int) -> Vector:
+    return _gap(table.query, i, table.values, j, table.channels)
+
+
+@inlined
+def _cell(table: Table, i: int, j: int, diagonal: Vector, up: Vector | None, left: Vector | None) -> Vector:
+    return enter(table, i, j, gap_at(table, i, j), diagonal, up, left)[0]
 
 
 @inlined
 def _four_cells(
-    query: Any,
-    i: int,
-    values: Any,
-    j: int,
-    below: int,
-    channels: Any,
-    mask: Any,
-    best: Any,
-    a: Any,
-    b: Any,
-    c: Any,
-    d: Any,
-) -> tuple[Any, Any, Any, Any]:
-    """Column j of the rows i to i + 3, from their previous column, a to d. `best` is the top cell's way in."""
-    if channels is None:
-        a1 = cell(query, i, values, j, below, None, mask, best)
-        b1 = cell(query, i + 1, values, j, below, None, mask, best_of(a, b, a1))
-        c1 = cell(query, i + 2, values, j, below, None, mask, best_of(b, c, b1))
-        return a1, b1, c1, cell(query, i + 3, values, j, below, None, mask, best_of(c, d, c1))
-    # Each channel is loaded once for all four rows.
-    a1, b1 = _barrier(values, mask, j - i + below), _barrier(values, mask, j - i - 1 + below)
-    c1, d1 = _barrier(values, mask, j - i - 2 + below), _barrier(values, mask, j - i - 3 + below)
-    a1, b1, c1, d1 = add_channels((a1, b1, c1, d1), query, i, values, j, channels)
-    a1 = best + a1
-    b1 = best_of(a, b, a1) + b1
-    c1 = best_of(b, c, b1) + c1
-    return a1, b1, c1, best_of(c, d, c1) + d1
+    table: Table, i: int, j: int, diagonal: Vector, up: Vector, a: Vector, b: Vector, c: Vector, d: Vector
+) -> tuple[Vector, Vector, Vector, Vector]:
+    """Column j of the rows i to i + 3, from their previous column, a to d, and the two cells above them."""
+    gaps = _four_gaps(table.query, i, table.values, j, table.channels)
+    a1 = enter(table, i, j, gaps[0], diagonal, up, a)[0]
+    b1 = enter(table, i + 1, j, gaps[1], a, a1, b)[0]
+    c1 = enter(table, i + 2, j, gaps[2], b, b1, c)[0]
+    return a1, b1, c1, enter(table, i + 3, j, gaps[3], c, c1, d)[0]
 
 
 @subroutine
 def sweep(
-    query: Any, length: int, block: Block, radius: int, channels: Any, mask: Any, tails: Any, cutoff: float
+    recurrence: Recurrence, query: Reals, length: int, block: Block, radius: int, tails: Reals | None, cutoff: float
 ) -> bool:
-    """Leave each lane's squared distance in `block.row[its length]`.
+    """Leave the last cell of each lane's table in `block.row[its length]`.
 
     With `tails`, where `tails[j]` bounds from below what the columns after j add to any path, cells that
     cannot end within `cutoff` in any lane are skipped. A result past `cutoff` then means only "too far",
     and False is returned as soon as that holds for every lane.
     """
-    values, row = block.values, block.row
-    below, above, columns = lay_band(length, block.lengths, radius, mask)
+    row = block.row
+    below, above, columns = lay_band(length, block, radius)
+    table = Table(recurrence, query, block.values, block.channels, block.barrier, below)
     inf, limit = splat(row, np.inf), splat(row, cutoff)
     store(row, 0, splat(row, 0.0))
     first = last = filled = 0  # the previous row is hopeless outside the columns first <= j < last
@@ -191,18 +116,18 @@ def sweep(
         # The band slants, so the lower rows enter it later.
         if j == start:
             up = load(row, j + 1)
-            a = cell(query, i, values, j, below, channels, mask, smaller(diagonal, up))
+            a = _cell(table, i, j, diagonal, up, None)
             diagonal, j = up, j + 1
         if j == start + 1:
             up = load(row, j + 1)
-            a1 = cell(query, i, values, j, below, channels, mask, best_of(diagonal, up, a))
-            b = cell(query, i + 1, values, j, below, channels, mask, smaller(a, a1))
+            a1 = _cell(table, i, j, diagonal, up, a)
+            b = _cell(table, i + 1, j, a, a1, None)
             a, diagonal, j = a1, up, j + 1
         if j == start + 2:
             up = load(row, j + 1)
-            a1 = cell(query, i, values, j, below, channels, mask, best_of(diagonal, up, a))
-            b1 = cell(query, i + 1, values, j, below, channels, mask, best_of(a, b, a1))
-            c = cell(query, i + 2, values, j, below, channels, mask, smaller(b, b1))
+            a1 = _cell(table, i, j, diagonal, up, a)
+            b1 = _cell(table, i + 1, j, a, a1, b)
+            c = _cell(table, i + 2, j, b, b1, None)
             a, b, diagonal, j = a1, b1, up, j + 1
 
         begin, pause = j, stop
@@ -211,9 +136,7 @@ def sweep(
         while True:
             while j < pause:
                 up = load(row, j + 1)
-                a, b, c, d = _four_cells(
-                    query, i, values, j, below, channels, mask, best_of(diagonal, up, a), a, b, c, d
-                )
+                a, b, c, d = _four_cells(table, i, j, diagonal, up, a, b, c, d)
                 store(row, j + 1, d)
                 diagonal, j = up, j + 1
             if tails is None or j >= stop:
@@ -226,18 +149,18 @@ def sweep(
 
         # They also leave it later.
         if j == stop and j < columns:
-            b1 = cell(query, i + 1, values, j, below, channels, mask, smaller(a, b))
-            c1 = cell(query, i + 2, values, j, below, channels, mask, best_of(b, c, b1))
-            d = cell(query, i + 3, values, j, below, channels, mask, best_of(c, d, c1))
+            b1 = _cell(table, i + 1, j, a, None, b)
+            c1 = _cell(table, i + 2, j, b, b1, c)
+            d = _cell(table, i + 3, j, c, c1, d)
             store(row, j + 1, d)
             j += 1
             if j < columns:
-                c = cell(query, i + 2, values, j, below, channels, mask, smaller(b1, c1))
-                d = cell(query, i + 3, values, j, below, channels, mask, best_of(c1, d, c))
+                c = _cell(table, i + 2, j, b1, None, c1)
+                d = _cell(table, i + 3, j, c1, c, d)
                 store(row, j + 1, d)
                 j += 1
                 if j < columns:
-                    store(row, j + 1, cell(query, i + 3, values, j, below, channels, mask, smaller(c, d)))
+                    store(row, j + 1, _cell(table, i + 3, j, c, None, d))
                     j += 1
         i += 4
 
@@ -259,7 +182,7 @@ def sweep(
         store(row, start, inf)
         for j in range(start, stop):
             up = load(row, j + 1)
-            left = cell(query, i, values, j, below, channels, mask, best_of(diagonal, up, left))
+            left = _cell(table, i, j, diagonal, up, left)
             store(row, j + 1, left)
             diagonal = up
         i += 1

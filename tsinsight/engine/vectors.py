@@ -14,7 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-from tsinsight.engine.compiling import VECTOR_BYTES
+from tsinsight.engine.compiling import VECTOR_BYTES, require_compiler
 
 TRANSPOSE_BYTES = 32
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
@@ -35,6 +35,7 @@ class _VectorModel(models.PrimitiveModel):
 
 def empty_vectors(*shape: int, dtype: Any = np.float64) -> Any:
     """An array of `shape` vectors, with the lanes as its last axis, aligned to a cache line."""
+    require_compiler()
     size = math.prod(shape) * VECTOR_BYTES
     raw = np.empty(size + 64, np.uint8)
     start = -raw.ctypes.data % 64
@@ -51,6 +52,12 @@ def _vector_pointer(context: Any, builder: Any, array_type: Any, array: Any, ind
     lanes = Vector(array_type.dtype).lanes
     offset = index if array_type.ndim == 1 else builder.mul(index, index.type(lanes))
     return _pointer(context, builder, array_type, array, offset, lanes)
+
+
+@intrinsic
+def lane_count(_: Any, like: Any) -> Any:
+    """The lanes of a vector in the precision of the array `like`, as a constant."""
+    return types.intp(like), lambda context, builder, signature, args: _I64(Vector(like.dtype).lanes)
 
 
 @intrinsic

@@ -11,14 +11,14 @@ from sklearn.base import clone
 
 from tsinsight.classification.base import PrototypeClassifier
 from tsinsight.classification.neighbors import NeighborsClassifier
-from tsinsight.data.containers import as_floats
-from tsinsight.distances.elastic import DtwDistances
-from tsinsight.distances.metric import DTW, learns_window
+from tsinsight.classification.training import Training
+from tsinsight.distances.binding import MetricArgument
 from tsinsight.experiments.plan import settings_named, with_setting
 from tsinsight.experiments.protocols import deal_folds
 from tsinsight.selection.insight import Insight
 from tsinsight.support import progress
 from tsinsight.support.arguments import as_share, check_count, resolve_keep
+from tsinsight.support.notes import FewPrototypesWarning
 
 _PERCENTS = (1, 2, 3, 5, 7, 10, 15, 20, 30, 40, 50, 75)
 _SHOWN_PERCENT = 10  # the curve goes at least this far, to show what a larger budget would buy
@@ -40,7 +40,7 @@ def find_budget(
     *,
     selector: Any = None,
     classifier: Any = None,
-    metric: DTW | str | None = None,
+    metric: MetricArgument = None,
     folds: int = 5,
     seed: int = 0,
 ) -> BudgetSearch:
@@ -64,20 +64,19 @@ def find_budget(
         raise ValueError("A budget can be searched only with one of tsinsight's classifiers.")
     metrics = [model.metric, *settings_named(selector, "metric").values(), metric]
     model.set_params(selector=selector, metric=next((given for given in metrics if given is not None), None))
-    distances, labels = model._check_fit(X, y)
-    series = distances.series if isinstance(distances, DtwDistances) else None
-    matrix, y = as_floats(X, "X") if series is None else np.empty(0), labels.classes[labels.codes]
+    training = Training.check(model, X, y)
+    labels = training.labels
     splits = deal_folds(labels.codes, check_count(folds, "folds", 2), np.random.RandomState(seed))
-    models = [clone(model) for _ in splits]
+    fold_trainings = [training.fold(train) for train, _ in splits]
+    y = labels.classes[labels.codes]
 
-    def count_right(selector: Any) -> int:
+    def count_right(selector: object) -> int:
         right = 0
-        for fitted, (train, test) in zip(models, splits, strict=True):
-            known, asked = (matrix[np.ix_(rows, train)] if series is None else series[rows] for rows in (train, test))
-            predicted = fitted.set_params(selector=selector).fit(known, y[train]).predict(asked)
+        for fold, (train, test) in zip(fold_trainings, splits, strict=True):
+            predicted = fold.learn(model, fold.select(selector)).predict(
+                training.metric.take(training.rows, test, train)
+            )
             right += int((predicted == y[test]).reshape(len(test), -1).all(axis=1).sum())
-            if learns_window(fitted.metric):  # on the full set, which goes first; no budget changes it
-                fitted.set_params(metric__window=fitted.radius_)
         return right
 
     # A share that is less than a series per class would be raised, and so is not what it claims to be.
@@ -85,7 +84,7 @@ def find_budget(
     percents = [percent for percent in _PERCENTS if resolve_keep(f"{percent}%", len(y)) >= least]
     keep, curve = None, []
     with warnings.catch_warnings(), progress.task("Trying budgets", len(percents)) as advance:
-        warnings.filterwarnings("ignore", "The budget is raised|No series is kept|.*Lower k|The selector's metric")
+        warnings.simplefilter("ignore", FewPrototypesWarning)
         full = count_right(None)
         for percent in percents:
             right = count_right(with_setting(selector, "keep", f"{percent}%"))

@@ -7,9 +7,6 @@ from typing import Any, TypeVar
 
 from numba.core import event
 
-from tsinsight.data.series import Floats, Indices, SeriesSet
-from tsinsight.distances.elastic import DtwDistances, Warping
-
 Result = TypeVar("Result")
 
 
@@ -61,26 +58,3 @@ class Clock:
         else:
             self._results[key] = self.measure(work, *arguments)
         return self._results[key][0]
-
-
-class SharedDistances(DtwDistances):
-    """Lets the methods of one fold share the matrix, the neighbour lists and the learned window."""
-
-    def __init__(self, series: SeriesSet, warping: Warping, clock: Clock) -> None:
-        super().__init__(series, warping)
-        self._clock = clock
-
-    def best_radius(self, labels: Indices) -> int:
-        key = ("window", self.warping.normalize, labels.tobytes())
-        return self._clock.shared(key, super().best_radius, labels)
-
-    def matrix(self, of: Indices | None = None, among: Indices | None = None) -> Floats:
-        if of is None and among is None:
-            return self._clock.shared(("matrix", self.warping), super().matrix).copy()
-        return super().matrix(of, among)
-
-    def nearest(self, k: int = 1, among: Indices | None = None, of: Indices | None = None) -> tuple[Floats, Indices]:
-        if of is None and among is None:
-            distances, indices = self._clock.shared(("nearest", k, self.warping), super().nearest, k)
-            return distances.copy(), indices.copy()
-        return super().nearest(k, among, of)

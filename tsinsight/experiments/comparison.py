@@ -8,18 +8,20 @@ from typing import Any
 
 import pandas as pd
 
-from tsinsight.distances.metric import DTW
+from tsinsight.distances.binding import MetricArgument
 from tsinsight.experiments.plan import Plan, make_plan
 from tsinsight.experiments.protocols import Fold, Pool, Protocol
-from tsinsight.experiments.store import ResultFolder, csv_report, describe_run, write_text
+from tsinsight.experiments.store import ResultFolder, describe_run
 from tsinsight.experiments.summary import settings_table, summarize
 from tsinsight.experiments.trial import Row, collected_notes, run_fold, run_fold_on_worker
 from tsinsight.io.datasets.lookup import Dataset, load_dataset, locate_dataset
+from tsinsight.io.output import write_text
 from tsinsight.io.values import MISSING_CHOICES
+from tsinsight.reports.csv_tables import csv_report
 from tsinsight.reports.tables import to_latex, to_markdown
 from tsinsight.support import progress
 from tsinsight.support.arguments import check_choice
-from tsinsight.support.cluster import connect
+from tsinsight.support.cluster import completed, connect
 from tsinsight.support.notes import warn
 
 
@@ -45,7 +47,7 @@ def compare(
     classifiers: Mapping[str, Any] | None = None,
     *,
     keep: Any = None,
-    metric: DTW | None = None,
+    metric: MetricArgument = None,
     protocol: str = "cv",
     folds: int = 10,
     repeats: int = 1,
@@ -172,15 +174,13 @@ def _run_on_cluster(
     pending: Iterable[tuple[_Job, Pool, list[Fold]]], plan: Plan, address: str
 ) -> Iterator[tuple[_Job, list[Any]]]:
     with connect(address) as client:
-        from distributed import as_completed
-
         tasks = {}
         for job, pool, folds in pending:
             held = client.submit(Pool, pool.series, pool.labels, pool.training, pure=False)
             tasks[job] = [client.submit(run_fold_on_worker, held, fold, plan, pure=False) for fold in folds]
         owners = {task: job for job, own in tasks.items() for task in own}
         waiting = Counter(owners.values())
-        for task in as_completed(list(owners), loop=client.loop):
+        for task in completed(client, owners):
             job = owners.pop(task)
             waiting[job] -= 1
             if not waiting[job]:

@@ -8,13 +8,14 @@ import numpy as np
 from sklearn.base import clone
 
 from tsinsight.classification.base import PrototypeClassifier
-from tsinsight.distances.metric import DTW, bind
+from tsinsight.distances.base import Metric
+from tsinsight.distances.binding import MetricArgument, as_metric
 from tsinsight.experiments.protocols import Protocol
 from tsinsight.registry import DEFAULT_CLASSIFIERS, build_classifiers
-from tsinsight.selection.base import Selector, check_selector
+from tsinsight.selection.base import check_selector, own_metric
 from tsinsight.selection.insight import Insight
 from tsinsight.selection.stratified import RandomSelector
-from tsinsight.support.arguments import DEFAULT_WINDOW, as_share, is_whole, resolve_keep
+from tsinsight.support.arguments import as_share, is_whole, resolve_keep
 from tsinsight.support.notes import warn
 
 FULL, RANDOM = "full", "random"
@@ -32,15 +33,15 @@ class Entry:
 class Plan:
     entries: list[Entry]
     classifiers: dict[str, Any]
-    metric: DTW
+    metric: Metric
     protocol: Protocol
 
-    def metric_for(self, selector: Any, classifier: Any) -> Any:
+    def metric_for(self, selector: object, classifier: object) -> Metric:
         """A classifier's own metric comes first, as it does outside a comparison; then a selector's."""
         if isinstance(classifier, PrototypeClassifier) and classifier.metric is not None:
-            return classifier.metric
-        own = selector._own_metric() if isinstance(selector, Selector) else None
-        return self.metric if own is None else own
+            return as_metric(classifier.metric, allow_similarity=True)
+        own = own_metric(selector)
+        return self.metric if own is None else as_metric(own)
 
 
 def settings_named(estimator: Any, name: str) -> dict[str, Any]:
@@ -65,7 +66,7 @@ def _named(estimators: Any, what: str) -> dict[str, Any]:
     return dict(estimators)
 
 
-def make_plan(selectors: Any, classifiers: Any, keep: Any, metric: DTW | None, protocol: Protocol) -> Plan:
+def make_plan(selectors: Any, classifiers: Any, keep: Any, metric: MetricArgument, protocol: Protocol) -> Plan:
     selectors = _named({"insight": Insight()} if selectors is None else selectors, "selectors")
     if classifiers is None:
         classifiers = build_classifiers(DEFAULT_CLASSIFIERS)
@@ -78,7 +79,7 @@ def make_plan(selectors: Any, classifiers: Any, keep: Any, metric: DTW | None, p
     used = dict(budgets)
     entries = [Entry(FULL, WHOLE_SET, None)]
     for name, selector in selectors.items():
-        if isinstance(selector, Selector) and selector._own_metric() is not None:
+        if own_metric(selector) is not None:
             warn(f"{name} has a metric of its own, but the yardsticks use compare's metric=.")
         own = {describe_budget(budget): budget for budget in settings_named(selector, "keep").values()}
         if not own:
@@ -93,7 +94,7 @@ def make_plan(selectors: Any, classifiers: Any, keep: Any, metric: DTW | None, p
     entries += [Entry(RANDOM, label, RandomSelector(size)) for label, size in yardsticks.items() if label not in drawn]
     for budget in used.values():
         resolve_keep(budget, 1)
-    plan = Plan(entries, dict(classifiers), DTW(DEFAULT_WINDOW) if metric is None else metric, protocol)
+    plan = Plan(entries, dict(classifiers), as_metric(metric), protocol)
     _check(plan)
     return plan
 
@@ -103,15 +104,16 @@ def _check(plan: Plan) -> None:
     for name, classifier in plan.classifiers.items():
         if isinstance(classifier, type) or not (hasattr(classifier, "fit") and hasattr(classifier, "predict")):
             raise ValueError(f"The classifier {name!r} must be an object with fit and predict.")
-        if isinstance(classifier, PrototypeClassifier):
-            if classifier.selector is not None:
-                raise ValueError(f"The classifier {name!r} has a selector of its own. List that under selectors.")
-            classifier._check_settings(None)
+        if isinstance(classifier, PrototypeClassifier) and classifier.selector is not None:
+            raise ValueError(f"The classifier {name!r} has a selector of its own. List that under selectors.")
         for entry in plan.entries:
             metric = plan.metric_for(entry.selector, classifier)
-            if not isinstance(metric, DTW):
-                raise ValueError("A comparison works on series, so its metrics must be tsinsight.DTW objects.")
-            check_selector(entry.selector, bind(metric, np.zeros((1, 1))))
+            if not metric.is_on_series:
+                raise ValueError("A comparison works on series, so its metrics must be objects such as tsinsight.DTW.")
+            metric.check(np.zeros((1, 1)))
+            check_selector(entry.selector, metric, None)
+            if isinstance(classifier, PrototypeClassifier):
+                classifier.__tsinsight_check__(metric, None)
 
 
 def reseeded(estimator: Any, shift: int) -> Any:

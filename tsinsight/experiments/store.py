@@ -14,12 +14,11 @@ from typing import Any
 
 import joblib
 import numpy as np
-import pandas as pd
 
 from tsinsight import __version__
 from tsinsight.experiments.plan import Plan
 from tsinsight.experiments.protocols import Pool
-from tsinsight.io.output import atomic_path, check_output, spreadsheet_safe
+from tsinsight.io.output import check_output, write_text
 
 FORMAT, VERSION = "tsinsight-results", 1
 PLOTS = ("accuracy-budget.png", "accuracy-time.png", "method-method.png", "critical-difference.png")
@@ -76,17 +75,6 @@ def describe_run(plan: Plan, on_cluster: bool) -> dict[str, Any]:
         "on_cluster": on_cluster,
         "tsinsight": __version__,
     }
-
-
-def write_text(path: Path, text: str) -> None:
-    with atomic_path(path) as temporary:
-        temporary.write_text(text, encoding="utf-8", newline="")
-
-
-def csv_report(table: pd.DataFrame) -> str:
-    """CSV in which no name can become a spreadsheet formula."""
-    safe = table.map(lambda cell: spreadsheet_safe(cell) if isinstance(cell, str) else cell)
-    return safe.rename(columns=spreadsheet_safe).to_csv(index=False, lineterminator="\n")
 
 
 class ResultFolder:

@@ -64,14 +64,14 @@ def summarize(results: pd.DataFrame) -> list[Table]:
 
 
 def settings_table(plan: Plan) -> Table:
-    protocol, metric = plan.protocol, plan.metric
+    protocol, metric = plan.protocol, vars(plan.metric)
     rows = {
         "protocol": f"{protocol.folds}-fold cross-validation" if protocol.name == "cv" else "the dataset's own split",
         "repeats": protocol.repeats,
         "seed": protocol.seed,
         "label noise": describe_budget(protocol.label_noise),
-        "window": describe_budget(metric.window).lower(),
-        "normalised": "yes" if metric.normalize else "no",
+        "window": describe_budget(metric["window"]).lower(),
+        "normalised": "yes" if metric["normalize"] else "no",
     }
     title = "Settings; a method with a metric of its own keeps that"
     return Table(title, ["setting", "value"], [[name, str(value)] for name, value in rows.items()], text_columns=2)

@@ -4,21 +4,24 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
 from tsinsight.classification.base import PrototypeClassifier
+from tsinsight.classification.training import Training
 from tsinsight.data.checks import check_series
-from tsinsight.data.labels import Labels, check_labels
+from tsinsight.data.labels import check_labels
 from tsinsight.data.series import Floats, SeriesSet, to_user_layout
-from tsinsight.distances.elastic import DtwDistances
-from tsinsight.distances.metric import DTW, resolve_metric, settle_window
-from tsinsight.experiments.clock import Clock, SharedDistances
+from tsinsight.distances.base import Metric
+from tsinsight.experiments.clock import Clock
 from tsinsight.experiments.plan import Plan, reseeded
 from tsinsight.experiments.protocols import Fold, Pool
-from tsinsight.selection.base import Selection, run_selector
+from tsinsight.experiments.sharing import SharedTraining
+from tsinsight.selection.base import check_selector
+from tsinsight.selection.result import Selection
 
 Row = dict[str, Any]
 _ONE_FOLD_AT_A_TIME = threading.Lock()
@@ -50,25 +53,27 @@ def run_fold(pool: Pool, fold: Fold, plan: Plan, threads: int | None = None) -> 
     X_test = to_user_layout(pool.series.values[fold.test])
     y_test = pool.labels.classes[pool.labels.codes[fold.test]]
 
-    def select(selector: Any, metric: DTW) -> Selection:
-        warping = resolve_metric(metric, train)
+    @cache
+    def training_under(metric: Metric) -> Training:
         if threads is not None:
-            warping = replace(warping, n_jobs=threads, dask=None)
-        distances = settle_window(metric, SharedDistances(train, warping, clock), labels)
-        return run_selector(reseeded(selector, shift), distances, labels)
+            metric = clone(metric).set_params(n_jobs=threads, dask=None)
+        return SharedTraining(metric, train, labels, clock=clock)
 
     rows = []
     with collected_notes() as notes:
         for entry in plan.entries:
-            selections: dict[DTW, tuple[Selection, float]] = {}
+            selections: dict[Metric, tuple[Selection, float]] = {}
             for name, classifier in plan.classifiers.items():
                 metric = plan.metric_for(entry.selector, classifier)
                 try:
                     if metric not in selections:
-                        selections[metric] = clock.measure(select, entry.selector, metric)
+                        check_selector(entry.selector, metric, labels)
+                        selections[metric] = clock.measure(
+                            training_under(metric).select, reseeded(entry.selector, shift)
+                        )
                     selection, select_seconds = selections[metric]
                     model = reseeded(classifier, shift)
-                    predict, fit_seconds = clock.measure(_fit, model, selection, labels, pool.series)
+                    predict, fit_seconds = clock.measure(_fit, model, training_under(metric), selection, pool.series)
                     predicted, predict_seconds = clock.measure(predict, X_test)
                 except Exception as error:
                     error.add_note(f"(selector {entry.name}, classifier {name})")
@@ -92,19 +97,17 @@ def run_fold(pool: Pool, fold: Fold, plan: Plan, threads: int | None = None) -> 
     return rows, notes
 
 
-def _fit(classifier: Any, selection: Selection, labels: Labels, pool: SeriesSet) -> Callable[[Floats], Any]:
+def _fit(classifier: Any, training: Training, selection: Selection, pool: SeriesSet) -> Callable[[Floats], Any]:
     """Fit on the prototypes, and return `predict`."""
     if isinstance(classifier, PrototypeClassifier):
-        classifier._check_settings(len(labels.classes))
-        return classifier._fit_selection(selection, labels).predict
-    prototypes, distances = selection.prototypes(), selection.distances
-    assert prototypes is not None and isinstance(distances, DtwDistances)
+        return training.learn(classifier, selection).predict
+    view = selection.distances.elastic().bound.view
 
     def as_array(series: SeriesSet) -> Floats:
         # A classifier from elsewhere may need the training and the test arrays equally wide.
         padding = ((0, 0), (0, max(0, pool.longest - series.longest)), (0, 0))
-        values = series.prepared(distances.warping.normalize).values
+        values = view.apply(series).values
         return to_user_layout(np.pad(values, padding, constant_values=np.nan))
 
-    classifier.fit(as_array(prototypes), labels.classes[selection.codes])
+    classifier.fit(as_array(selection.prototypes()), training.labels.classes[selection.codes])
     return lambda X: classifier.predict(as_array(check_series(X, channels=pool.channels)))

@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tsinsight.io.labels import whole_number
 from tsinsight.io.text import PathLike
 
 
@@ -48,11 +47,12 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
         if target.exists():
             shutil.copymode(target, temporary)
         temporary.replace(target)
+    except OSError as error:
+        raise type(error)(f"Cannot write {file}: {error.strerror or error}.") from error
     finally:
         temporary.unlink(missing_ok=True)
 
 
-def spreadsheet_safe(text: str) -> str:
-    """`text` for a report's cell, behind an apostrophe if a spreadsheet would run it as a formula."""
-    is_formula = text.startswith(("\t", "\r")) or text.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{text}" if is_formula and whole_number(text) is None else text
+def write_text(path: Path, text: str) -> None:
+    with atomic_path(path) as temporary:
+        temporary.write_text(text, encoding="utf-8", newline="")

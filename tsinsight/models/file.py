@@ -1,69 +1,64 @@
-"""Fitted classifiers as .npz files without pickle. docs/models.md describes the format."""
+"""A fitted classifier's state as an .npz file without pickle. docs/models.md describes the format."""
 
 import json
 import os
-from typing import Any
+from dataclasses import fields
+from typing import Any, TypeAlias
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
+from numpy.typing import NDArray
 
-from tsinsight import __version__
+from tsinsight import __version__, registry
 from tsinsight.classification.base import PrototypeClassifier
-from tsinsight.classification.centrality import CentralityClassifier
-from tsinsight.classification.hubness_aware import HubnessClassifier
-from tsinsight.classification.neighbors import NeighborsClassifier
-from tsinsight.data.checks import check_series
-from tsinsight.distances.base import Reference
-from tsinsight.distances.elastic import DtwReference, Warping
-from tsinsight.distances.metric import DTW
-from tsinsight.distances.precomputed import ColumnReference
+from tsinsight.classification.state import Learned, Prototypes, State
+from tsinsight.data.labels import Labels
+from tsinsight.distances.binding import as_metric
+from tsinsight.distances.stored import Arrays, restore_reference, store_reference
 from tsinsight.io.formats.npz import read_npz
 from tsinsight.io.output import atomic_path, check_output
 from tsinsight.support.arguments import check_count
 
-FORMAT, VERSION = "tsinsight-model", 1
-_KINDS: dict[str, type[PrototypeClassifier]] = {
-    "neighbors": NeighborsClassifier,
-    "centrality": CentralityClassifier,
-    "hubness": HubnessClassifier,
-}
+FORMAT, VERSION = "tsinsight-model", 2
+Header: TypeAlias = dict[str, Any]  # JSON from a file, which may hold anything
+
+_HEADER_KEYS = {"format", "version", "written_by", "classifier", "settings", "metric", "features"}
+_HEADER_KEYS |= {"columns", "channel_names"}
 
 
-def save_model(model: PrototypeClassifier, path: str | os.PathLike[str]) -> None:
+def save_model(model: PrototypeClassifier[Any], path: str | os.PathLike[str]) -> None:
     """Write what a fitted classifier needs for prediction to an .npz file. It appears whole or not at all."""
-    kind = next((name for name, known in _KINDS.items() if type(model) is known), None)
+    known = registry.STORED_CLASSIFIERS
+    kind = next((name for name, method in known.items() if type(model) is method.load()), None)
     if kind is None:
-        names = ", ".join(known.__name__ for known in _KINDS.values())
+        names = ", ".join(method.class_name for method in known.values())
         raise ValueError(f"Only {names} can be saved, not {type(model).__name__}.")
-    check_is_fitted(model, "_reference")
+    state = model.__tsinsight_state__
     file = check_output(path, suffixes=[".npz"])
-    reference, classes = model._reference, model._class_table
-    arrays = {
+    prototypes, classes = state.prototypes, state.prototypes.classes
+    metric, arrays = store_reference(prototypes.reference)
+    arrays |= {
         "classes": np.array(classes.tolist()) if classes.dtype.hasobject else classes,
-        "codes": model._codes,
-        "rows": model.sample_indices_,
-        **{name.strip("_"): getattr(model, name) for name in model._learned},
+        "codes": prototypes.codes,
+        "rows": prototypes.rows,
+        **{field.name: getattr(state.learned, field.name) for field in fields(state.learned)},
     }
     if arrays["classes"].dtype == object:
         raise ValueError("Labels must be numbers or text to be saved.")
-    metric: Any = "similarity" if isinstance(reference, ColumnReference) and reference.similarity else "precomputed"
-    if isinstance(reference, DtwReference):
-        metric = {"radius": reference.radius, "normalize": reference.warping.normalize}
-        arrays["prototypes"] = model.prototypes_
+    settings = state.settings.get_params(False)
     header = {
         "format": FORMAT,
         "version": VERSION,
         "written_by": __version__,
         "classifier": kind,
-        "settings": {
-            name: value for name, value in model.get_params(False).items() if name not in ("selector", "metric")
-        },
+        "settings": {name: value for name, value in settings.items() if name not in ("selector", "metric")},
         "metric": metric,
-        "features": model.n_features_in_,
+        "features": state.features,
+        "columns": state.columns,
+        "channel_names": state.channel_names,
     }
     arrays["header"] = np.array(json.dumps(header, default=lambda value: np.asarray(value).tolist()))
     with atomic_path(file) as temporary, temporary.open("wb") as stream:
-        np.savez_compressed(stream, **arrays)
+        np.savez_compressed(stream, **arrays)  # type: ignore[arg-type]
 
 
 def load_model(path: str | os.PathLike[str]) -> Any:
@@ -71,10 +66,10 @@ def load_model(path: str | os.PathLike[str]) -> Any:
     return read_model(path, -1)
 
 
-def read_model(path: str | os.PathLike[str], n_jobs: int) -> Any:
+def read_model(path: str | os.PathLike[str], n_jobs: int) -> PrototypeClassifier[Any]:
     arrays = read_npz(path)
     try:
-        header = json.loads(arrays["header"].item())
+        header = json.loads(arrays.pop("header").item())
         version = header["version"] if header["format"] == FORMAT else None
     except (KeyError, TypeError, ValueError, RecursionError):
         version = None
@@ -85,48 +80,65 @@ def read_model(path: str | os.PathLike[str], n_jobs: int) -> Any:
             f"{path} has model format {version}, newer than this tsinsight's {VERSION}. Upgrade tsinsight."
         )
     try:
-        return _rebuild(header, arrays, n_jobs)
+        return _rebuild(_from_version_1(header) if version == 1 else header, arrays, n_jobs)
     except KeyError as error:
         raise ValueError(f"The model file {path} is damaged: {error} is missing or unknown.") from None
     except (TypeError, ValueError) as error:
         raise ValueError(f"The model file {path} is damaged: {error}") from None
 
 
-def _numbers(array: np.ndarray, name: str, shape: tuple[int, ...], low: int, high: float) -> np.ndarray:
-    if array.shape != shape or array.dtype.kind not in "iu" or array.min() < low or array.max() >= high:
+def _from_version_1(header: Header) -> Header:
+    """It knew DTW alone, and no names of columns or channels. Its arrays are today's."""
+    metric = header["metric"]
+    if not isinstance(metric, str):
+        metric = {"measure": "dtw", "window": metric["radius"], "normalize": metric["normalize"]}
+    known = {key: value for key, value in header.items() if key in _HEADER_KEYS}
+    return known | {"metric": metric, "columns": [], "channel_names": []}
+
+
+def _rebuild(header: Header, arrays: Arrays, n_jobs: int) -> PrototypeClassifier[Any]:
+    """Takes what it uses out of `arrays`."""
+    method = registry.STORED_CLASSIFIERS[header["classifier"]]
+    model, settings = method.load()(**header["settings"]), method.load()(**header["settings"])
+    features = check_count(header["features"], "features")
+    prototypes = _read_prototypes(header, arrays, features, n_jobs)
+    labels = Labels(prototypes.classes, prototypes.codes)
+    if prototypes.is_multilabel and not model.__sklearn_tags__().classifier_tags.multi_label:
+        raise ValueError("its classes have the wrong shape.")
+    model.metric = prototypes.reference.metric
+    model.__tsinsight_check__(as_metric(model.metric, allow_similarity=model.__tsinsight_takes_similarities__), labels)
+    learned = _read_learned(model.__tsinsight_learned__, arrays, {"p": len(prototypes), "c": labels.outputs})
+    learned.check(prototypes)
+    # Passing over a part would give a plausible wrong answer.
+    if header["version"] > 1 and (unknown := sorted({*arrays, *(header.keys() - _HEADER_KEYS)})):
+        raise ValueError(f"it holds {unknown[0]!r}, which this tsinsight does not know.")
+    names = (tuple(map(str, header[key])) for key in ("columns", "channel_names"))
+    model.__tsinsight_state__ = State(settings, prototypes, learned, features, *names)
+    return model
+
+
+def _read_prototypes(header: Header, arrays: Arrays, features: int, n_jobs: int) -> Prototypes:
+    classes, count = arrays.pop("classes"), arrays["codes"].size
+    if classes.ndim not in (1, 2):
+        raise ValueError("its classes have the wrong shape.")
+    codes = _whole_numbers(arrays.pop("codes"), "codes", count, 0, len(classes))
+    rows = _whole_numbers(arrays.pop("rows"), "rows", count, -1, np.inf)
+    return Prototypes(restore_reference(header["metric"], arrays, rows, features, n_jobs), rows, codes, classes)
+
+
+def _whole_numbers(array: NDArray[Any], name: str, count: int, low: int, high: float) -> NDArray[np.intp]:
+    if array.shape != (count,) or array.dtype.kind not in "iu" or array.min() < low or array.max() >= high:
         raise ValueError(f"its {name} do not fit the rest.")
     return array.astype(np.intp)
 
 
-def _rebuild(header: dict[str, Any], arrays: dict[str, np.ndarray], n_jobs: int) -> PrototypeClassifier:
-    model = _KINDS[header["classifier"]](**header["settings"])
-    metric, classes, count = header["metric"], arrays["classes"], arrays["codes"].size
-    if classes.ndim != 1 and not (classes.ndim == 2 and isinstance(model, CentralityClassifier)):
-        raise ValueError("its classes have the wrong shape.")
-    codes = _numbers(arrays["codes"], "codes", (count,), 0, len(classes))
-    features = check_count(header["features"], "features")
-    reference: Reference
-    if metric == "precomputed" or (metric == "similarity" and model._takes_similarities):
-        series, rows = None, _numbers(arrays["rows"], "rows", (count,), 0, features)
-        model.metric, reference = metric, ColumnReference(rows, features, metric == "similarity")
-    else:
-        stored = arrays["prototypes"]
-        series = check_series(stored, "the prototypes", channels=stored.shape[2] if stored.ndim == 3 else 1)
-        rows = _numbers(arrays["rows"], "rows", (len(series),), -1, np.inf)
-        if len(series) != count:
-            raise ValueError("its codes do not fit the rest.")
-        radius = None if metric["radius"] is None else check_count(metric["radius"], "radius", 0)
-        model.metric = DTW(radius, bool(metric["normalize"]), n_jobs)
-        reference = DtwReference(
-            series.prepared(model.metric.normalize), Warping(radius, model.metric.normalize, n_jobs)
-        )
-    model._hold(reference, series, rows, classes, codes)
-    model.n_features_in_ = features
-    model._check_settings(len(model.classes_))
-    sizes = {"p": count, "c": len(model.classes_), "g": len(model.classes_) * classes.ndim}
-    for name, axes in model._learned.items():
-        array = arrays[name.strip("_")]
-        if array.shape != tuple(sizes[axis] for axis in axes) or array.dtype.kind != "f" or np.isnan(array).any():
-            raise ValueError(f"its {name.strip('_')} do not fit the rest.")
-        setattr(model, name, array[()])
-    return model
+def _read_learned(kind: type[Learned], arrays: Arrays, sizes: dict[str, int]) -> Learned:
+    values = {}
+    for field in fields(kind):
+        array, axes = arrays.pop(field.name), field.metadata["axes"]
+        shape = tuple(sizes.setdefault(axis, size) for axis, size in zip(axes, array.shape, strict=False))
+        is_declared = array.ndim == len(axes) and array.shape == shape and array.dtype.kind == field.metadata["kind"]
+        if not is_declared or np.isnan(array).any():
+            raise ValueError(f"its {field.name} do not fit the rest.")
+        values[field.name] = array[()]
+    return kind(**values)

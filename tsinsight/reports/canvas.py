@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tsinsight.io.output import atomic_path
+from tsinsight.reports.tables import printable
 
 SUFFIXES = (".png", ".pdf", ".svg")
 _STYLE: Any = {
@@ -34,11 +35,14 @@ def panels(path: Path, count: int, columns: int = 3, size: tuple[float, float] =
     require_matplotlib()
     from matplotlib import rc_context
     from matplotlib.figure import Figure
+    from matplotlib.text import Text
 
     columns = min(columns, count)
     rows = -(-count // columns)
     with rc_context(_STYLE):
         figure = Figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
         yield [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
+        for text in figure.findobj(Text):  # a control character in a label would make an SVG file invalid
+            text.set_text("\n".join(map(printable, text.get_text().split("\n"))))
         with atomic_path(path) as temporary:
             figure.savefig(temporary, dpi=130, bbox_inches="tight")

@@ -7,7 +7,7 @@ import numpy as np
 
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Indices, SeriesSet
-from tsinsight.hubs.counts import HubnessReport
+from tsinsight.hubs.report import HubnessReport
 from tsinsight.reports.canvas import panels
 
 _MOST_CLASSES, _MOST_BACKGROUND, _MOST_PROTOTYPES, _TOP_HUBS = 60, 150, 20, 3

@@ -1,15 +1,14 @@
 """Selectors that keep exactly as many series as they are told to."""
 
-from typing import Any
-
 import numpy as np
 
+from tsinsight.data.labels import Labels
 from tsinsight.data.series import Indices
-from tsinsight.distances.base import Distances
-from tsinsight.distances.metric import DTW
-from tsinsight.selection.base import Selector
+from tsinsight.distances.base import Metric
+from tsinsight.distances.binding import MetricArgument
+from tsinsight.selection.base import Seed, Selector
 from tsinsight.support.arguments import resolve_keep
-from tsinsight.support.notes import warn
+from tsinsight.support.notes import FewPrototypesWarning, warn
 
 
 class BudgetSelector(Selector):
@@ -19,16 +18,16 @@ class BudgetSelector(Selector):
         self,
         keep: int | float | str = "10%",
         *,
-        metric: DTW | str | None = None,
+        metric: MetricArgument = None,
         min_per_class: int = 1,
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
         super().__init__(metric=metric, min_per_class=min_per_class, random_state=random_state)
         self.keep = keep
 
-    def _check_settings(self, distances: Distances) -> None:
-        super()._check_settings(distances)
-        resolve_keep(self.keep, len(distances))
+    def _check_settings(self, metric: Metric, labels: Labels | None) -> None:
+        super()._check_settings(metric, labels)
+        resolve_keep(self.keep, 1)
 
     def budget(self, labels: Indices) -> int:
         """For `select`: the number of series to keep."""
@@ -36,7 +35,10 @@ class BudgetSelector(Selector):
         if asked > len(labels):
             warn(f"keep={self.keep} is more than the {len(labels)} series there are; all are kept.")
         elif asked < least:
-            warn(f"The budget is raised from {asked} to {least} series, so that each class keeps {self.min_per_class}.")
+            warn(
+                f"The budget is raised from {asked} to {least} series, so that each class keeps {self.min_per_class}.",
+                FewPrototypesWarning,
+            )
         return min(max(asked, least), len(labels))
 
     def _quotas(self, labels: Indices) -> Indices:

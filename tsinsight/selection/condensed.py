@@ -2,7 +2,8 @@ import numpy as np
 
 from tsinsight.data.series import Indices
 from tsinsight.distances.base import Distances
-from tsinsight.selection.base import Selector, places_in_class
+from tsinsight.selection.base import Selector
+from tsinsight.selection.ranking import places_in_class
 from tsinsight.support import progress
 
 

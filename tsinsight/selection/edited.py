@@ -1,6 +1,6 @@
 import numpy as np
 
-from tsinsight.data.labels import count_votes
+from tsinsight.data.labels import elect
 from tsinsight.data.series import Floats, Indices
 from tsinsight.distances.base import Distances, look_up
 from tsinsight.selection.base import Selector
@@ -19,7 +19,7 @@ class EditedNN(Selector):
 
 
 def edit(distances: Distances, labels: Indices) -> Indices:
-    _, winners = count_votes(look_up(labels, distances.nearest(VOTERS)[1]), int(labels.max()) + 1)
+    winners = elect(look_up(labels, distances.nearest(VOTERS)[1]))
     return np.flatnonzero(winners == labels)
 
 

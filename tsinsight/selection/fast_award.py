@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
+from tsinsight.data.labels import Labels
 from tsinsight.data.series import Indices
-from tsinsight.distances.base import Distances
-from tsinsight.distances.elastic import DtwDistances
+from tsinsight.distances.base import Distances, Metric
 from tsinsight.distances.windows import window_steps
 from tsinsight.selection.naive_rank import NaiveRank
 
@@ -14,12 +14,11 @@ class FastAward(NaiveRank):
     with it. The window schedule is a reconstruction from secondary descriptions of the paper.
     """
 
-    def _check_settings(self, distances: Distances) -> None:
-        super()._check_settings(distances)
-        if not isinstance(distances, DtwDistances):
-            raise ValueError("FastAWARD changes the DTW window, so it needs series. On a matrix, use Naive Rank.")
+    def _check_settings(self, metric: Metric, labels: Labels | None) -> None:
+        super()._check_settings(metric, labels)
+        if not metric.is_on_series:
+            raise ValueError("FastAWARD changes the window, so it needs series. On a matrix, use Naive Rank.")
 
     def _schedule(self, distances: Distances, labels: Indices) -> Iterator[Distances]:
-        assert isinstance(distances, DtwDistances)
-        start = distances.best_radius(labels)
-        return (distances.with_radius(radius) for radius in window_steps(distances.series.longest) if radius >= start)
+        start, elastic = distances.best_radius(labels), distances.elastic()
+        return (elastic.with_radius(radius) for radius in window_steps(elastic.series.longest) if radius >= start)

@@ -1,9 +1,11 @@
 import numpy as np
 
+from tsinsight.data.labels import Labels
 from tsinsight.data.series import Indices
-from tsinsight.distances.base import Distances
+from tsinsight.distances.base import Distances, Metric
 from tsinsight.selection.base import Selector
 from tsinsight.selection.edited import edit, enemy_distances
+from tsinsight.support.limits import require_memory
 
 
 class Icf(Selector):
@@ -11,6 +13,14 @@ class Icf(Selector):
 
     It finds its own size, and holds each class's distance matrix. See `Selector` for the arguments.
     """
+
+    def _check_settings(self, metric: Metric, labels: Labels | None) -> None:
+        super()._check_settings(metric, labels)
+        if labels is not None:
+            pairs = labels.sizes.astype(float) ** 2
+            # Beside the distances, three masks of one class at a time.
+            size = int(8 * pairs.sum() + 3 * pairs.max())
+            require_memory(size, "ICF's distance matrix of each class", "INSIGHT, ENN and margin selection hold none.")
 
     def select(self, distances: Distances, labels: Indices) -> Indices:
         rows = edit(distances, labels)

@@ -1,13 +1,14 @@
-from typing import Any
-
 import numpy as np
 
+from tsinsight.data.labels import Labels
 from tsinsight.data.series import Indices
-from tsinsight.distances.base import Distances
-from tsinsight.distances.metric import DTW
+from tsinsight.distances.base import Distances, Metric
+from tsinsight.distances.binding import MetricArgument
 from tsinsight.hubs.counts import CRITERIA, count_good_and_bad
-from tsinsight.selection.base import Selection, places_in_class, rank
+from tsinsight.selection.base import Seed
 from tsinsight.selection.budget import BudgetSelector
+from tsinsight.selection.ranking import places_in_class, rank
+from tsinsight.selection.result import Selection
 from tsinsight.support.arguments import check_choice
 
 
@@ -24,15 +25,15 @@ class Insight(BudgetSelector):
         keep: int | float | str = "10%",
         criterion: str = "relative",
         *,
-        metric: DTW | str | None = None,
+        metric: MetricArgument = None,
         min_per_class: int = 1,
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
         super().__init__(keep, metric=metric, min_per_class=min_per_class, random_state=random_state)
         self.criterion = criterion
 
-    def _check_settings(self, distances: Distances) -> None:
-        super()._check_settings(distances)
+    def _check_settings(self, metric: Metric, labels: Labels | None) -> None:
+        super()._check_settings(metric, labels)
         check_choice(self.criterion, "criterion", CRITERIA)
 
     def select(self, distances: Distances, labels: Indices) -> Selection:

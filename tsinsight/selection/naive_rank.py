@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from tsinsight.data.labels import Labels
 from tsinsight.data.series import Indices
-from tsinsight.distances.base import Distances
-from tsinsight.distances.metric import DTW
-from tsinsight.selection.base import Selection
+from tsinsight.distances.base import Distances, Metric
+from tsinsight.distances.binding import MetricArgument
+from tsinsight.selection.base import Seed
 from tsinsight.selection.budget import BudgetSelector
+from tsinsight.selection.result import Selection
 from tsinsight.selection.search.shrinking import ShrinkingNeighbors
 from tsinsight.support import progress
 from tsinsight.support.arguments import check_choice
@@ -78,15 +80,15 @@ class NaiveRank(BudgetSelector):
         keep: int | float | str = "10%",
         voters: str = "kept",
         *,
-        metric: DTW | str | None = None,
+        metric: MetricArgument = None,
         min_per_class: int = 1,
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
         super().__init__(keep, metric=metric, min_per_class=min_per_class, random_state=random_state)
         self.voters = voters
 
-    def _check_settings(self, distances: Distances) -> None:
-        super()._check_settings(distances)
+    def _check_settings(self, metric: Metric, labels: Labels | None) -> None:
+        super()._check_settings(metric, labels)
         check_choice(self.voters, "voters", ("kept", "all"))
 
     def _schedule(self, distances: Distances, labels: Indices) -> Iterator[Distances]:

@@ -1,17 +1,16 @@
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from scipy.special import expit
 
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Floats, Indices, SeriesSet
-from tsinsight.distances.base import Distances, look_up
-from tsinsight.distances.elastic import DtwDistances
-from tsinsight.distances.metric import DTW
-from tsinsight.engine.backends.cpu import SeriesIndex
-from tsinsight.engine.paths import sum_along_paths
-from tsinsight.selection.base import Selection, Selector, check_selector, run_selector
+from tsinsight.distances.base import Distances, Metric, look_up
+from tsinsight.distances.elastic import ElasticDistances
+from tsinsight.engine.backends.cpu import CpuIndex
+from tsinsight.engine.paths import room_for_paths, sum_along_paths
+from tsinsight.selection.base import BaseSelector, Selector, check_selector, run_selector
+from tsinsight.selection.result import Selection
 from tsinsight.support import progress
 from tsinsight.support.arguments import check_count
 
@@ -24,7 +23,7 @@ _WATCHED = 4  # the friends, and the enemies, that a series is measured against 
 _SEARCHES = (0.0, 0.12, 0.3, 0.55)  # how far through the epochs; closest together while the steps are longest
 
 
-class Refined(Selector):
+class Refined(BaseSelector):
     """Move a selector's prototypes so that they classify the training set better: generalised LVQ under DTW.
 
     **The prototypes are then no longer rows of the training set.** `fit_resample` returns the moved series,
@@ -39,43 +38,48 @@ class Refined(Selector):
         None is the selector's. Inside a classifier, the classifier's metric is used instead.
     """
 
-    def __init__(self, selector: Any, *, epochs: int = 30, metric: DTW | None = None) -> None:
+    def __init__(self, selector: object, *, epochs: int = 30, metric: Metric | None = None) -> None:
         self.selector = selector
         self.epochs = epochs
         self.metric = metric
 
-    def select(self, distances: Distances, labels: Indices) -> Selection:
-        return self._run(distances, Labels(np.arange(labels.max() + 1), labels))
-
-    def _own_metric(self) -> DTW | str | None:
-        if self.metric is None and isinstance(self.selector, Selector):
-            return self.selector._own_metric()
-        return self.metric
-
-    def _check_settings(self, distances: Distances) -> None:
+    def __tsinsight_check__(self, metric: Metric, labels: Labels | None) -> None:
         check_count(self.epochs, "epochs", 0)
-        if not isinstance(distances, DtwDistances):
-            raise ValueError("Refinement moves series, so it cannot work from a precomputed matrix.")
-        check_selector(self.selector, distances)
+        if not metric.has_paths:
+            raise ValueError(f"Refinement moves series along warping paths, so it cannot work from {metric.name}.")
+        check_selector(self.selector, metric, labels)
 
-    def _run(self, distances: Distances, labels: Labels) -> Selection:
+    def __tsinsight_select__(self, distances: Distances, labels: Labels) -> Selection:
+        elastic = distances.elastic()
+        # Refused before the selector's long work, by the length that no prototype exceeds.
+        room_for_paths(elastic.prepared, _local_index(elastic, elastic.prepared))
         selection = run_selector(self.selector, distances, labels)
-        start, warped = selection.prototypes(), selection.distances
-        assert start is not None and isinstance(warped, DtwDistances)
-        return replace(selection, moved=refine(warped, labels.codes, start, selection.codes, self.epochs))
+        moved = refine(
+            selection.distances.elastic(), labels.codes, selection.prototypes(), selection.codes, self.epochs
+        )
+        return replace(selection, moved=moved)
 
 
-def refine(distances: DtwDistances, labels: Indices, prototypes: SeriesSet, codes: Indices, epochs: int) -> SeriesSet:
-    series, warping = distances.prepared, distances.warping
-    prototypes = prototypes.prepared(warping.normalize)
-    index = SeriesIndex(series, warping.radius, warping.n_jobs)
+Selector.register(Refined)
+
+
+def _local_index(distances: ElasticDistances, series: SeriesSet) -> CpuIndex:
+    return CpuIndex(series, distances.bound.alignment, distances.bound.backend.n_jobs)
+
+
+def refine(
+    distances: ElasticDistances, labels: Indices, prototypes: SeriesSet, codes: Indices, epochs: int
+) -> SeriesSet:
+    series, view = distances.prepared, distances.bound.view
+    prototypes = view.apply(prototypes)
+    index = _local_index(distances, series)
     velocity, unit = np.zeros(prototypes.values.shape), 0.0
     searches = {int(share * epochs) for share in _SEARCHES}
     with progress.task("Refining", epochs) as advance:
         for epoch in range(epochs):
             if epoch in searches:
                 watched = _nearest_friends_and_enemies(distances, labels, prototypes, codes)
-            measured = SeriesIndex(prototypes, warping.radius, warping.n_jobs).to_candidates(series, watched.clip(0))
+            measured = _local_index(distances, prototypes).to_candidates(series, watched.clip(0))
             gaps = np.where(watched < 0, np.inf, measured).reshape(len(series), 2, _WATCHED)
             if epoch == 0:
                 apart = gaps[(gaps[:, 0, 0] > 0) & (gaps[:, 0, 0] < np.inf), 0, 0]
@@ -90,13 +94,13 @@ def refine(distances: DtwDistances, labels: Indices, prototypes: SeriesSet, code
             velocity = _MOMENTUM * velocity + descent / np.where(sizes > 0, sizes, 1.0)
             moved = prototypes.values + _STEP * unit * (1 - epoch / epochs) * velocity
             # Normalised at each step, they stay where they are when DTW normalises them later.
-            prototypes = SeriesSet(moved, prototypes.lengths).prepared(warping.normalize)
+            prototypes = view.apply(SeriesSet(moved, prototypes.lengths))
             advance(1)
     return prototypes
 
 
 def _nearest_friends_and_enemies(
-    distances: DtwDistances, labels: Indices, prototypes: SeriesSet, codes: Indices
+    distances: ElasticDistances, labels: Indices, prototypes: SeriesSet, codes: Indices
 ) -> Indices:
     """Per series, its `_WATCHED` nearest prototypes of its own class, then of the others; -1 where there are fewer."""
     watched = np.full((len(labels), 2, _WATCHED), -1, np.intp)
@@ -104,7 +108,7 @@ def _nearest_friends_and_enemies(
         members = np.flatnonzero(labels == label)
         for side, among in enumerate((np.flatnonzero(codes == label), np.flatnonzero(codes != label))):
             if len(among):
-                found = distances.warping.index(prototypes[among]).nearest(distances.queries(members), _WATCHED)[1]
+                found = distances.bound.index(prototypes[among]).nearest(distances.queries(members), _WATCHED)[1]
                 watched[members, side] = look_up(among, found)
     return watched.reshape(len(labels), -1)
 

@@ -14,6 +14,10 @@ def is_whole(value: object) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool)
 
 
+def is_auto(value: object) -> bool:
+    return isinstance(value, str) and value == "auto"
+
+
 def as_share(value: object) -> Fraction | None:
     """The exact share in [0, 1] that "5%" or 0.05 stands for, or None if `value` is no such share."""
     if isinstance(value, str) and (match := _PERCENT.fullmatch(value)):
@@ -47,7 +51,7 @@ def resolve_window(window: object, longest: int) -> int | None:
         return check_count(window, "window", 0)
     if (share := as_share(window)) is not None:
         return math.ceil(share * longest)
-    if isinstance(window, str) and window == "auto":
+    if is_auto(window):
         raise ValueError("The window 'auto' is learned from labels, so it needs a selector, a classifier or labels.")
     raise ValueError(f"window must be a radius in steps (8), a share ('5%' or 0.05), 'auto' or None; not {window!r}.")
 

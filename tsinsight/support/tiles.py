@@ -1,8 +1,12 @@
 """Run GIL-free tiles of work on threads. Short tiles give progress, balance and a prompt Ctrl-C."""
 
-from collections.abc import Callable, Sequence
+import math
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Sized
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from itertools import islice
 from typing import TypeVar
 
 from tsinsight.support import progress
@@ -13,6 +17,7 @@ Result = TypeVar("Result")
 
 TILE_CELLS = 10**8  # some tens of milliseconds
 _LEAST_CELLS = 10**7  # less work than this is done before a thread has started
+_WAITING_PER_THREAD = 16
 
 
 @cache
@@ -40,17 +45,34 @@ def split(count: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
-def run_tiles(work: Callable[[Tile], Result], tiles: Sequence[Tile], threads: int, description: str) -> list[Result]:
-    """The results come in the order of `tiles`. The caller's thread only waits, so it stays open to signals."""
-    if len(tiles) == 1:
-        return [work(tiles[0])]
-    pool = ThreadPoolExecutor(threads)
+def run_tiles(
+    work: Callable[[Tile], Result],
+    tiles: Iterable[Tile],
+    threads: int,
+    description: str,
+    *,
+    count: int | None = None,
+    cells: float = math.inf,
+) -> list[Result]:
+    """The results that are not None, in the order of `tiles`. Tiles without a length need their `count`.
+
+    The main thread only waits, and so stays open to signals, unless `cells` shows all the work to be brief.
+    """
+    count = len(tiles) if isinstance(tiles, Sized) else count
+    is_open_to_signals = cells <= TILE_CELLS or threading.current_thread() is not threading.main_thread()
+    if count == 1 and is_open_to_signals:
+        return [result for result in map(work, tiles) if result is not None]
+    pool, results = ThreadPoolExecutor(threads), []
     try:
-        with progress.task(description, len(tiles)) as advance:
-            results = []
-            for result in pool.map(work, tiles):
-                results.append(result)
+        with progress.task(description, count) as advance:
+            # Only a few tiles wait at a time: there may be millions.
+            futures = (pool.submit(work, tile) for tile in tiles)
+            waiting = deque(islice(futures, _WAITING_PER_THREAD * threads))
+            while waiting:
+                if (result := waiting.popleft().result()) is not None:
+                    results.append(result)
+                waiting.extend(islice(futures, 1))
                 advance(1)
-            return results
+        return results
     finally:
         pool.shutdown(wait=False, cancel_futures=True)

@@ -53,7 +53,7 @@ def compare(
 ) -> None:
     """Compare the accuracy and run time of selectors and classifiers over datasets."""
     from tsinsight.cli.inputs import or_example
-    from tsinsight.distances.metric import DTW
+    from tsinsight.distances.measures.dtw import DTW
     from tsinsight.experiments.comparison import run_comparison
     from tsinsight.experiments.plan import make_plan
     from tsinsight.experiments.plots import plot_comparison

@@ -1,4 +1,5 @@
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Annotated
 
 from typer import Option
@@ -26,18 +27,18 @@ def distances(
     from tsinsight.cli import inputs
     from tsinsight.cli.terminal import describe_distance, print_json
     from tsinsight.data.labels import check_labels
-    from tsinsight.distances.metric import DTW, bind, learns_window, settle_window
+    from tsinsight.distances.measures.dtw import DTW
     from tsinsight.io.output import atomic_path
 
     metric = DTW(shared.parse_window(window), normalize, jobs, dask=dask)
     reading = shared.reading_options(label_column, header, missing)
     name, X, y, files = inputs.read_one_split(inputs.or_example(data), data_dir, reading)
     inputs.check_outputs([(out, [".npy"])], files)
-    labels = check_labels(y, len(X)) if y is not None and learns_window(metric) else None
-    bound = settle_window(metric, bind(metric, X), labels)
+    bound = metric.bind(metric.check(X), None if y is None else check_labels(y, len(X)))
     matrix = bound.matrix()
     with atomic_path(out) as temporary, temporary.open("wb") as stream:
-        np.save(stream, matrix)
+        # Given a real file, NumPy writes past Python, and a failure loses its cause.
+        np.save(SimpleNamespace(write=stream.write), matrix)
     if as_json:
         print_json(
             {"dataset": name, "total": len(matrix), "radius": bound.radius, "normalize": normalize, "out": str(out)}

@@ -34,7 +34,8 @@ def hubness(
     """Measure hubness, and list the bad hubs: they are often labelling mistakes."""
     from tsinsight.cli import inputs
     from tsinsight.data.checks import check_series
-    from tsinsight.hubs.counts import hubness_at
+    from tsinsight.data.views import View
+    from tsinsight.hubs.report import hubness_at
     from tsinsight.reports import canvas
     from tsinsight.support.arguments import check_count
 
@@ -60,7 +61,7 @@ def hubness(
     if plot:
         from tsinsight.reports.series_plots import plot_hubness
 
-        plot_hubness(plot, reports[-1], None if precomputed else check_series(X).prepared(normalize), y)
+        plot_hubness(plot, reports[-1], None if precomputed else View(normalize).apply(check_series(X)), y)
         note(f"Wrote the plot to {plot}.")
 
 
@@ -91,7 +92,8 @@ def _show(title: str, reports: list[Any], y: Any) -> None:
 def _write_counts(path: Path, reports: list[Any], y: Any) -> None:
     import pandas as pd
 
-    from tsinsight.experiments.store import csv_report, write_text
+    from tsinsight.io.output import write_text
+    from tsinsight.reports.csv_tables import csv_report
 
     columns = {"row": range(len(reports[0].occurrences)), "label": y}
     for report in reports:

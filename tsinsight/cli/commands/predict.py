@@ -23,9 +23,12 @@ def predict(
     import pandas as pd
 
     from tsinsight.cli import inputs
-    from tsinsight.cli.terminal import note, print_json
-    from tsinsight.experiments.store import csv_report, write_text
+    from tsinsight.cli.terminal import note, print_csv, print_json
+    from tsinsight.data.labels import decoded
+    from tsinsight.experiments import scores
+    from tsinsight.io.output import write_text
     from tsinsight.models.file import read_model
+    from tsinsight.reports.csv_tables import csv_report
 
     fitted = read_model(model, jobs)
     reading = shared.reading_options(label_column, header, missing)
@@ -37,16 +40,16 @@ def predict(
         _, X, y, files = inputs.read_one_split(data, data_dir, reading, test=True, length=length)
     inputs.check_outputs([(out, [".csv"])], [model, *files])
 
-    labels = fitted.predict(X)
+    labels, classes = decoded(fitted.predict(X)), decoded(fitted.classes_)
     if y is not None and labels.ndim == 1:
-        inputs.doubt_foreign_labels(fitted.classes_, y, data)
+        inputs.doubt_foreign_labels(classes, y, data)
     distances, places = fitted.nearest_prototype(X)
     chances = fitted.predict_proba(X) if probabilities else None
-    accuracy = None if y is None or labels.ndim > 1 else inputs.accuracy(labels, y)
+    accuracy = None if y is None or labels.ndim > 1 else scores.accuracy(labels, y)
     explanation = {
         "prototype": places,
         "prototype_row": fitted.sample_indices_[places],
-        "prototype_label": fitted.prototype_labels_[places],
+        "prototype_label": decoded(fitted.prototype_labels_[places]),
         "distance": distances,
     }
     columns = {
@@ -56,7 +59,7 @@ def predict(
         **explanation,
     }
     if chances is not None:
-        columns |= {f"p({label})": chances[:, place] for place, label in enumerate(fitted.classes_)}
+        columns |= {f"p({label})": chances[:, place] for place, label in enumerate(classes)}
     # Multilabel flags make one cell.
     table = pd.DataFrame(
         {name: cells if cells.ndim == 1 else list(map(str, cells.tolist())) for name, cells in columns.items()}
@@ -69,13 +72,13 @@ def predict(
             {
                 "labels": labels,
                 "accuracy": accuracy,
-                "classes": fitted.classes_,
+                "classes": classes,
                 "probabilities": chances,
                 "nearest": explanation,
             }
         )
         return
     if not out:
-        print(csv_report(table), end="", flush=True)
+        print_csv(table)
     if accuracy is not None:
         (print if out else note)(f"Accuracy: {accuracy:.4f} on {len(labels):,} series.")

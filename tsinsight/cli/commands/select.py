@@ -47,34 +47,36 @@ def select(
     as_json: shared.Json = False,
 ) -> None:
     """Shrink a training set to prototypes, and show what that costs and saves."""
-    from tsinsight.cli import inputs, reduction, reduction_report
+    from tsinsight.cli import inputs, select_report, select_setup
+    from tsinsight.cli.select_outputs import Outputs
     from tsinsight.cli.terminal import note, print_json
+    from tsinsight.experiments.reduction import Reduction
 
     metric = inputs.build_metric(precomputed, labels, window, normalize, jobs, dask)
     if keep is not None and max_loss is not None:
         raise ValueError("--max-loss chooses the budget, so leave out --keep.")
     if test and not evaluate:
         raise ValueError("--test is used only to evaluate, so leave out --no-evaluate.")
-    selector = reduction.configure_selector(method, score, keep, refine, min_per_class, seed)
-    classifiers = reduction.with_metric(build_classifiers([*DEFAULT_CLASSIFIERS, classifier], k), metric)
+    selector = select_setup.configure_selector(method, score, keep, refine, min_per_class, seed)
+    classifiers = select_setup.with_metric(build_classifiers([*DEFAULT_CLASSIFIERS, classifier], k), metric)
     reading = shared.reading_options(label_column, header, missing)
     dataset = inputs.read_training(data, data_dir, reading, precomputed, labels)
-    outputs = reduction.Outputs(out, model, scores, plot)
+    outputs = Outputs(out, model, scores, plot)
     outputs.check(dataset, test, precomputed)
-    dataset = reduction.with_test_split(dataset, test, reading, precomputed, evaluate)
+    dataset = select_setup.with_test_split(dataset, test, reading, precomputed, evaluate)
 
-    job = reduction.Reduction(dataset, selector, classifiers, classifier)
+    job = Reduction(dataset, selector, classifiers, classifier)
     if max_loss is not None:
         if isinstance(share := shared.parse_amount(max_loss), float) and 0 < share < 1:
             note(f"Note: --max-loss {share:g} means {100 * share:g} points. For {share:g} points, write {share:g}%.")
         job.search_budget(share, seed)
     job.select()
     outputs.write(job)
-    report = reduction_report.gather(job, method, seed, job.evaluate())
+    report = select_report.gather(job, method, seed, job.evaluate())
     if as_json:
         print_json(report)
     else:
-        reduction_report.show(report)
+        select_report.show(report)
     outputs.announce(job)
     if evaluate and dataset.y_test is None and not as_json:
         note("There is no test split, so accuracy is not shown. Give one with --test FILE, or use compare.")

@@ -8,8 +8,8 @@ from scipy.sparse import csr_array
 from tsinsight.data.series import Floats, Indices
 from tsinsight.distances.base import Distances, look_up, places_in
 from tsinsight.hubs.counts import count_good_and_bad
-from tsinsight.selection.base import places_in_class, rank
 from tsinsight.selection.budget import share_by_size
+from tsinsight.selection.ranking import places_in_class, rank
 
 MATRIX_BYTES = 10**9  # the whole matrix is used up to about 11,000 series
 _DEPTH = 96  # the friends, and the enemies, that each series lists

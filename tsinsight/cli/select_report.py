@@ -1,23 +1,22 @@
 """What `tsinsight select` prints. The text is made from the JSON object, so the two agree."""
 
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
-from tsinsight.cli.reduction import Reduction
 from tsinsight.cli.terminal import describe_distance, print_table
-from tsinsight.distances.elastic import DtwDistances
-from tsinsight.distances.metric import DTW
 from tsinsight.experiments.plan import describe_budget, settings_named
+from tsinsight.experiments.reduction import Evaluation, Reduction
 from tsinsight.reports.tables import Table, format_seconds, printable
 
 
-def gather(job: Reduction, method: str, seed: int, results: list[dict[str, Any]]) -> dict[str, Any]:
+def gather(job: Reduction, method: str, seed: int, results: list[Evaluation]) -> dict[str, Any]:
     def setting(name: str) -> Any:
         return next(iter(settings_named(job.selector, name).values()), None)
 
-    selection, labels = job.selection, job.labels
-    metric = job.metric if isinstance(job.metric, DTW) else None
+    selection, labels = job.selection, job.training.labels
+    elastic = selection.distances.elastic() if job.training.metric.is_on_series else None
     kept = np.bincount(selection.codes, minlength=len(labels.classes))
     search = None
     if job.search:
@@ -37,12 +36,12 @@ def gather(job: Reduction, method: str, seed: int, results: list[dict[str, Any]]
         "min_per_class": setting("min_per_class"),
         "seed": seed,
         "refined": selection.moved is not None,
-        "precomputed": metric is None,
-        "normalize": bool(metric and metric.normalize),
+        "precomputed": elastic is None,
+        "normalize": elastic is not None and elastic.bound.view.normalize,
         "radius": selection.distances.radius,
-        "full_radius": job.distances.radius,
+        "full_radius": job.training.distances.radius,
         "total": len(labels.codes),
-        "length": job.distances.series.longest if isinstance(job.distances, DtwDistances) else None,
+        "length": None if elastic is None else elastic.series.longest,
         "kept": len(selection.indices),
         "indices": selection.indices,
         "classes": [
@@ -52,7 +51,7 @@ def gather(job: Reduction, method: str, seed: int, results: list[dict[str, Any]]
         "select_seconds": job.seconds,
         "budget_search": search,
         "test_size": 0 if job.dataset.y_test is None else len(job.dataset.y_test),
-        "results": results,
+        "results": list(map(asdict, results)),
     }
 
 

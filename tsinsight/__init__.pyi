@@ -1,0 +1,37 @@
+# Written by scripts/write_stub.py.
+# isort: skip_file
+from tsinsight.classification.centrality import CentralityClassifier as CentralityClassifier
+from tsinsight.classification.hubness_aware import HubnessClassifier as HubnessClassifier
+from tsinsight.classification.neighbors import NeighborsClassifier as NeighborsClassifier
+from tsinsight.data.checks import interpolate_missing as interpolate_missing
+from tsinsight.distances.functions import dtw_matrix as dtw_matrix
+from tsinsight.distances.functions import dtw_neighbors as dtw_neighbors
+from tsinsight.distances.measures.dtw import DTW as DTW
+from tsinsight.experiments.budget_search import find_budget as find_budget
+from tsinsight.experiments.comparison import compare as compare
+from tsinsight.hubs.report import hubness as hubness
+from tsinsight.io.datasets.lookup import Dataset as Dataset
+from tsinsight.io.datasets.lookup import load_dataset as load_dataset
+from tsinsight.io.reading import read_series as read_series
+from tsinsight.io.writing import write_series as write_series
+from tsinsight.models.file import load_model as load_model
+from tsinsight.models.file import save_model as save_model
+from tsinsight.selection.base import Selector as Selector
+from tsinsight.selection.budget import BudgetSelector as BudgetSelector
+from tsinsight.selection.condensed import CondensedNN as CondensedNN
+from tsinsight.selection.drop3 import Drop3 as Drop3
+from tsinsight.selection.edited import EditedNN as EditedNN
+from tsinsight.selection.fast_award import FastAward as FastAward
+from tsinsight.selection.ib3 import Ib3 as Ib3
+from tsinsight.selection.icf import Icf as Icf
+from tsinsight.selection.insight import Insight as Insight
+from tsinsight.selection.margin import MarginSelector as MarginSelector
+from tsinsight.selection.medoids import MedoidSelector as MedoidSelector
+from tsinsight.selection.naive_rank import NaiveRank as NaiveRank
+from tsinsight.selection.refined import Refined as Refined
+from tsinsight.selection.stratified import RandomSelector as RandomSelector
+from tsinsight.support.notes import FewPrototypesWarning as FewPrototypesWarning
+from tsinsight.support.notes import TsinsightWarning as TsinsightWarning
+
+__version__: str
+__all__: list[str]

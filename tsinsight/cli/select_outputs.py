@@ -1,0 +1,70 @@
+"""The files that `tsinsight select` writes."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tsinsight.cli.inputs import check_outputs
+from tsinsight.cli.terminal import note
+from tsinsight.experiments.reduction import Reduction
+from tsinsight.io.datasets.lookup import Dataset
+from tsinsight.io.output import write_text
+from tsinsight.io.writing import SERIES_SUFFIXES, check_writable_as, write_series
+from tsinsight.models.file import save_model
+from tsinsight.reports import canvas
+from tsinsight.reports.csv_tables import csv_report
+
+
+@dataclass(frozen=True)
+class Outputs:
+    out: Path | None
+    model: Path | None
+    scores: Path | None
+    plot: Path | None
+
+    def check(self, dataset: Dataset, test: Path | None, precomputed: bool) -> None:
+        if precomputed and (self.out or self.plot):
+            raise ValueError("--out and --plot need series. With --precomputed, --scores FILE lists the kept rows.")
+        paths = [
+            (self.out, SERIES_SUFFIXES),
+            (self.model, [".npz"]),
+            (self.scores, [".csv"]),
+            (self.plot, canvas.SUFFIXES),
+        ]
+        check_outputs(paths, [*dataset.files, *([test] if test else [])])
+        if self.out:
+            check_writable_as(self.out, dataset.X_train, dataset.y_train)
+        if self.plot:
+            canvas.require_matplotlib()
+
+    def write(self, job: Reduction) -> None:
+        selection, labels = job.selection, job.training.labels
+        if self.out:
+            write_series(self.out, selection.prototypes(), labels.classes[selection.codes])
+        if self.model:
+            save_model(job.fit(job.chosen, selection), self.model)
+        if self.scores:
+            rows = np.arange(len(labels.codes))
+            table = {"row": rows, "label": labels.classes[labels.codes], "score": selection.scores_or_flags()}
+            write_text(
+                self.scores, csv_report(pd.DataFrame({**table, "kept": np.isin(rows, selection.indices).astype(int)}))
+            )
+        if self.plot:
+            from tsinsight.reports.series_plots import plot_prototypes
+
+            distances = selection.distances.elastic()
+            drawn = distances.bound.view.apply(selection.prototypes())
+            plot_prototypes(self.plot, distances.prepared, labels, drawn, selection.codes, selection.moved is not None)
+
+    def announce(self, job: Reduction) -> None:
+        reduced = "the reduced set" if job.selection.moved is None else "the refined prototypes"
+        for path, what in (
+            (self.out, reduced),
+            (self.model, f"the {job.chosen} model"),
+            (self.scores, "the scores"),
+            (self.plot, "the plot"),
+        ):
+            if path:
+                note(f"Wrote {what} to {path}.")

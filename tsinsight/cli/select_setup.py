@@ -1,0 +1,50 @@
+"""From the options of `tsinsight select` to its selector, classifiers and test split."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tsinsight.classification.base import PrototypeClassifier
+from tsinsight.cli.inputs import doubt_foreign_labels, read_query_matrix
+from tsinsight.cli.options import parse_amount
+from tsinsight.data.checks import check_series
+from tsinsight.experiments.plan import settings_named, with_setting
+from tsinsight.io.datasets.lookup import Dataset
+from tsinsight.io.reading import read_series
+from tsinsight.registry import CLASSIFIERS, REFINED, build_selector
+
+
+def configure_selector(method: str, score: str | None, keep: str | None, refine: bool, floor: int, seed: int) -> Any:
+    selector = build_selector(REFINED.name + method if refine and not method.startswith(REFINED.name) else method)
+    for flag, name, value in (("--score", "criterion", score), ("--keep", "keep", keep and parse_amount(keep))):
+        if value is not None:
+            if not settings_named(selector, name):
+                reason = "it finds its own size" if name == "keep" else "only INSIGHT has scores to choose from"
+                raise ValueError(f"{flag} does not apply to the method {method}: {reason}.")
+            selector = with_setting(selector, name, value)
+    return with_setting(with_setting(selector, "min_per_class", floor), "random_state", seed)
+
+
+def with_metric(classifiers: dict[str, Any], metric: Any) -> dict[str, PrototypeClassifier[Any]]:
+    if not classifiers.keys() <= CLASSIFIERS.keys():
+        raise ValueError("select works with tsinsight's own classifiers. Others can be measured with compare.")
+    return {name: classifier.set_params(metric=metric) for name, classifier in classifiers.items()}
+
+
+def with_test_split(
+    dataset: Dataset, test: Path | None, reading: dict[str, Any], precomputed: bool, evaluate: bool
+) -> Dataset:
+    if not evaluate:
+        return replace(dataset, X_test=None, y_test=None)
+    if test is None:
+        return dataset
+    X, y = read_query_matrix(test, reading, len(dataset.X_train)) if precomputed else read_series(test, **reading)
+    if y is None:
+        advice = "An .npz file can hold them as y, beside D." if precomputed else "To label it, use predict."
+        raise ValueError(f"{test} has no labels, so it cannot measure accuracy. {advice}")
+    if not precomputed:
+        check_series(X, str(test), channels=np.atleast_3d(dataset.X_train).shape[2])
+    doubt_foreign_labels(dataset.y_train, y, test)
+    return replace(dataset, X_test=X, y_test=y)

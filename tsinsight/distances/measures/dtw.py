@@ -1,0 +1,45 @@
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tsinsight.distances.metric import ElasticMetric
+from tsinsight.engine.measure import Measure, Precision
+from tsinsight.engine.recurrence import Cell, add_squared_gap
+from tsinsight.engine.vectors import Vector
+
+
+class DtwRecurrence(NamedTuple):
+    def add_match(self, cell: Cell, best: Vector) -> Vector:
+        return add_squared_gap(best, cell)
+
+
+@dataclass(frozen=True)
+class DtwMeasure(Measure):
+    never_below_dtw = has_paths = True
+
+    def recurrence(self, precision: Precision) -> DtwRecurrence:
+        return DtwRecurrence()
+
+
+@dataclass(eq=False, repr=False)
+class DTW(ElasticMetric):
+    """Dynamic time warping, as the `metric=` of a selector or classifier.
+
+    Parameters
+    ----------
+    window : int, float, str or None
+        A radius in steps, a share of the longest training series ("5%" or 0.05), "auto" for the best by
+        leave-one-out, or None for no constraint. It becomes a fixed radius at `fit`.
+    normalize : bool
+        Z-normalise each series, per channel.
+    n_jobs : int or None
+        Threads; -1 is every core.
+    dask : str or None
+        The address of a Dask scheduler for the matrices and searches of `fit`. Prediction stays local.
+    """
+
+    window: int | float | str | None = None
+    normalize: bool = False
+    n_jobs: int | None = -1
+
+    def _measure(self) -> DtwMeasure:
+        return DtwMeasure()

@@ -1,0 +1,75 @@
+"""One selection from a dataset, and what it costs and saves on the test split."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sklearn.base import clone
+
+from tsinsight.classification.base import PrototypeClassifier
+from tsinsight.classification.training import Training
+from tsinsight.experiments.budget_search import BudgetSearch, find_budget
+from tsinsight.experiments.clock import Clock
+from tsinsight.experiments.plan import with_setting
+from tsinsight.experiments.scores import accuracy
+from tsinsight.io.datasets.lookup import Dataset
+from tsinsight.selection.result import Selection
+from tsinsight.support import progress
+
+_QUICK_SECONDS = 0.1  # a shorter prediction is timed thrice, and the best counts
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    training_set: str  # "full" or "reduced"
+    classifier: str
+    accuracy: float
+    seconds: float
+
+
+class Reduction:
+    """Making one runs every check, and computes no distance. The classifiers share the metric of the `chosen` one."""
+
+    selection: Selection
+    seconds: float
+
+    def __init__(
+        self, dataset: Dataset, selector: object, classifiers: dict[str, PrototypeClassifier[Any]], chosen: str
+    ) -> None:
+        self.dataset, self.selector, self.classifiers, self.chosen = dataset, selector, classifiers, chosen
+        self.search: tuple[float | str, BudgetSearch] | None = None
+        model = clone(classifiers[chosen]).set_params(selector=selector)
+        self.training = Training.check(model, dataset.X_train, dataset.y_train)
+        if dataset.X_test is not None:
+            self.training.metric.check_queries(dataset.X_test, self.training.rows)
+        self._models: dict[tuple[str, Selection], PrototypeClassifier[Any]] = {}
+
+    def search_budget(self, max_loss: float | str, seed: int) -> None:
+        X, y, classifier = self.dataset.X_train, self.dataset.y_train, self.classifiers[self.chosen]
+        found = find_budget(X, y, max_loss, selector=self.selector, classifier=classifier, seed=seed)
+        self.search = max_loss, found
+        self.selector = None if found.keep is None else with_setting(self.selector, "keep", found.keep)
+
+    def select(self) -> None:
+        self.selection, self.seconds = Clock().measure(self.training.select, self.selector)
+
+    def fit(self, name: str, selection: Selection) -> PrototypeClassifier[Any]:
+        if (name, selection) not in self._models:
+            self._models[name, selection] = self.training.learn(clone(self.classifiers[name]), selection)
+        return self._models[name, selection]
+
+    def evaluate(self) -> list[Evaluation]:
+        X, y, results = self.dataset.X_test, self.dataset.y_test, []
+        if y is None:
+            return []
+        sets = {"full": self.training.select(None), "reduced": self.selection}
+        with progress.task("Evaluating", 2 * len(self.classifiers)) as advance, progress.reported_to(None):
+            for name in self.classifiers:
+                for training_set, selection in sets.items():
+                    model = self.fit(name, selection)
+                    predicted, seconds = Clock().measure(model.predict, X)
+                    if seconds < _QUICK_SECONDS:
+                        seconds = min(seconds, *(Clock().measure(model.predict, X)[1] for _ in range(2)))
+                    results.append(Evaluation(training_set, name, accuracy(predicted, y), seconds))
+                    self._models.pop((name, selection))
+                    advance(1)
+        return results

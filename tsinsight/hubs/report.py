@@ -1,0 +1,75 @@
+"""`hubness`: how uneven the occurrences of a set are."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tsinsight.data.labels import Labels, check_labels
+from tsinsight.data.series import Indices
+from tsinsight.distances.binding import MetricArgument, as_metric
+from tsinsight.hubs.counts import count_good_and_bad
+from tsinsight.support.arguments import check_count
+
+
+@dataclass(frozen=True, eq=False)
+class HubnessReport:
+    """What `hubness` found. Whatever needs labels is None without them."""
+
+    k: int
+    radius: int | None
+    occurrences: Indices  # N, per series
+    good: Indices | None  # GN
+    bad: Indices | None  # BN
+    skewness: float
+    robin_hood: float
+    hub_share: float  # of the series, those with N >= 2k
+    antihub_share: float  # those with N = 0
+    bad_share: float | None  # of all occurrences
+    bad_hubs: Indices | None  # the rows with BN > GN, by falling BN: often labelling mistakes
+
+
+def _report(neighbors: Indices, labels: Labels | None, radius: int | None) -> HubnessReport:
+    k = neighbors.shape[1]
+    counts = np.bincount(neighbors.ravel(), minlength=len(neighbors))
+    deviations = counts - counts.mean()
+    variance = np.mean(deviations**2)
+    good = bad = bad_share = bad_hubs = None
+    if labels is not None:
+        good, bad = count_good_and_bad(neighbors, labels.codes)
+        bad_share = float(bad.sum() / counts.sum())
+        worst_first = np.lexsort((good, -bad))
+        bad_hubs = worst_first[(bad > good)[worst_first]]
+    return HubnessReport(
+        k=k,
+        radius=radius,
+        occurrences=counts,
+        good=good,
+        bad=bad,
+        skewness=float(np.mean(deviations**3) / variance**1.5) if variance else 0.0,
+        robin_hood=float(np.abs(deviations).sum() / (2 * counts.sum())),
+        hub_share=float(np.mean(counts >= 2 * k)),
+        antihub_share=float(np.mean(counts == 0)),
+        bad_share=bad_share,
+        bad_hubs=bad_hubs,
+    )
+
+
+def hubness_at(X: object, y: object, ks: list[int], metric: MetricArgument) -> list[HubnessReport]:
+    """A report for each k, from one search."""
+    largest = max(check_count(k, "k") for k in ks)
+    metric = as_metric(metric)
+    rows = metric.check(X)
+    labels = None if y is None else check_labels(y, len(rows))
+    if largest >= len(rows):
+        raise ValueError(f"k is {largest}, but each series has only {len(rows) - 1} others.")
+    distances = metric.bind(rows, labels)
+    _, neighbors = distances.nearest(largest)
+    return [_report(neighbors[:, :k], labels, distances.radius) for k in ks]
+
+
+def hubness(X: object, y: object = None, k: int = 5, *, metric: MetricArgument = None) -> HubnessReport:
+    """Count how often each series is among the k nearest of the others, and measure how uneven that is.
+
+    `metric` is a `DTW` (by default with a 5% window), or "precomputed" if X is a square distance matrix.
+    """
+    return hubness_at(X, y, [k], metric)[0]

@@ -1,0 +1,24 @@
+"""Reports as CSV, in which no name can become a spreadsheet formula."""
+
+import re
+from collections.abc import Callable
+
+import pandas as pd
+
+_NUMBER = re.compile(r"\s*[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?\s*")
+# Signs alone, such as + or +/-, have nothing to work on.
+_FORMULA = re.compile(r"""\s*[=+@-].*[\w"'({#]""", re.DOTALL)
+
+
+def spreadsheet_safe(text: str) -> str:
+    """`text` for a report's cell, behind an apostrophe if a spreadsheet would run it as a formula."""
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def csv_report(table: pd.DataFrame, spell: Callable[[str], str] = str) -> str:
+    """`spell` is applied to all text, as `printable` must be for a terminal."""
+
+    def safe(cell: object) -> object:
+        return spell(spreadsheet_safe(cell)) if isinstance(cell, str) else cell
+
+    return table.map(safe).rename(columns=safe).to_csv(index=False, lineterminator="\n")
