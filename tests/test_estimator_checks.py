@@ -21,6 +21,7 @@ def exceptions(estimator):
     [
         *(kind() for kind in CLASSIFIERS),
         *(kind(selector=ts.Insight("50%")) for kind in CLASSIFIERS),
+        ts.PartsClassifier(ts.Insight("50%")),
         ts.NeighborsClassifier(metric="precomputed"),
         *(kind() for kind in (ts.Insight, ts.FastAward, ts.MarginSelector, ts.Drop3)),
         ts.Refined(ts.Insight(), epochs=3),

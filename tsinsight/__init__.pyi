@@ -3,6 +3,7 @@
 from tsinsight.classification.centrality import CentralityClassifier as CentralityClassifier
 from tsinsight.classification.hubness_aware import HubnessClassifier as HubnessClassifier
 from tsinsight.classification.neighbors import NeighborsClassifier as NeighborsClassifier
+from tsinsight.classification.parts.classifier import PartsClassifier as PartsClassifier
 from tsinsight.data.checks import interpolate_missing as interpolate_missing
 from tsinsight.distances.functions import dtw_matrix as dtw_matrix
 from tsinsight.distances.functions import dtw_neighbors as dtw_neighbors

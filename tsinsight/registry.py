@@ -70,6 +70,7 @@ CLASSIFIERS = _by_name(
     ),
     Method("nhbnn", "classification.hubness_aware:HubnessClassifier", {"voting": "nhbnn"}, "hubness"),
     Method("hiknn", "classification.hubness_aware:HubnessClassifier", {"voting": "hiknn"}, "hubness"),
+    Method("parts", "classification.parts.classifier:PartsClassifier"),
 )
 DEFAULT_CLASSIFIERS = ("1nn", "centrality")
 MEASURES = _by_name(
@@ -107,8 +108,8 @@ def build_selector(name: str) -> Any:
     return _build(name, SELECTORS, "method")
 
 
-def build_classifiers(names: Iterable[str], k: int | None = None) -> dict[str, Any]:
-    """`k` applies to those of our classifiers that let several neighbours vote."""
+def build_classifiers(names: Iterable[str], k: int | None = None, **for_parts: object) -> dict[str, Any]:
+    """`k` applies to those of our classifiers that let several neighbours vote. A setting that is None is not given."""
     classifiers = {name: _build(name, CLASSIFIERS, "classifier") for name in names}
     if k is not None:
         voting = [model for name, model in classifiers.items() if name in CLASSIFIERS and getattr(model, "k", 1) > 1]
@@ -116,4 +117,9 @@ def build_classifiers(names: Iterable[str], k: int | None = None) -> dict[str, A
             raise ValueError("-k applies to knn and the hubness-aware classifiers, and none of them is chosen.")
         for model in voting:
             model.set_params(k=k)
+    for name, value in for_parts.items():
+        if value is not None:
+            if "parts" not in classifiers:
+                raise ValueError(f"--{name.replace('_', '-')} applies to the classifier parts, which is not chosen.")
+            classifiers["parts"].set_params(**{name: value})
     return classifiers

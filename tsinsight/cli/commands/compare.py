@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from tsinsight.cli import options as shared
+from tsinsight.cli.parts_options import ClassWeight, MaxFeatures
 from tsinsight.cli.terminal import BAD_INPUT, note, print_json, print_table
 from tsinsight.registry import CLASSIFIERS, DEFAULT_CLASSIFIERS, SELECTORS, build_classifiers, build_selector
 from tsinsight.support.arguments import DEFAULT_WINDOW
@@ -31,6 +32,8 @@ def compare(
     ] = None,
     keep: Annotated[list[str] | None, Option(help="Budgets, joined by commas: 5%,10%,20%.  [default: 10%]")] = None,
     k: shared.Neighbors = None,
+    max_features: MaxFeatures = None,
+    class_weight: ClassWeight = None,
     protocol: Annotated[
         str, Option(help="cv, cross-validation on the pooled splits; or split, the dataset's own.")
     ] = "cv",
@@ -65,7 +68,12 @@ def compare(
         raise ValueError(f"{strays[0]} is read as a dataset. Join methods and classifiers by commas, without spaces.")
     plan = make_plan(
         {name: build_selector(name) for name in shared.parse_list(methods) or ["insight"] if name != "full"},
-        build_classifiers(shared.parse_list(classifiers) or DEFAULT_CLASSIFIERS, k),
+        build_classifiers(
+            shared.parse_list(classifiers) or DEFAULT_CLASSIFIERS,
+            k,
+            max_features=max_features,
+            class_weight=class_weight,
+        ),
         [shared.parse_amount(text) for text in shared.parse_list(keep)],
         DTW(shared.parse_window(window), normalize, jobs),
         Protocol(protocol, folds, repeats, seed, shared.parse_amount(label_noise)),

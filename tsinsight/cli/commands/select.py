@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Option
 
 from tsinsight.cli import options as shared
+from tsinsight.cli.parts_options import ClassWeight, MaxFeatures
 from tsinsight.registry import CLASSIFIERS, DEFAULT_CLASSIFIERS, SELECTORS, build_classifiers
 from tsinsight.support.arguments import DEFAULT_WINDOW
 
@@ -27,6 +28,8 @@ def select(
         str, Option(help=f"For --model and --max-loss, and evaluated too: {', '.join(CLASSIFIERS)}.")
     ] = "1nn",
     k: shared.Neighbors = None,
+    max_features: MaxFeatures = None,
+    class_weight: ClassWeight = None,
     test: Annotated[Path | None, Option(help="A labelled test file, in place of the dataset's test split.")] = None,
     evaluate: Annotated[bool, Option(help="Classify the test split with the full and the reduced set.")] = True,
     out: Annotated[Path | None, Option(help="Write the reduced set: .tsv, .csv, .ts or .npz.")] = None,
@@ -58,7 +61,10 @@ def select(
     if test and not evaluate:
         raise ValueError("--test is used only to evaluate, so leave out --no-evaluate.")
     selector = select_setup.configure_selector(method, score, keep, refine, min_per_class, seed)
-    classifiers = select_setup.with_metric(build_classifiers([*DEFAULT_CLASSIFIERS, classifier], k), metric)
+    built = build_classifiers(
+        [*DEFAULT_CLASSIFIERS, classifier], k, max_features=max_features, class_weight=class_weight
+    )
+    classifiers = select_setup.with_metric(built, metric)
     reading = shared.reading_options(label_column, header, missing)
     dataset = inputs.read_training(data, data_dir, reading, precomputed, labels)
     outputs = Outputs(out, model, scores, plot)

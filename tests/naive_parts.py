@@ -1,0 +1,53 @@
+"""The features of docs/parts.md for one series, plainly and in float64, on SciPy's filter and NumPy's FFT."""
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+
+def view(parts, series, number):
+    channel, kind, width = parts.views[number]
+    values = series[~np.isnan(series[:, 0]), channel]
+    mean, deviation = parts.levels[channel]
+    values = np.interp(np.linspace(0, len(values) - 1, parts.length), np.arange(len(values)), values - mean) / deviation
+    if kind == 3:
+        size = 2 ** int(np.ceil(np.log2(parts.length)))
+        return parts.gains[number] * np.sqrt(np.abs(np.fft.rfft(values - values.mean(), size)))[1:]
+    values = uniform_filter1d(values, width, mode="nearest")
+    for _ in range(kind):
+        values = values[width:] - values[:-width]
+    return parts.gains[number] * values
+
+
+def window(points, middle, width):
+    steps = middle + width * np.arange(-4, 5)
+    return np.array([points[step] if 0 <= step < len(points) else 0.0 for step in steps])
+
+
+def piece_features(windows, piece):
+    shape = piece - piece.mean()
+    shape /= np.linalg.norm(shape) or 1
+    centred = windows - windows.mean(axis=1, keepdims=True)
+    products = centred @ shape
+    correlations = np.maximum(products / np.sqrt((centred**2).sum(axis=1) + 0.009), 0)
+    distance, product = np.linalg.norm(windows - piece, axis=1).min(), products.max()
+    return [
+        np.sqrt(1 - correlations.max()),
+        np.sqrt((correlations**4).mean()),
+        distance / (3 + distance),
+        product / (3 + abs(product)),
+    ]
+
+
+def features(parts, series):
+    """`series` is (length, channels)."""
+    views = [view(parts, series, number) for number in range(len(parts.views))]
+    windows = [
+        np.array([window(points, middle, width) for middle in range(0, len(points), max(1, width // 3))])
+        for points, width in zip(views, parts.views[:, 2], strict=True)
+    ]
+    found = []
+    for (number, _, _), piece in zip(parts.pieces, parts.piece_values, strict=True):
+        found += piece_features(windows[number], piece.astype(float))
+    for (number, _, start, stop, rank), (value, sharpness) in zip(parts.quantiles, parts.quantile_targets, strict=True):
+        found.append(1 / (1 + sharpness * abs(np.sort(views[number][start:stop])[rank] - value)))
+    return np.array(found)

@@ -1,0 +1,116 @@
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import softmax
+
+from tsinsight.classification.base import PrototypeClassifier
+from tsinsight.classification.parts.class_weights import as_key, check_class_weight, weights_of
+from tsinsight.classification.parts.drawing import draw_parts, taking_turns
+from tsinsight.classification.parts.head import learn_head, sample_rows
+from tsinsight.classification.parts.learned import WeighedParts
+from tsinsight.classification.state import Prototypes
+from tsinsight.data.labels import Labels
+from tsinsight.data.series import Floats, Indices
+from tsinsight.distances.base import Metric, Rows
+from tsinsight.distances.binding import MetricArgument
+from tsinsight.distances.elastic import as_series
+from tsinsight.engine.parts.describe import scores_of
+from tsinsight.selection.result import Selection
+from tsinsight.support.arguments import check_count
+
+_FEATURES_PER_PROTOTYPE = 10  # under a budget; otherwise a model could hold a whole series for every feature
+
+
+class PartsClassifier(PrototypeClassifier[WeighedParts]):
+    """Describe a series by how it matches parts of the prototypes, and weigh those with a linear head.
+
+    **The head learns from the whole training set**, so the choice of prototypes matters little. `predict_proba` is
+    calibrated on leave-one-out scores.
+
+    Parameters
+    ----------
+    selector : selector or None
+        Chooses the prototypes that the parts are cut from. None cuts them from all series.
+    max_features : int or None
+        The most features, which bounds the model's size and time. None keeps all, some 3,000 to 8,000.
+    class_weight : "balanced", dict or None
+        "balanced" gives the probabilities that would hold if all classes were equally common. A dict of label: weight
+        multiplies those classes' probabilities.
+    metric : a metric on series, or None
+        The selector's measure, and the threads. Parts are cut from the series as it sees them, normalised or not.
+
+    Attributes
+    ----------
+    n_part_features_ : the number of features that the model uses
+    The others are those of `NeighborsClassifier`, without the prototypes that were left with no part.
+
+    Examples
+    --------
+    >>> import tsinsight as ts
+    >>> data = ts.load_dataset("Trace")
+    >>> ts.PartsClassifier(ts.Insight("2%")).fit(data.X_train, data.y_train).score(data.X_test, data.y_test)
+    1.0
+    """
+
+    __tsinsight_learned__ = WeighedParts
+
+    def __init__(
+        self,
+        selector: object = None,
+        *,
+        max_features: int | None = None,
+        class_weight: str | Mapping[Any, float] | None = None,
+        metric: MetricArgument = None,
+    ) -> None:
+        self.selector = selector
+        self.max_features = max_features
+        self.class_weight = class_weight
+        self.metric = metric
+
+    def _check_settings(self, metric: Metric, labels: Labels | None) -> None:
+        if not metric.is_on_series:
+            raise ValueError(
+                "The parts classifier cuts parts out of series, so it cannot work from a precomputed matrix. "
+                "Give it the series, or use another classifier."
+            )
+        if self.max_features is not None:
+            check_count(self.max_features, "max_features")
+        check_class_weight(self.class_weight)
+        if labels is not None:
+            weights_of(self.class_weight, labels)
+
+    def _frozen_settings(self) -> Self:
+        frozen = super()._frozen_settings()
+        if isinstance(self.class_weight, Mapping):
+            frozen.class_weight = {as_key(label): weight for label, weight in self.class_weight.items()}
+        return frozen
+
+    def _learn(self, prototypes: Prototypes, selection: Selection, labels: Labels) -> tuple[Prototypes, WeighedParts]:
+        training = selection.distances.elastic()
+        n_jobs, series = training.bound.backend.n_jobs, training.prepared
+        donors = taking_turns(prototypes.codes)
+        if self.max_features is not None:
+            donors = donors[: max(len(labels.classes), self.max_features // _FEATURES_PER_PROTOTYPE)]
+        donors = np.sort(donors)
+        distances, rows = selection.among_prototypes()
+        donated = as_series(distances.elastic().queries(rows[donors]))
+        parts = draw_parts(donated, prototypes.codes[donors], series[sample_rows(labels)], n_jobs)
+
+        parts, weights, intercepts = learn_head(parts, series, labels, self.max_features, n_jobs)
+        intercepts = intercepts + np.log(weights_of(self.class_weight, labels))
+        used, parts = parts.without_idle_prototypes()
+        tables = {field.name: getattr(parts, field.name) for field in fields(parts)}
+        return prototypes.subset(donors[used]), WeighedParts(**tables, weights=weights, intercepts=intercepts)
+
+    def _probabilities(self, queries: Rows) -> Floats:
+        learned, n_jobs = self._state.learned, self._state.prototypes.reference.elastic().backend.n_jobs
+        scores = scores_of(learned.parts, learned.weights, as_series(queries), n_jobs)
+        return softmax(scores + learned.intercepts, axis=1)
+
+    def _missed_classes(self, selection: Selection, labels: Labels) -> Indices:
+        return np.empty(0, np.intp)  # nothing votes here, so no class is lost for want of prototypes
+
+    def _shown(self, learned: WeighedParts) -> dict[str, object]:
+        return {"n_part_features_": len(learned.weights)}

@@ -1,0 +1,50 @@
+"""Operations on vectors that the features need and the distances do not. All are correctly rounded, lane by lane."""
+
+from collections.abc import Callable, Sequence
+
+from llvmlite import ir
+from numba.core import cgutils
+from numba.core.typing import Signature
+from numba.extending import intrinsic
+
+from tsinsight.engine.vectors import Vector
+
+Emitter = Callable[[object, ir.IRBuilder, Signature, Sequence[ir.Value]], ir.Value]
+
+
+def _llvm_function(name: str) -> Emitter:
+    def emit(context: object, builder: ir.IRBuilder, signature: Signature, args: Sequence[ir.Value]) -> ir.Value:
+        vector = args[0].type
+        full_name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}"
+        function = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(vector, [vector] * len(args)), full_name
+        )
+        return builder.call(function, args)
+
+    return emit
+
+
+@intrinsic
+def times(_: object, a: Vector, b: Vector) -> tuple[Signature, Emitter]:
+    return a(a, a), lambda context, builder, signature, args: builder.fmul(*args)
+
+
+@intrinsic
+def over(_: object, a: Vector, b: Vector) -> tuple[Signature, Emitter]:
+    return a(a, a), lambda context, builder, signature, args: builder.fdiv(*args)
+
+
+@intrinsic
+def times_plus(_: object, a: Vector, b: Vector, c: Vector) -> tuple[Signature, Emitter]:
+    """a * b + c, in one step where the CPU can."""
+    return a(a, a, a), _llvm_function("fmuladd")
+
+
+@intrinsic
+def root(_: object, a: Vector) -> tuple[Signature, Emitter]:
+    return a(a), _llvm_function("sqrt")
+
+
+@intrinsic
+def magnitude(_: object, a: Vector) -> tuple[Signature, Emitter]:
+    return a(a), _llvm_function("fabs")

@@ -1,0 +1,51 @@
+"""Sort stretches of a view, and say how close their quantiles come to the prototypes'."""
+
+from tsinsight.engine.compiling import inlined, subroutine
+from tsinsight.engine.parts.arithmetic import magnitude, over, times_plus
+from tsinsight.engine.parts.views import Singles, Table
+from tsinsight.engine.vectors import larger, load, smaller, splat, store
+
+START, STOP, RANK = 2, 3, 4  # columns of `Parts.quantiles`
+
+
+@inlined
+def _sort(vectors: Singles, count: int) -> None:
+    """Batcher's merge exchange. Its comparisons do not depend on the values, so all lanes are sorted at once."""
+    top = 1
+    while 2 * top < count:
+        top *= 2
+    run = top
+    while run:
+        offset, distance, merged = 0, run, top
+        while True:
+            for start in range(offset, count - distance, 2 * run):
+                for low in range(start, min(start + run, count - distance)):
+                    a, b = load(vectors, low), load(vectors, low + distance)
+                    store(vectors, low, smaller(a, b))
+                    store(vectors, low + distance, larger(b, a))
+            if merged == run:
+                break
+            offset, distance, merged = run, merged - run, merged // 2
+        run //= 2
+
+
+@subroutine
+def read_quantiles(view: Singles, quantiles: Table, first: int, stop: int, spare: Singles, features: Singles) -> None:
+    """Write the quantiles from `first` to `stop`, which all belong to this view. Neighbours share a sort."""
+    sorted_start = sorted_stop = 0
+    for part in range(first, stop):
+        if quantiles[part, START] != sorted_start or quantiles[part, STOP] != sorted_stop:
+            sorted_start, sorted_stop = quantiles[part, START], quantiles[part, STOP]
+            for step in range(sorted_start, sorted_stop):
+                store(spare, step - sorted_start, load(view, step))
+            _sort(spare, sorted_stop - sorted_start)
+        store(features, part, load(spare, quantiles[part, RANK]))
+
+
+@subroutine
+def to_closeness(targets: Singles, features: Singles) -> None:
+    """Replace each quantile q by 1 / (1 + sharpness |q - value|), where `targets` holds (value, sharpness)."""
+    one = splat(features, 1.0)
+    for part in range(len(targets)):
+        gap = magnitude(load(features, part) - splat(features, targets[part, 0]))
+        store(features, part, over(one, times_plus(gap, splat(features, targets[part, 1]), one)))
