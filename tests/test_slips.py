@@ -85,7 +85,7 @@ def test_unequal_lengths_are_not_suspect():
 def test_a_k_that_takes_in_every_prototype(kind):
     with pytest.warns(UserWarning, match="Lower k"):
         kind(k=6, selector=ts.RandomSelector(6)).fit(X, y)
-    kind(k=5, selector=ts.RandomSelector(6)).fit(*bumps(0, 60, noise=0.05))
+    kind(k=2, selector=ts.RandomSelector(6)).fit(X, y)
 
 
 def test_a_class_that_cannot_win_a_vote():

@@ -10,8 +10,10 @@ from samples import H_LABELS, H_SERIES, SURVEY_LABELS, SURVEY_SERIES, bumps, tie
 import tsinsight as ts
 from tsinsight.data.checks import check_series
 from tsinsight.distances.windows import window_steps
+from tsinsight.engine.backends.cpu import CpuIndex
 from tsinsight.registry import SELECTORS, build_selector
 from tsinsight.selection.search import shortlist
+from tsinsight.selection.search.shrinking import ShrinkingNeighbors
 
 BUDGETED = [ts.Insight, ts.NaiveRank, ts.FastAward, ts.RandomSelector, ts.MedoidSelector, ts.MarginSelector]
 
@@ -196,6 +198,44 @@ def test_classic_selectors_equal_the_plain_ones(kind, plain, seed):
     assert kind(metric=ts.DTW(1), min_per_class=0).fit(X, y).sample_indices_.tolist() == plain(
         ts.dtw_matrix(X, window=1), y
     )
+
+
+@pytest.mark.filterwarnings("ignore:No series is kept")
+@pytest.mark.parametrize("seed", range(10))
+def test_crowds_of_twins_give_the_plain_results(seed):
+    X, y = tied(seed, 70, 4) if seed % 2 else bumps(seed, 70, 8)
+    random = np.random.default_rng(seed)
+    for size in (30, 9):
+        crowd = random.permutation(70)[:size]
+        X[crowd] = X[crowd[0]]
+        y[crowd[: size * (seed % 5) // 4]] = y[crowd[0]]
+    D, metric = ts.dtw_matrix(X, window=1), ts.DTW(1)
+    assert ts.Drop3(metric=metric, min_per_class=0).fit(X, y).sample_indices_.tolist() == naive.drop3(D, y)
+    assert ts.hubness(X, y, 2, metric=metric).good.tolist() == naive.good_and_bad(D, y, 2)[0].tolist()
+    order, _ = naive.award(X, y, {1: D}, 4, "all", np.random.RandomState(0).permutation(70))
+    assert np.argsort(ts.NaiveRank(4, "all", metric=metric).fit(X, y).scores_)[:66].tolist() == order
+    lopsided = D * random.integers(1, 3, 70)  # twins keep their rows, but not their columns
+    selector = ts.Drop3(metric="precomputed", min_per_class=0)
+    assert selector.fit(lopsided, y).sample_indices_.tolist() == naive.drop3(lopsided, y)
+
+
+@pytest.mark.parametrize("selector", [ts.Drop3(), ts.NaiveRank(voters="all")])
+@pytest.mark.parametrize("idle_labels", [9, np.arange(300) % 3])
+def test_an_idle_sensor_costs_no_more_steps_than_a_busy_one(selector, idle_labels, monkeypatch):
+    calls, of = [], ShrinkingNeighbors.of
+    monkeypatch.setattr(ShrinkingNeighbors, "of", lambda *arguments: calls.append(1) or of(*arguments))
+    X, y = bumps(0, 600, noise=1.0)
+    selector.fit(X, y)
+    busy = len(calls)
+    X[:300], y[:300] = 0, idle_labels
+    selector.fit(X, y)
+    assert len(calls) - busy < 2.5 * busy
+
+
+def test_icf_refuses_what_it_cannot_hold_before_any_search(monkeypatch):
+    monkeypatch.setattr(CpuIndex, "nearest", lambda *_: pytest.fail("The search ran first"))
+    with pytest.raises(MemoryError, match=r"ICF's distance matrix of each class needs 4,750\.0 GB"):
+        ts.Icf(metric=ts.DTW("auto")).fit(np.zeros((10**6, 2)), np.arange(10**6) % 2)
 
 
 def test_enn_equals_imbalanced_learn():

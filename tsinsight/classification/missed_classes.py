@@ -5,10 +5,9 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from tsinsight.classification.state import Prototypes
-from tsinsight.data.labels import Labels, name_classes
+from tsinsight.data.labels import Labels, name_classes, places_in_class
 from tsinsight.data.series import Indices
 from tsinsight.distances.base import Rows
-from tsinsight.selection.ranking import places_in_class
 from tsinsight.selection.result import Selection
 from tsinsight.support.notes import FewPrototypesWarning, warn
 

@@ -67,6 +67,14 @@ def check_labels(y: Any, count: int) -> Labels:
     return Labels(classes, codes)
 
 
+def places_in_class(labels: Indices) -> Indices:
+    """For each entry, how many earlier entries have its label."""
+    order = np.argsort(labels, kind="stable")
+    places = np.empty(len(labels), np.intp)
+    places[order] = np.arange(len(labels)) - np.searchsorted(labels[order], labels[order])
+    return places
+
+
 def elect(neighbor_codes: Indices) -> Indices:
     """Each row's most frequent class. Of tied classes, the nearest neighbour's wins. -1 does not vote."""
     rows = np.arange(len(neighbor_codes))

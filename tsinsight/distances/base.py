@@ -127,6 +127,10 @@ class Distances(ABC):
     def fingerprints(self) -> list[bytes]:
         """One per series, equal for series with equal values."""
 
+    @abstractmethod
+    def twins(self) -> Indices:
+        """For each series, the first that has the same distances to and from all. Some such pairs may go unnoticed."""
+
     def for_classifier(self) -> "Distances":
         """These distances as a classifier reads them, where that differs from how selectors do."""
         return self
@@ -164,6 +168,9 @@ class WrappedDistances(Distances):
 
     def fingerprints(self) -> list[bytes]:
         return self.inner.fingerprints()
+
+    def twins(self) -> Indices:
+        return self.inner.twins()
 
     def for_classifier(self) -> Distances:
         return self.inner.for_classifier()

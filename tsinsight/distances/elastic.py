@@ -1,13 +1,16 @@
 """Distances by an elastic measure, computed on demand."""
 
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from hashlib import blake2b
 
 import numpy as np
 
 from tsinsight import registry
 from tsinsight.data.checks import check_series
+from tsinsight.data.labels import places_in_class
 from tsinsight.data.series import Floats, Indices, SeriesSet, to_user_layout
+from tsinsight.data.twins import first_twins
 from tsinsight.data.views import View
 from tsinsight.distances.base import Distances, Metric, Reference, Rows
 from tsinsight.distances.windows import best_radius
@@ -15,6 +18,8 @@ from tsinsight.engine.backends.base import Backend, Index
 from tsinsight.engine.backends.cpu import CpuBackend
 from tsinsight.engine.measure import Alignment
 from tsinsight.support.notes import warn
+
+_WORTH_THINNING = 7 / 8  # a search among all series has savings of its own
 
 
 @dataclass(frozen=True)
@@ -114,6 +119,19 @@ class ElasticDistances(Distances):
     def matrix(self, of: Indices | None = None, among: Indices | None = None) -> Floats:
         index = self.bound.index(self.queries(among), main_job=among is None)
         return index.matrix(None if of is among else self.queries(of))
+
+    def nearest(self, k: int = 1, among: Indices | None = None, of: Indices | None = None) -> tuple[Floats, Indices]:
+        # No bound tells twins apart, so many of them make pruning useless. But only the first k + 1 can be listed.
+        rows = np.arange(len(self)) if among is None else np.unique(among)
+        listable = rows[places_in_class(self.twins()[rows]) <= k]
+        return super().nearest(k, listable if len(listable) < _WORTH_THINNING * len(rows) else among, of)
+
+    def twins(self) -> Indices:
+        return self._twins
+
+    @cached_property
+    def _twins(self) -> Indices:
+        return first_twins(self.prepared.values.reshape(len(self), -1))
 
     def reference(self, among: Indices | None = None) -> ElasticReference:
         prepared = self.queries(among)

@@ -8,6 +8,7 @@ import numpy as np
 from tsinsight.data.containers import as_floats
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Floats, Indices
+from tsinsight.data.twins import first_twins
 from tsinsight.distances.base import Distances, Metric, Reference, Rows
 from tsinsight.engine.backends.base import new_lists
 from tsinsight.engine.plain import keep_nearest
@@ -166,6 +167,10 @@ class MatrixDistances(Distances):
 
     def fingerprints(self) -> list[bytes]:
         return [blake2b(row.tobytes()).digest() for row in self.values]
+
+    def twins(self) -> Indices:
+        by_row, by_column = first_twins(self.values), first_twins(self.values.T)
+        return np.where(by_row == by_column, by_row, np.arange(len(self)))
 
 
 class ReversedSimilarities(MatrixDistances):

@@ -8,7 +8,7 @@ from tsinsight.engine.backends.cpu import CpuIndex
 from tsinsight.engine.block import Block, flatten, lay_band, new_block, one_if_none, pack
 from tsinsight.engine.compiling import LANES, kernel, subroutine
 from tsinsight.engine.measure import Recurrence
-from tsinsight.engine.sweep import Table, enter, gap_at
+from tsinsight.engine.sweep import Table, enter
 from tsinsight.engine.vectors import lane_count, lanes_within, load, splat, store
 from tsinsight.support.limits import require_memory
 from tsinsight.support.tiles import cells_per_tile, count_threads, run_tiles, split
@@ -84,7 +84,7 @@ def _record_moves(
         store(row, start, inf)
         for j in range(start, min(columns, i + above + 1)):
             up = load(row, j + 1)
-            left, from_diagonal, from_up, best = enter(table, i, j, gap_at(table, i, j), diagonal, up, left)
+            left, from_diagonal, from_up, best = enter(table, i, j, None, diagonal, up, left)
             flags = lanes_within(from_diagonal, best) | lanes_within(from_up, best) << lane_count(row)
             moves[np.uintp(origin + i * stride + j)] = flags
             store(row, j + 1, left)

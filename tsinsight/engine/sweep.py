@@ -1,12 +1,14 @@
 """One query against a block: any measure's cost table, row by row, in the block's precision."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numba.types import Type, none
 
 from tsinsight.data.series import Reals
 from tsinsight.engine.block import Block, lay_band
-from tsinsight.engine.compiling import inlined, subroutine
+from tsinsight.engine.compiling import chosen_by_type, inlined, subroutine
 from tsinsight.engine.measure import Recurrence
 from tsinsight.engine.recurrence import Cell, add_match, cheaper, move_costs, way_in
 from tsinsight.engine.vectors import Vector, add_channels, lanes_within, load, smaller, splat, splat_at, store
@@ -23,22 +25,28 @@ class Table(NamedTuple):
     below: int
 
 
-@inlined
-def _gap(query: Reals, i: int, values: Reals, j: int, channels: int | None) -> Vector:
-    if channels is None:
-        return splat_at(query, i) - load(values, j)
-    return add_channels((splat(values, 0.0),), query, i, values, j, channels)[0]
+@chosen_by_type
+def _gap(query: Type, i: Type, values: Type, j: Type, channels: Type, known: Type) -> Callable[..., Vector]:
+    if known != none:
+        return lambda query, i, values, j, channels, known: known
+    if channels == none:
+        return lambda query, i, values, j, channels, known: splat_at(query, i) - load(values, j)
+    return lambda query, i, values, j, channels, known: add_channels(
+        (splat(values, 0.0),), query, i, values, j, channels
+    )[0]
 
 
-@inlined
-def _four_gaps(query: Reals, i: int, values: Reals, j: int, channels: int | None) -> tuple[Vector, ...]:
-    """Those of the rows i to i + 3, for which each channel is loaded once."""
-    if channels is None:
-        value = load(values, j)
-        a, b = splat_at(query, i) - value, splat_at(query, i + 1) - value
-        return a, b, splat_at(query, i + 2) - value, splat_at(query, i + 3) - value
-    zero = splat(values, 0.0)
-    return add_channels((zero, zero, zero, zero), query, i, values, j, channels)
+@chosen_by_type
+def _four_gaps(query: Type, i: Type, values: Type, j: Type, channels: Type) -> Callable[..., tuple[Vector | None, ...]]:
+    """Those of the rows i to i + 3, so that each channel is loaded once. A lone channel's wait until needed."""
+    if channels == none:
+        return lambda query, i, values, j, channels: (None, None, None, None)
+
+    def add_up(query: Reals, i: int, values: Reals, j: int, channels: int) -> tuple[Vector, ...]:
+        zero = splat(values, 0.0)
+        return add_channels((zero, zero, zero, zero), query, i, values, j, channels)
+
+    return add_up
 
 
 @inlined
@@ -50,10 +58,10 @@ def _within_band(total: Vector, barrier: Reals | None, diagonal: int) -> Vector:
 
 @inlined
 def enter(
-    table: Table, i: int, j: int, gap: Vector, diagonal: Vector, up: Vector | None, left: Vector | None
+    table: Table, i: int, j: int, gap: Vector | None, diagonal: Vector, up: Vector | None, left: Vector | None
 ) -> tuple[Vector, Vector, Vector | None, Vector]:
     """The cell's total; then the cost of coming diagonally, that of coming from above, and the least of any way."""
-    cell = Cell(gap, table.channels)
+    cell = Cell(_gap(table.query, i, table.values, j, table.channels, gap), table.channels)
     costs = move_costs(table.recurrence, cell)
     from_diagonal, from_up = way_in(diagonal, costs[0]), way_in(up, costs[1])
     # The cell above is the last to be known, so it comes last.
@@ -63,13 +71,8 @@ def enter(
 
 
 @inlined
-def gap_at(table: Table, i: int, j: int) -> Vector:
-    return _gap(table.query, i, table.values, j, table.channels)
-
-
-@inlined
 def _cell(table: Table, i: int, j: int, diagonal: Vector, up: Vector | None, left: Vector | None) -> Vector:
-    return enter(table, i, j, gap_at(table, i, j), diagonal, up, left)[0]
+    return enter(table, i, j, None, diagonal, up, left)[0]
 
 
 @inlined

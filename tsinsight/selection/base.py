@@ -11,13 +11,13 @@ from sklearn.utils import check_random_state
 
 from tsinsight.data.checks import check_series
 from tsinsight.data.containers import laid_out_like, take_rows
-from tsinsight.data.labels import Labels, check_labels, name_classes
+from tsinsight.data.labels import Labels, check_labels, name_classes, places_in_class
 from tsinsight.data.series import Indices
 from tsinsight.distances.base import Distances, Metric
 from tsinsight.distances.binding import MetricArgument, MetricEstimator, as_metric
 from tsinsight.distances.precomputed import ReducedMatrix
 from tsinsight.hubs.counts import CRITERIA, count_good_and_bad
-from tsinsight.selection.ranking import places_in_class, rank
+from tsinsight.selection.ranking import rank
 from tsinsight.selection.result import Selection
 from tsinsight.support.arguments import check_count
 from tsinsight.support.notes import FewPrototypesWarning, warn

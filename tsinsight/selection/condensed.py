@@ -1,9 +1,9 @@
 import numpy as np
 
+from tsinsight.data.labels import places_in_class
 from tsinsight.data.series import Indices
 from tsinsight.distances.base import Distances
 from tsinsight.selection.base import Selector
-from tsinsight.selection.ranking import places_in_class
 from tsinsight.support import progress
 
 

@@ -1,10 +1,12 @@
+from collections import defaultdict
+
 import numpy as np
 
 from tsinsight.data.series import Indices
 from tsinsight.distances.base import Distances
 from tsinsight.selection.base import Selector
 from tsinsight.selection.edited import VOTERS, edit, enemy_distances
-from tsinsight.selection.search.shrinking import ShrinkingNeighbors
+from tsinsight.selection.search.shrinking import Mask, ShrinkingNeighbors
 from tsinsight.support import progress
 
 
@@ -15,32 +17,67 @@ class Drop3(Selector):
     """
 
     def select(self, distances: Distances, labels: Indices) -> Indices:
-        rows, codes = edit(distances, labels), labels.tolist()
-        kept = np.isin(np.arange(len(labels)), rows)
-        # One more than vote, to know who would step in.
-        neighbors = ShrinkingNeighbors(distances, kept, np.ones(len(labels), bool), VOTERS + 1)
-        associates: list[set[int]] = [set() for _ in codes]
-
-        def enrol(voter: int) -> None:
-            for row, _ in neighbors.of(voter)[:VOTERS]:
-                associates[row].add(voter)
-
-        def is_right(voter: int, nearest: list[int]) -> bool:
-            votes = [codes[row] for row in nearest[:VOTERS]]
-            return max(votes, key=votes.count, default=None) == codes[voter]
-
-        for voter in range(len(codes)):
-            enrol(voter)
+        rows = edit(distances, labels)
         order = rows[np.argsort(-enemy_distances(distances, labels, rows), kind="stable")]
+        associates = _Associates(distances, labels, np.isin(np.arange(len(labels)), rows))
         with progress.task("Dropping", len(order)) as advance:
             for row in order.tolist():
-                gain = 0
-                for voter in associates[row]:
-                    nearest = [other for other, _ in neighbors.of(voter)]
-                    gain += is_right(voter, [other for other in nearest if other != row]) - is_right(voter, nearest)
-                if gain >= 0:
-                    kept[row] = False
-                    for voter in associates[row]:
-                        enrol(voter)
+                associates.drop_unless_needed(row)
                 advance(1)
-        return np.flatnonzero(kept)
+        return np.flatnonzero(associates.kept)
+
+
+class _Associates:
+    """Who has whom among its voters. Twins are dealt with together, since they may be thousands."""
+
+    def __init__(self, distances: Distances, labels: Indices, kept: Mask) -> None:
+        self.kept, self._labels = kept, labels.tolist()
+        # One more than vote, to know who would step in.
+        self._neighbors = ShrinkingNeighbors(distances, distances.twins(), kept, np.ones_like(kept), VOTERS + 1)
+        self._crowded = (np.bincount(distances.twins(), minlength=len(kept)) > VOTERS + 1).tolist()
+        self._of_site: list[set[int]] = [set() for _ in labels]
+        self._tied: defaultdict[int, set[int]] = defaultdict(set)  # those of a crowded site that have another as near
+        self._weights = [1] * len(labels)
+        self._speakers: dict[tuple[int, int], int] = {}
+        for row in np.flatnonzero(~kept).tolist():
+            self._join_dropped_twins(row)
+        for row in range(len(labels)):
+            self._enrol(row)
+
+    def drop_unless_needed(self, row: int) -> None:
+        affected = [associate for associate in self._affected_by(row) if self._weights[associate]]
+        gain = 0
+        for associate in affected:
+            nearest = [other for _, other in self._neighbors.of(associate)]
+            without = [other for other in nearest if other != row]
+            gain += self._weights[associate] * (self._is_right(associate, without) - self._is_right(associate, nearest))
+        if gain >= 0:
+            self.kept[row] = False
+            self._join_dropped_twins(row)
+            for associate in affected:
+                self._enrol(associate)
+
+    def _affected_by(self, row: int) -> set[int]:
+        site, twins = self._neighbors.site_of[row], self._neighbors.first_kept(row, VOTERS + 2)
+        if row not in twins:
+            return set()
+        # A twin of the same class steps in, unless another series is just as near.
+        is_replaced = len(twins) == VOTERS + 2 and len({self._labels[twin] for twin in twins}) == 1
+        return self._tied[site] if is_replaced else self._of_site[site]
+
+    def _enrol(self, associate: int) -> None:
+        for distance, row in self._neighbors.of(associate)[:VOTERS] if self._weights[associate] else []:
+            site = self._neighbors.site_of[row]
+            self._of_site[site].add(associate)
+            if self._crowded[site] and self._neighbors.may_tie(associate, distance):
+                self._tied[site].add(associate)
+
+    def _join_dropped_twins(self, row: int) -> None:
+        """Dropped twins of one class have the same neighbours, so the first speaks for all."""
+        speaker = self._speakers.setdefault((self._neighbors.site_of[row], self._labels[row]), row)
+        self._weights[row] -= 1
+        self._weights[speaker] += 1
+
+    def _is_right(self, associate: int, nearest: list[int]) -> bool:
+        votes = [self._labels[row] for row in nearest[:VOTERS]]
+        return max(votes, key=votes.count, default=None) == self._labels[associate]

@@ -1,13 +1,13 @@
 import numpy as np
 
-from tsinsight.data.labels import Labels
+from tsinsight.data.labels import Labels, places_in_class
 from tsinsight.data.series import Indices
 from tsinsight.distances.base import Distances, Metric
 from tsinsight.distances.binding import MetricArgument
 from tsinsight.hubs.counts import CRITERIA, count_good_and_bad
 from tsinsight.selection.base import Seed
 from tsinsight.selection.budget import BudgetSelector
-from tsinsight.selection.ranking import places_in_class, rank
+from tsinsight.selection.ranking import rank
 from tsinsight.selection.result import Selection
 from tsinsight.support.arguments import check_choice
 

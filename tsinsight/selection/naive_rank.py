@@ -1,7 +1,5 @@
 import heapq
-import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -12,59 +10,9 @@ from tsinsight.distances.binding import MetricArgument
 from tsinsight.selection.base import Seed
 from tsinsight.selection.budget import BudgetSelector
 from tsinsight.selection.result import Selection
-from tsinsight.selection.search.shrinking import ShrinkingNeighbors
+from tsinsight.selection.search.ballot import Ballot
 from tsinsight.support import progress
 from tsinsight.support.arguments import check_choice
-
-
-class Ballot:
-    """Whom each voter points at, at one window, kept up to date as series are dropped."""
-
-    def __init__(self, distances: Distances, labels: Indices, kept: Any, voting: Any) -> None:
-        self.distances = distances
-        self.correct = 0  # voters that point at their own class
-        self._labels, self._voting = labels.tolist(), voting
-        self._neighbors = ShrinkingNeighbors(distances, kept, voting, 1)
-        self._good = [0] * len(labels)
-        self._choice: dict[int, int] = {}
-        self._closeness: list[dict[int, float]] = [{} for _ in labels]  # per series, 1/d^2 of each of its voters
-        for voter in np.flatnonzero(voting).tolist():
-            self._cast(voter)
-
-    def worth(self, row: int) -> tuple[int, float]:
-        """GN - 2 BN, and what breaks its ties."""
-        voters, good = self._closeness[row], self._good[row]
-        return good - 2 * (len(voters) - good), math.fsum(voters.values())
-
-    def drop(self, row: int) -> set[int]:
-        """Follow the masks, in which `row` was just cleared. Returns the series whose worth has changed."""
-        changed = set()
-        if not self._voting[row] and row in self._choice:
-            changed.add(self._withdraw(row))
-        for voter in list(self._closeness[row]):
-            self._withdraw(voter)
-            changed.update(self._cast(voter))
-        return changed
-
-    def _cast(self, voter: int) -> list[int]:
-        for row, distance in self._neighbors.of(voter):
-            self._choice[voter] = row
-            # Below this the sum of reciprocals could overflow, so it counts as 0.
-            self._closeness[row][voter] = 1 / (distance * distance) if distance > 1e-150 else math.inf
-            self._count(voter, row, 1)
-            return [row]
-        return []
-
-    def _withdraw(self, voter: int) -> int:
-        row = self._choice.pop(voter)
-        del self._closeness[row][voter]
-        self._count(voter, row, -1)
-        return row
-
-    def _count(self, voter: int, row: int, change: int) -> None:
-        if self._labels[voter] == self._labels[row]:
-            self.correct += change
-            self._good[row] += change
 
 
 class NaiveRank(BudgetSelector):
@@ -129,14 +77,16 @@ class NaiveRank(BudgetSelector):
                 yield row, distances
             seen.add(duplicate)
 
+        twins = distances.twins()
+
         def next_ballot() -> Ballot | None:
             wider = next(schedule, None)
-            return None if wider is None else Ballot(wider, labels, kept, voting)
+            return None if wider is None else Ballot(wider, twins, labels, kept, voting)
 
         def new_queue() -> list[tuple[tuple[int, float], int, int]]:
             return sorted((ballot.worth(row), lots[row], row) for row in np.flatnonzero(kept).tolist())
 
-        ballot, rival = Ballot(distances, labels, kept, voting), next_ballot()
+        ballot, rival = Ballot(distances, twins, labels, kept, voting), next_ballot()
         queue = new_queue()
         while queue:
             worth, _, row = heapq.heappop(queue)

@@ -1,7 +1,7 @@
+from tsinsight.data.labels import places_in_class
 from tsinsight.data.series import Indices
 from tsinsight.distances.base import Distances
 from tsinsight.selection.budget import BudgetSelector
-from tsinsight.selection.ranking import places_in_class
 
 
 class RandomSelector(BudgetSelector):

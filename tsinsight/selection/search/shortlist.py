@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from tsinsight.data.labels import places_in_class
 from tsinsight.data.series import Floats, Indices
 from tsinsight.distances.base import Distances, look_up, places_in
 from tsinsight.hubs.counts import count_good_and_bad
 from tsinsight.selection.budget import share_by_size
-from tsinsight.selection.ranking import places_in_class, rank
+from tsinsight.selection.ranking import rank
 
 MATRIX_BYTES = 10**9  # the whole matrix is used up to about 11,000 series
 _DEPTH = 96  # the friends, and the enemies, that each series lists
