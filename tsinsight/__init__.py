@@ -22,8 +22,11 @@ _HOMES = {
     "interpolate_missing": "tsinsight.data.checks",
     "load_dataset": "tsinsight.io.datasets.lookup",
     "load_model": "tsinsight.models.file",
+    "load_results": "tsinsight.experiments.store",
+    "plot_critical_difference": "tsinsight.experiments.critical_difference",
     "read_series": "tsinsight.io.reading",
     "save_model": "tsinsight.models.file",
+    "summarize": "tsinsight.experiments.summary",
     "write_series": "tsinsight.io.writing",
 } | {method.class_name: method.module for method in _METHODS}
 __all__ = sorted(_HOMES)

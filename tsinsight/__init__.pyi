@@ -10,6 +10,9 @@ from tsinsight.distances.functions import dtw_neighbors as dtw_neighbors
 from tsinsight.distances.measures.dtw import DTW as DTW
 from tsinsight.experiments.budget_search import find_budget as find_budget
 from tsinsight.experiments.comparison import compare as compare
+from tsinsight.experiments.critical_difference import plot_critical_difference as plot_critical_difference
+from tsinsight.experiments.store import load_results as load_results
+from tsinsight.experiments.summary import summarize as summarize
 from tsinsight.hubs.report import hubness as hubness
 from tsinsight.io.datasets.lookup import Dataset as Dataset
 from tsinsight.io.datasets.lookup import load_dataset as load_dataset

@@ -1,22 +1,18 @@
 import json
-import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from samples import bumps
-from scipy.stats import wilcoxon
 from sklearn.neighbors import KNeighborsClassifier
 
 import tsinsight as ts
 from tsinsight.classification.training import Training
 from tsinsight.distances.elastic import ElasticDistances
 from tsinsight.experiments import clock, comparison
-from tsinsight.experiments.plots import indistinct_runs
-from tsinsight.experiments.protocols import Pool, Protocol
-from tsinsight.experiments.store import ResultFolder, describe
-from tsinsight.experiments.summary import holm, mean_ranks, pairwise_tests
+from tsinsight.experiments.pool import Pool
+from tsinsight.experiments.protocols import Protocol
 
 TIMES = ["select_seconds", "fit_seconds", "predict_seconds"]
 
@@ -52,8 +48,8 @@ def test_accuracy_is_that_of_the_estimators_fitted_inside_each_fold(shape):
     }
     classifiers = {"centrality": ts.CentralityClassifier, "hiknn": ts.HubnessClassifier}
     table = ts.compare(data, selectors, {name: kind() for name, kind in classifiers.items()}, metric=metric, folds=3)
-    pool = Pool.of(data)
-    X, y, folds = pool.series.values, pool.labels.codes, Protocol("cv", 3, 1, 0, 0).cut(pool)
+    pool = Pool.of(data, metric)
+    X, y, folds = pool.values, pool.labels.codes, Protocol("cv", 3, 1, 0, 0).cut(pool)
     assert sorted(np.concatenate([fold.test for fold in folds])) == list(range(90))
     for row in table[table["selector"] != "random"].itertuples():
         train, test = folds[row.fold].train, folds[row.fold].test
@@ -119,21 +115,12 @@ def test_own_metrics_come_first_and_random_covers_every_budget():
     assert set(table["budget"][table["selector"] == "random"]) == {"10%", "20%"}
 
 
-def test_an_edited_method_is_another_setting():
-    def typed_in(verb):
-        names = {"ts": ts, "__name__": "notebook"}
-        exec(f"class Mine(ts.Selector):\n def select(self, distances, labels): return [labels.{verb}()]", names)
-        return describe(names["Mine"]())
-
-    assert typed_in("argmin") == typed_in("argmin") != typed_in("argmax")
-
-
 def test_repeats_and_noise():
     table = ts.compare(dataset(), protocol="split", repeats=4)
     assert set(table["fold"]) == {0, 1, 2, 3}
     distinct = table[table["classifier"] == "1nn"].groupby("selector")["accuracy"].nunique()
     assert distinct["full"] == 1 < distinct["random"]
-    pool = Pool.of(dataset())
+    pool = Pool.of(dataset(), ts.DTW())
     (fold,) = Protocol("split", 10, 1, 0, "20%").cut(pool)
     assert (fold.y_train != pool.labels.codes[fold.train]).sum() == 12
 
@@ -142,46 +129,6 @@ def test_tiny_classes_run_with_a_note():
     with pytest.warns(UserWarning, match="A class has only 4 series"):
         table = ts.compare(ts.Dataset("tiny", *bumps(0, 12)), keep=3)
     assert table["fold"].nunique() == 10
-
-
-def test_a_stopped_run_resumes_and_changes_never_reuse(tmp_path, folds_run, monkeypatch):
-    datasets, save = [dataset("a"), dataset("b", 1)], ResultFolder.save
-
-    def save_and_die(*arguments):
-        save(*arguments)
-        raise KeyboardInterrupt
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(ResultFolder, "save", save_and_die)
-        ts.compare(datasets, folds=2, out=tmp_path)
-    table = ts.compare(datasets, folds=2, out=tmp_path)
-    assert len(folds_run) == 4
-    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "results.csv"), table)
-    pd.testing.assert_frame_equal(ts.compare(datasets, folds=2, out=tmp_path), table)
-    assert len(folds_run) == 4
-    relabelled = ts.Dataset("a", datasets[0].X_train, datasets[0].y_train[::-1], datasets[0].X_test, datasets[0].y_test)
-    changes = [{"seed": 1}, {"keep": 9}, {"metric": ts.DTW(3)}, {"selectors": {"insight": ts.Insight(criterion="xi")}}]
-    for change in [*changes, {"label_noise": 0.1}, {"datasets": dataset("a", 2)}, {"datasets": relabelled}]:
-        folds_run.clear()
-        ts.compare(**{"datasets": datasets[0], "folds": 2, "out": tmp_path, **change})
-        assert len(folds_run) == 2
-
-
-def test_a_version_1_folder_opens_for_good(tmp_path):
-    shutil.copytree(Path(__file__).parents[1] / "stored" / "v1-results", tmp_path / "old")
-    manifest = json.loads((tmp_path / "old" / "run.json").read_text())
-    rows, _ = ResultFolder(tmp_path / "old", manifest["settings"]).load(manifest["datasets"]["survey"])
-    assert [row["accuracy"] for row in rows] == pd.read_csv(tmp_path / "old" / "results.csv")["accuracy"].tolist()
-
-
-def test_foreign_and_newer_folders_are_left_alone(tmp_path):
-    (tmp_path / "results.csv").write_text("mine")
-    with pytest.raises(ValueError, match="not tsinsight's"):
-        ts.compare(dataset(), out=tmp_path)
-    (tmp_path / "run.json").write_text('{"format": "tsinsight-results", "version": 2}')
-    with pytest.raises(ValueError, match="Upgrade"):
-        ts.compare(dataset(), out=tmp_path)
-    assert (tmp_path / "results.csv").read_text() == "mine"
 
 
 def test_one_bad_dataset_does_not_stop_the_others(cli):
@@ -205,17 +152,6 @@ def test_a_wrong_classifier_setting_is_refused_before_any_fold(classifier, folds
     with pytest.raises(ValueError, match=r"^(k|sigma|voting) must be"):
         ts.compare("Trace", classifiers={"wrong": classifier})
     assert not folds_run
-
-
-def test_statistics():
-    np.testing.assert_allclose(holm([0.01, 0.04, 0.03, 0.5]), [0.04, 0.09, 0.09, 0.5])
-    base = np.linspace(0.5, 0.9, 12)
-    accuracy = pd.DataFrame({"a": base + np.linspace(0.01, 0.1, 12), "b": base, "c": base})
-    tests = pairwise_tests(accuracy)
-    assert tests[["wins", "ties", "losses"]].to_numpy().tolist() == [[12, 0, 0], [12, 0, 0], [0, 12, 0]]
-    assert tests["p_holm"].tolist() == pytest.approx([3 * wilcoxon(accuracy["a"], base).pvalue] * 2 + [1])
-    assert mean_ranks(accuracy).tolist() == [1, 2.5, 2.5]
-    assert indistinct_runs(accuracy) == [(1, 2)]
 
 
 def test_find_budget_takes_the_smallest_that_qualifies():

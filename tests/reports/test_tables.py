@@ -2,7 +2,8 @@ import re
 
 import pytest
 
-from tsinsight.reports.tables import Table, to_latex
+from tsinsight.reports.latex import to_latex
+from tsinsight.reports.tables import Table
 
 
 def tabulars(latex):

@@ -7,4 +7,7 @@ from typer import Option
 MaxFeatures = Annotated[
     int | None, Option(min=1, help="For the classifier parts: keep only so many features, for a smaller, faster model.")
 ]
-ClassWeight = Annotated[str | None, Option(help="For the classifier parts: balanced lifts rare classes.")]
+ClassWeight = Annotated[
+    str | None,
+    Option(help="balanced lifts rare classes: parts weighs them up, and a method with a budget shares that equally."),
+]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from tsinsight.cli.inputs import check_outputs
 from tsinsight.cli.terminal import note
-from tsinsight.experiments.reduction import Reduction
+from tsinsight.experiments.reduction import Evaluation, Reduction
 from tsinsight.io.datasets.lookup import Dataset
 from tsinsight.io.output import write_text
 from tsinsight.io.writing import SERIES_SUFFIXES, check_writable_as, write_series
@@ -23,6 +23,7 @@ class Outputs:
     model: Path | None
     scores: Path | None
     plot: Path | None
+    confusion: Path | None
 
     def check(self, dataset: Dataset, test: Path | None, precomputed: bool) -> None:
         if precomputed and (self.out or self.plot):
@@ -32,11 +33,12 @@ class Outputs:
             (self.model, [".npz"]),
             (self.scores, [".csv"]),
             (self.plot, canvas.SUFFIXES),
+            (self.confusion, canvas.SUFFIXES),
         ]
         check_outputs(paths, [*dataset.files, *([test] if test else [])])
         if self.out:
             check_writable_as(self.out, dataset.X_train, dataset.y_train)
-        if self.plot:
+        if self.plot or self.confusion:
             canvas.require_matplotlib()
 
     def write(self, job: Reduction) -> None:
@@ -58,6 +60,12 @@ class Outputs:
             drawn = distances.bound.view.apply(selection.prototypes())
             plot_prototypes(self.plot, distances.prepared, labels, drawn, selection.codes, selection.moved is not None)
 
+    def draw_confusion(self, job: Reduction, results: list[Evaluation]) -> None:
+        if self.confusion:
+            outcomes = {(result.classifier, result.training_set): result.outcome for result in results}
+            title = f"{job.dataset.name}: {job.chosen} on {len(job.selection.indices):,} prototypes"
+            outcomes[job.chosen, "reduced"].plot(self.confusion, title)
+
     def announce(self, job: Reduction) -> None:
         reduced = "the reduced set" if job.selection.moved is None else "the refined prototypes"
         for path, what in (
@@ -65,6 +73,7 @@ class Outputs:
             (self.model, f"the {job.chosen} model"),
             (self.scores, "the scores"),
             (self.plot, "the plot"),
+            (self.confusion, "the confusion matrix"),
         ):
             if path:
                 note(f"Wrote {what} to {path}.")

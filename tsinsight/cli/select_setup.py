@@ -27,6 +27,17 @@ def configure_selector(method: str, score: str | None, keep: str | None, refine:
     return with_setting(with_setting(selector, "min_per_class", floor), "random_state", seed)
 
 
+def weigh_classes(class_weight: str | None, *methods: Any) -> None:
+    """Set it, in place, on each of the selectors and classifiers that takes it."""
+    if class_weight is None:
+        return
+    takers = [(method, paths) for method in methods if (paths := settings_named(method, "class_weight"))]
+    if not takers:
+        raise ValueError("--class-weight applies to the classifier parts, and to methods that take --keep.")
+    for method, paths in takers:
+        method.set_params(**dict.fromkeys(paths, class_weight))
+
+
 def with_metric(classifiers: dict[str, Any], metric: Any) -> dict[str, PrototypeClassifier[Any]]:
     if not classifiers.keys() <= CLASSIFIERS.keys():
         raise ValueError("select works with tsinsight's own classifiers. Others can be measured with compare.")

@@ -65,7 +65,7 @@ def print_table(table: Table) -> None:
         if len(parts[-1]) > len(names) and sum(len(other[1]) + 2 for other in [*parts[-1], column]) > room:
             parts.append(list(names))
         parts[-1].append(column)
-    print(printable(table.title))
+    print(*map(printable, (table.title, *table.notes)), sep="\n")
     for part in parts:
         print(*("  ".join(row).rstrip() for row in zip(*part, strict=True)), "", sep="\n")
 

@@ -3,22 +3,26 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from tsinsight.distances.binding import MetricArgument
+from tsinsight.experiments.fingerprint import UnknowableError, fingerprint
+from tsinsight.experiments.measures import Metrics
 from tsinsight.experiments.plan import Plan, make_plan
-from tsinsight.experiments.protocols import Fold, Pool, Protocol
-from tsinsight.experiments.store import ResultFolder, describe_run
-from tsinsight.experiments.summary import settings_table, summarize
-from tsinsight.experiments.trial import Row, collected_notes, run_fold, run_fold_on_worker
+from tsinsight.experiments.pool import Pool
+from tsinsight.experiments.protocols import Fold, Protocol
+from tsinsight.experiments.report import Report
+from tsinsight.experiments.results import Row, Settings, to_table
+from tsinsight.experiments.settings import describe_run
+from tsinsight.experiments.splits import Splitter
+from tsinsight.experiments.store import ResultFolder
+from tsinsight.experiments.trial import collected_notes, run_fold, run_fold_on_worker
 from tsinsight.io.datasets.lookup import Dataset, load_dataset, locate_dataset
-from tsinsight.io.output import write_text
+from tsinsight.io.matrices import read_matrix
 from tsinsight.io.values import MISSING_CHOICES
-from tsinsight.reports.csv_tables import csv_report
-from tsinsight.reports.tables import to_latex, to_markdown
 from tsinsight.support import progress
 from tsinsight.support.arguments import check_choice
 from tsinsight.support.cluster import completed, connect
@@ -29,6 +33,7 @@ from tsinsight.support.notes import warn
 class _Job:
     name: str
     load: Callable[[], Dataset]
+    files: tuple[Path, ...] = ()
     key: str = ""
     rows: list[Row] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -47,8 +52,8 @@ def compare(
     classifiers: Mapping[str, Any] | None = None,
     *,
     keep: Any = None,
-    metric: MetricArgument = None,
-    protocol: str = "cv",
+    metric: Metrics = None,
+    protocol: str | Splitter = "cv",
     folds: int = 10,
     repeats: int = 1,
     seed: int = 0,
@@ -58,19 +63,23 @@ def compare(
     out: str | os.PathLike[str] | None = None,
     dask: str | None = None,
 ) -> pd.DataFrame:
-    """Measure accuracy and run time: one row per dataset, fold, selector, budget and classifier.
+    """Measure accuracy and run time: one row per dataset, fold, measure, selector, budget and classifier.
 
     Parameters
     ----------
     datasets : names, paths or `Dataset` objects
     selectors : {name: selector}; INSIGHT by default. The full set and random selection are always added.
-    classifiers : {name: classifier}; "1nn" and "centrality" by default.
+    classifiers : {name: classifier}; "1nn" and "centrality" by default. One of aeon, sktime or tslearn is given
+        its own array layout.
     keep : a budget, or several, for each selector that has one. None leaves each its own.
-    metric : for selectors and classifiers that have none; by default DTW with a 5% window.
-    protocol : "cv", cross-validation on the pooled splits, or "split", the dataset's own.
+    metric : for selectors and classifiers that have none; by default DTW with a 5% window. A list, or
+        {name: metric}, puts measures side by side. With "precomputed", each `Dataset` holds a distance matrix.
+    protocol : "cv", cross-validation on the pooled splits, which keeps a dataset's groups whole; "split", the
+        dataset's own; "resample", the field's stratified resamples, of which number 0 is the dataset's own split;
+        "groups", which leaves out one group at a time; or a scikit-learn splitter.
     repeats, seed : repeat r draws folds and noise from `seed + r`, and adds that to each `random_state`.
     label_noise : the share of training labels to flip.
-    out : a folder for the results and reports. A run that was stopped resumes from it.
+    out : a folder for the results and reports. A run that was stopped resumes from it, and `load_results` reads it.
     dask : the address of a scheduler to run the folds on.
 
     A dataset that fails gives a warning and an entry in the result's `attrs["failures"]`; the others go on.
@@ -83,15 +92,17 @@ def compare(
 def run_comparison(
     datasets: Any, plan: Plan, out: Any, dask: str | None, tell: Callable[[str], None] | None = None, **reading: Any
 ) -> pd.DataFrame:
-    jobs = _list_jobs(datasets, reading)
-    folder = None if out is None else ResultFolder(out, describe_run(plan, dask is not None))
+    jobs = _list_jobs(datasets, reading, plan.metric.is_on_series)
+    settings = describe_run(plan, dask is not None)
+    folder = None if out is None else _open_folder(out, settings, plan, jobs)
+    plan.protocol.note_fixed_split()
     with progress.task("Datasets", len(jobs)) as advance:
 
         def settle(job: _Job) -> None:
             for note in job.notes if job.failure is None else [f"failed: {job.failure}"]:
                 warn(f"{job.name}: {note}")
-            if folder and any(other.rows for other in jobs):
-                _write_results(folder, jobs)
+            if folder and not job.reused and any(other.rows for other in jobs):
+                _write_table(folder, jobs, settings)
             advance(1)
 
         pending = _open_jobs(jobs, plan, folder, settle)
@@ -103,27 +114,40 @@ def run_comparison(
             settle(job)
     if not any(job.rows for job in jobs):
         raise ValueError(f"No dataset could be compared. {jobs[0].name}: {jobs[0].failure}")
-    table = _to_table(jobs)
+    table = _to_table(jobs, settings)
     if tell and (reused := sum(job.reused for job in jobs)):
         tell(f"{reused} of {len(jobs)} datasets were finished by an earlier run, whose results and times are reused.")
     if folder:
-        tables = [*summarize(table), settings_table(plan)]
-        write_text(folder.path / "summary.md", to_markdown(tables))
-        write_text(folder.path / "summary.tex", to_latex(tables))
+        _write_table(folder, jobs, settings)
+        Report.of(table).write_tables(folder.path)
     return table
 
 
-def _list_jobs(datasets: Any, reading: dict[str, Any]) -> list[_Job]:
+def _open_folder(out: str | os.PathLike[str], settings: Settings, plan: Plan, jobs: list[_Job]) -> ResultFolder:
+    doubt = mark = None
+    try:
+        mark = fingerprint([[entry.selector for entry in plan.entries], plan.classifiers, plan.metrics])
+    except UnknowableError as error:
+        doubt = error
+    folder = ResultFolder(out, settings | {"fingerprint": mark}, [file for job in jobs for file in job.files])
+    if doubt and folder.has_finished:
+        warn(f"No earlier result is reused, since the methods cannot be shown to be unchanged: {doubt}.")
+    return folder
+
+
+def _list_jobs(datasets: Any, reading: dict[str, Any], are_series: bool) -> list[_Job]:
     def job(item: Any) -> _Job:
         if isinstance(item, Dataset):
-            return _Job(item.name, lambda: item)
+            return _Job(item.name, lambda: item, item.files)
         if not isinstance(item, str | os.PathLike):
             raise ValueError("Each dataset must be a name, a path, or tsinsight.Dataset(name, X_train, y_train).")
+        if not are_series:
+            return _Job(Path(item).stem, lambda: _load_matrix(Path(item)), (Path(item).expanduser(),))
         try:
-            name = locate_dataset(item, data_dir=reading["data_dir"]).name
+            location = locate_dataset(item, data_dir=reading["data_dir"])
         except (OSError, ValueError):  # loading will say so, as this dataset's failure
-            name = os.fspath(item)
-        return _Job(name, lambda: load_dataset(item, **reading))
+            return _Job(os.fspath(item), lambda: load_dataset(item, **reading))
+        return _Job(location.name, lambda: load_dataset(item, **reading), location.files)
 
     jobs = [job(item) for item in ([datasets] if isinstance(datasets, str | os.PathLike | Dataset) else datasets)]
     if not jobs:
@@ -134,6 +158,13 @@ def _list_jobs(datasets: Any, reading: dict[str, Any]) -> list[_Job]:
     return jobs
 
 
+def _load_matrix(file: Path) -> Dataset:
+    matrix, y = read_matrix(file)
+    if y is None:
+        raise ValueError(f"{file} holds no labels. Give them with --labels FILE, or in Dataset(name, matrix, y).")
+    return Dataset(file.stem, matrix, y)
+
+
 def _open_jobs(
     jobs: list[_Job], plan: Plan, folder: ResultFolder | None, settle: Callable[[_Job], None]
 ) -> Iterator[tuple[_Job, Pool, list[Fold]]]:
@@ -141,13 +172,13 @@ def _open_jobs(
     for job in jobs:
         try:
             with collected_notes() as job.notes:
-                pool = Pool.of(job.load())
+                pool = Pool.of(job.load(), plan.metric)
                 folds = plan.protocol.cut(pool)
         except Exception as error:
             job.fail(error)
             settle(job)
             continue
-        job.key = folder.key(job.name, pool) if folder else ""
+        job.key = folder.key(job.name, pool, folds) if folder else ""
         if folder and (stored := folder.load(job.key)):
             job.rows, job.notes = stored
             job.reused = True
@@ -176,7 +207,7 @@ def _run_on_cluster(
     with connect(address) as client:
         tasks = {}
         for job, pool, folds in pending:
-            held = client.submit(Pool, pool.series, pool.labels, pool.training, pure=False)
+            held = client.submit(Pool, pool.rows, pool.labels, pool.training, pure=False)
             tasks[job] = [client.submit(run_fold_on_worker, held, fold, plan, pure=False) for fold in folds]
         owners = {task: job for job, own in tasks.items() for task in own}
         waiting = Counter(owners.values())
@@ -192,15 +223,15 @@ def _run_on_cluster(
                 yield job, results
 
 
-def _to_table(jobs: list[_Job]) -> pd.DataFrame:
-    table = pd.DataFrame([{"dataset": job.name, **row} for job in jobs for row in job.rows])
-    table["radius"] = pd.to_numeric(table["radius"])
-    table.attrs["failures"] = {job.name: job.failure for job in jobs if job.failure is not None}
-    return table
+def _to_table(jobs: list[_Job], settings: Settings) -> pd.DataFrame:
+    failures = {job.name: job.failure for job in jobs if job.failure is not None}
+    return to_table({job.name: job.rows for job in jobs}, failures, settings)
 
 
-def _write_results(folder: ResultFolder, jobs: list[_Job]) -> None:
-    table = _to_table(jobs)
-    folder.clear_reports()
-    write_text(folder.path / "results.csv", csv_report(table))
-    folder.write_manifest({job.name: job.key for job in jobs if job.rows}, table.attrs["failures"])
+def _write_table(folder: ResultFolder, jobs: list[_Job], settings: Settings) -> None:
+    """A resumed run keeps the rows of the datasets that it has yet to reach."""
+    shown = []
+    for job in jobs:
+        listed = folder.listed(job.name) if not job.rows and job.failure is None else None
+        shown.append(replace(job, key=listed[0], rows=listed[1]) if listed else job)
+    folder.write_table(_to_table(shown, settings), {job.name: job.key for job in shown if job.rows})

@@ -1,6 +1,6 @@
-"""What a comparison runs: each selector at each budget, the yardsticks, and the classifiers."""
+"""What a comparison runs: each selector at each budget, the yardsticks, the classifiers and the measures."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,9 @@ from sklearn.base import clone
 from tsinsight.classification.base import PrototypeClassifier
 from tsinsight.distances.base import Metric
 from tsinsight.distances.binding import MetricArgument, as_metric
+from tsinsight.experiments.measures import Metrics, name_metric, named_metrics
 from tsinsight.experiments.protocols import Protocol
+from tsinsight.experiments.rivals import library_of
 from tsinsight.registry import DEFAULT_CLASSIFIERS, build_classifiers
 from tsinsight.selection.base import check_selector, own_metric
 from tsinsight.selection.insight import Insight
@@ -30,18 +32,43 @@ class Entry:
 
 
 @dataclass(frozen=True)
+class Trial:
+    """What one row of each fold measures."""
+
+    entry: Entry
+    classifier: str
+    measure: str
+    metric: Metric
+
+
+@dataclass(frozen=True)
 class Plan:
     entries: list[Entry]
     classifiers: dict[str, Any]
-    metric: Metric
+    metrics: dict[str, Metric]
     protocol: Protocol
 
-    def metric_for(self, selector: object, classifier: object) -> Metric:
-        """A classifier's own metric comes first, as it does outside a comparison; then a selector's."""
-        if isinstance(classifier, PrototypeClassifier) and classifier.metric is not None:
-            return as_metric(classifier.metric, allow_similarity=True)
-        own = own_metric(selector)
-        return self.metric if own is None else as_metric(own)
+    @property
+    def metric(self) -> Metric:
+        """The first. All of them take the data in the same form."""
+        return next(iter(self.metrics.values()))
+
+    def trials(self) -> Iterator[Trial]:
+        for measure, metric in self.metrics.items():
+            for entry in self.entries:
+                for name, classifier in self.classifiers.items():
+                    if (own := _own_metric(entry.selector, classifier)) is None:
+                        yield Trial(entry, name, measure, metric)
+                    else:
+                        own = as_metric(own, allow_similarity=True)
+                        yield Trial(entry, name, name_metric(own), own)
+
+
+def _own_metric(selector: object, classifier: object) -> MetricArgument:
+    """A classifier's comes first, as it does outside a comparison; then a selector's."""
+    if isinstance(classifier, PrototypeClassifier) and classifier.metric is not None:
+        return classifier.metric
+    return own_metric(selector)
 
 
 def settings_named(estimator: Any, name: str) -> dict[str, Any]:
@@ -66,7 +93,7 @@ def _named(estimators: Any, what: str) -> dict[str, Any]:
     return dict(estimators)
 
 
-def make_plan(selectors: Any, classifiers: Any, keep: Any, metric: MetricArgument, protocol: Protocol) -> Plan:
+def make_plan(selectors: Any, classifiers: Any, keep: Any, metric: Metrics, protocol: Protocol) -> Plan:
     selectors = _named({"insight": Insight()} if selectors is None else selectors, "selectors")
     if classifiers is None:
         classifiers = build_classifiers(DEFAULT_CLASSIFIERS)
@@ -74,12 +101,18 @@ def make_plan(selectors: Any, classifiers: Any, keep: Any, metric: MetricArgumen
         raise ValueError("A comparison needs at least one classifier.")
     if selectors.pop(FULL, None) is not None:
         raise ValueError(f"The name {FULL!r} stands for the whole training set. Give the selector another.")
+    own_metrics = {name: _own_metric(method, method) for name, method in (*selectors.items(), *classifiers.items())}
+    if metric is None and any(isinstance(own, str) for own in own_metrics.values()):  # so the data is a matrix
+        metric = "similarity" if "similarity" in own_metrics.values() else "precomputed"
+    metrics = named_metrics(metric)
+    if len(metrics) > 1 and (fixed := [name for name, own in own_metrics.items() if own is not None]):
+        raise ValueError(f"{fixed[0]} has a metric of its own, so the measures would not reach it. Leave that out.")
     asked = [] if keep is None else [keep] if np.ndim(keep) == 0 else list(keep)
     budgets = {describe_budget(budget): budget for budget in asked}
     used = dict(budgets)
     entries = [Entry(FULL, WHOLE_SET, None)]
     for name, selector in selectors.items():
-        if own_metric(selector) is not None:
+        if isinstance(own_metric(selector), Metric):
             warn(f"{name} has a metric of its own, but the yardsticks use compare's metric=.")
         own = {describe_budget(budget): budget for budget in settings_named(selector, "keep").values()}
         if not own:
@@ -94,7 +127,7 @@ def make_plan(selectors: Any, classifiers: Any, keep: Any, metric: MetricArgumen
     entries += [Entry(RANDOM, label, RandomSelector(size)) for label, size in yardsticks.items() if label not in drawn]
     for budget in used.values():
         resolve_keep(budget, 1)
-    plan = Plan(entries, dict(classifiers), as_metric(metric), protocol)
+    plan = Plan(entries, dict(classifiers), metrics, protocol)
     _check(plan)
     return plan
 
@@ -106,14 +139,22 @@ def _check(plan: Plan) -> None:
             raise ValueError(f"The classifier {name!r} must be an object with fit and predict.")
         if isinstance(classifier, PrototypeClassifier) and classifier.selector is not None:
             raise ValueError(f"The classifier {name!r} has a selector of its own. List that under selectors.")
-        for entry in plan.entries:
-            metric = plan.metric_for(entry.selector, classifier)
-            if not metric.is_on_series:
-                raise ValueError("A comparison works on series, so its metrics must be objects such as tsinsight.DTW.")
-            metric.check(np.zeros((1, 1)))
-            check_selector(entry.selector, metric, None)
-            if isinstance(classifier, PrototypeClassifier):
-                classifier.__tsinsight_check__(metric, None)
+        if not plan.metric.is_on_series and (library := library_of(classifier)):
+            raise ValueError(f"The classifier {name!r} is {library}'s, and needs series, not a precomputed matrix.")
+    for trial in plan.trials():
+        classifier, metric = plan.classifiers[trial.classifier], trial.metric
+        if metric.is_on_series != plan.metric.is_on_series:
+            raise ValueError("A dataset is either series or a precomputed matrix, but the metrics ask for both.")
+        takes_similarities = getattr(classifier, "__tsinsight_takes_similarities__", False)
+        if name_metric(metric) == "similarity" and not takes_similarities:
+            raise ValueError(
+                f"The classifier {trial.classifier!r} needs distances. For similarities S, compare on S.max() - S, "
+                "with metric='precomputed'."
+            )
+        metric.check(np.zeros((1, 1)))
+        check_selector(trial.entry.selector, metric, None)
+        if isinstance(classifier, PrototypeClassifier):
+            classifier.__tsinsight_check__(metric, None)
 
 
 def reseeded(estimator: Any, shift: int) -> Any:

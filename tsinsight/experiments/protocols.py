@@ -1,93 +1,102 @@
-"""How a dataset is cut into training and test series."""
+"""How a comparison cuts a dataset into folds."""
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.random import RandomState
 
-from tsinsight.data.checks import check_series
-from tsinsight.data.labels import Labels, check_labels
-from tsinsight.data.series import Indices, SeriesSet, concatenate
-from tsinsight.io.datasets.lookup import Dataset
-from tsinsight.io.labels import align_labels
-from tsinsight.support.arguments import as_share, check_choice, check_count
+from tsinsight.data.series import Indices, to_user_layout
+from tsinsight.experiments import splits
+from tsinsight.experiments.pool import Pool
+from tsinsight.experiments.splits import Split, Splitter
+from tsinsight.io.labels import LabelArray
+from tsinsight.support.arguments import as_share, check_count
 from tsinsight.support.notes import warn
 
-
-@dataclass(frozen=True, eq=False)
-class Pool:
-    """A dataset's training series, followed by its test series."""
-
-    series: SeriesSet
-    labels: Labels
-    training: int
-
-    @classmethod
-    def of(cls, dataset: Dataset) -> "Pool":
-        series = check_series(dataset.X_train, "X_train")
-        labels = check_labels(dataset.y_train, len(series))
-        if dataset.X_test is None:
-            return cls(series, labels, len(series))
-        test = check_series(dataset.X_test, "X_test", channels=series.channels)
-        test_labels = check_labels(dataset.y_test, len(test))
-        y = np.concatenate(align_labels(labels.classes[labels.codes], test_labels.classes[test_labels.codes]))
-        return cls(concatenate(series, test), check_labels(y, len(y)), len(series))
+CV, SPLIT, RESAMPLE, GROUPS = NAMES = ("cv", "split", "resample", "groups")
+GROUPED_CV = "grouped-cv"  # what the table calls "cv" where it kept groups whole
 
 
 @dataclass(frozen=True, eq=False)
 class Fold:
+    protocol: str
     repeat: int
     number: int  # runs on through the repeats
     train: Indices
     test: Indices
-    y_train: Any  # with noise, if any was asked for
-
-
-def deal_folds(codes: Indices, folds: int, random: Any) -> list[tuple[Indices, Indices]]:
-    """Stratified (train, test) rows. The series are dealt out class by class, so classes of any size work."""
-    if len(codes) < 2:
-        raise ValueError("Cross-validation needs at least 2 series.")
-    if len(codes) < folds:
-        warn(f"There are only {len(codes)} series, so each is a fold of its own.")
-        folds = len(codes)
-    elif (smallest := np.bincount(codes).min()) < folds:
-        warn(f"A class has only {smallest} series, so some of the {folds} folds do not test it.")
-    places = np.empty(len(codes), np.intp)
-    places[np.lexsort((random.permutation(len(codes)), codes))] = np.arange(len(codes)) % folds
-    return [(np.flatnonzero(places != fold), np.flatnonzero(places == fold)) for fold in range(folds)]
+    y_train: LabelArray  # with noise, if any was asked for
 
 
 @dataclass(frozen=True)
 class Protocol:
-    name: str
+    name: str | Splitter
     folds: int
     repeats: int
     seed: int
     label_noise: float | str
 
     def __post_init__(self) -> None:
-        check_choice(self.name, "protocol", ("cv", "split"))
+        if not splits.is_splitter(self.name) and not (isinstance(self.name, str) and self.name in NAMES):
+            raise ValueError(
+                f"protocol must be one of {', '.join(NAMES)}, or in Python a scikit-learn splitter such as "
+                f"KFold(5); not {self.name!r}."
+            )
         check_count(self.folds, "folds", 2)
         check_count(self.repeats, "repeats")
         check_count(self.seed, "seed", 0)
         if self.label_noise != 0 and as_share(self.label_noise) is None:
             raise ValueError(f"label_noise must be a share, such as '20%' or 0.2; not {self.label_noise!r}.")
 
+    def note_fixed_split(self) -> None:
+        if self.name == SPLIT and self.repeats > 1:
+            warn(
+                f"The split is fixed, so the {self.repeats} repeats differ only in their seeds. "
+                "The protocol 'resample' draws a new split for each."
+            )
+
     def cut(self, pool: Pool) -> list[Fold]:
-        total = len(pool.series)
-        if self.name == "split" and pool.training == total:
-            raise ValueError("The protocol 'split' needs a test split, and this dataset has none.")
+        pool = self._usable(pool)
+        is_grouped = self.name == CV and splits.can_keep_whole(pool.groups)
+        name = GROUPED_CV if is_grouped else self.name if isinstance(self.name, str) else type(self.name).__name__
         folds: list[Fold] = []
         for repeat in range(self.repeats):
-            random = np.random.RandomState(self.seed + repeat)
-            own_split = [(np.arange(pool.training), np.arange(pool.training, total))]
-            for train, test in own_split if self.name == "split" else deal_folds(pool.labels.codes, self.folds, random):
+            random = RandomState(self.seed + repeat)
+            for train, test in self._splits(pool, self.seed + repeat, random):
                 y_train = pool.labels.classes[self._flip(pool.labels.codes[train], random)]
-                folds.append(Fold(repeat, len(folds), train, test, y_train))
+                folds.append(Fold(name, repeat, len(folds), train, test, y_train))
+        per_repeat = sum(fold.repeat == 0 for fold in folds)
+        if is_grouped and pool.groups is not None:
+            warn(f"The {per_repeat} folds keep the {pool.groups.max() + 1:,} groups whole.")
+        splits.note_divided_groups([(fold.train, fold.test) for fold in folds], pool.groups)
+        distinct = {(fold.train.tobytes(), fold.test.tobytes()) for fold in folds}
+        if self.name != SPLIT and self.repeats > 1 and len(distinct) <= per_repeat:
+            warn(f"The folds are fixed, so the {self.repeats} repeats differ only in their seeds.")
         return folds
 
-    def _flip(self, codes: Indices, random: Any) -> Indices:
+    def _usable(self, pool: Pool) -> Pool:
+        if self.name in (SPLIT, RESAMPLE) and pool.training == len(pool):
+            raise ValueError(f"The protocol {self.name!r} needs a test split, and this dataset has none.")
+        if self.name == SPLIT or pool.can_be_mixed:
+            return pool
+        if self.name == RESAMPLE:
+            raise ValueError("Resampling needs the distances among the test series, which a precomputed matrix lacks.")
+        warn("The folds use the training matrix alone, since the distances among the test series are not given.")
+        return pool.training_split()
+
+    def _splits(self, pool: Pool, seed: int, random: RandomState) -> list[Split]:
+        if not isinstance(self.name, str):
+            X = to_user_layout(pool.values) if pool.values.ndim == 3 else pool.values
+            return splits.run_splitter(self.name, X, pool.labels.codes, pool.groups, seed)
+        if self.name == CV:
+            return splits.cross_validation(pool.labels, pool.groups, self.folds, random)
+        if self.name == GROUPS:
+            return splits.leave_one_group_out(pool.labels, pool.groups)
+        if self.name == RESAMPLE and seed > 0:
+            return [splits.resample(pool.labels.codes, pool.training, random)]
+        return [(np.arange(pool.training), np.arange(pool.training, len(pool)))]
+
+    def _flip(self, codes: Indices, random: RandomState) -> Indices:
         """Give a share of the series another of the training classes, drawn evenly."""
         present, places = np.unique(codes, return_inverse=True)
         if self.label_noise != 0 and len(present) > 1:

@@ -10,8 +10,9 @@ from tsinsight.classification.training import Training
 from tsinsight.experiments.budget_search import BudgetSearch, find_budget
 from tsinsight.experiments.clock import Clock
 from tsinsight.experiments.plan import with_setting
-from tsinsight.experiments.scores import accuracy
+from tsinsight.experiments.scores import Outcome
 from tsinsight.io.datasets.lookup import Dataset
+from tsinsight.models.size import model_bytes
 from tsinsight.selection.result import Selection
 from tsinsight.support import progress
 
@@ -22,8 +23,9 @@ _QUICK_SECONDS = 0.1  # a shorter prediction is timed thrice, and the best count
 class Evaluation:
     training_set: str  # "full" or "reduced"
     classifier: str
-    accuracy: float
+    outcome: Outcome
     seconds: float
+    model_bytes: int
 
 
 class Reduction:
@@ -43,9 +45,12 @@ class Reduction:
             self.training.metric.check_queries(dataset.X_test, self.training.rows)
         self._models: dict[tuple[str, Selection], PrototypeClassifier[Any]] = {}
 
-    def search_budget(self, max_loss: float | str, seed: int) -> None:
+    def search_budget(self, max_loss: float | str, seed: int, scoring: str) -> None:
         X, y, classifier = self.dataset.X_train, self.dataset.y_train, self.classifiers[self.chosen]
-        found = find_budget(X, y, max_loss, selector=self.selector, classifier=classifier, seed=seed)
+        groups = self.dataset.groups_train
+        found = find_budget(
+            X, y, max_loss, selector=self.selector, classifier=classifier, seed=seed, groups=groups, scoring=scoring
+        )
         self.search = max_loss, found
         self.selector = None if found.keep is None else with_setting(self.selector, "keep", found.keep)
 
@@ -56,6 +61,13 @@ class Reduction:
         if (name, selection) not in self._models:
             self._models[name, selection] = self.training.learn(clone(self.classifiers[name]), selection)
         return self._models[name, selection]
+
+    def size(self, results: list[Evaluation]) -> int | None:
+        """The bytes of the chosen model, if it was fitted at all: that may take long."""
+        if (model := self._models.get((self.chosen, self.selection))) is not None:
+            return model_bytes(model)
+        sizes = {(result.classifier, result.training_set): result.model_bytes for result in results}
+        return sizes.get((self.chosen, "reduced"))
 
     def evaluate(self) -> list[Evaluation]:
         X, y, results = self.dataset.X_test, self.dataset.y_test, []
@@ -69,7 +81,9 @@ class Reduction:
                     predicted, seconds = Clock().measure(model.predict, X)
                     if seconds < _QUICK_SECONDS:
                         seconds = min(seconds, *(Clock().measure(model.predict, X)[1] for _ in range(2)))
-                    results.append(Evaluation(training_set, name, accuracy(predicted, y), seconds))
+                    results.append(
+                        Evaluation(training_set, name, Outcome.of(predicted, y), seconds, model_bytes(model))
+                    )
                     self._models.pop((name, selection))
                     advance(1)
         return results

@@ -1,106 +1,190 @@
-"""The statistics of a comparison, over each dataset's mean across its folds."""
+"""`summarize`: means, ranks and tests, over each dataset's mean across its folds."""
 
-from collections.abc import Iterator
-from itertools import combinations
-from typing import Any
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.stats import wilcoxon
 
-from tsinsight.data.series import Floats
-from tsinsight.experiments.plan import OWN_SIZE, WHOLE_SET, Plan, describe_budget
-from tsinsight.reports.tables import Table, format_seconds
+from tsinsight.experiments import statistics
+from tsinsight.experiments.published import Published, beside, doubt_protocol, read_published
+from tsinsight.experiments.rankings import Ranking, check_by, rankings
+from tsinsight.experiments.results import Settings
+from tsinsight.experiments.scores import ACCURACY, check_scoring
+from tsinsight.reports.latex import paper_table
+from tsinsight.support.arguments import as_share
+from tsinsight.support.notes import warn
 
-
-def groups(results: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
-    """The rows that are ranked together: one classifier at one budget, with the selectors that have no budget."""
-    unbudgeted = results["budget"].isin([WHOLE_SET, OWN_SIZE])
-    for classifier in results["classifier"].unique():
-        for budget in list(results["budget"][~unbudgeted].unique()) or [OWN_SIZE]:
-            rows = results[(results["classifier"] == classifier) & (unbudgeted | (results["budget"] == budget))]
-            yield f"{classifier}, keep {budget}", rows
-
-
-def per_dataset(rows: pd.DataFrame, column: str = "accuracy", statistic: str = "mean") -> pd.DataFrame:
-    """Datasets by selectors, both in the order of the run. Rounded, so that the order of a sum breaks no tie."""
-    table = rows.groupby(["dataset", "selector"])[column].agg(statistic).unstack()
-    return table.loc[rows["dataset"].unique(), rows["selector"].unique()].round(12)
+_MOST_NAMED = 6
+_MORE_KEPT = "More was kept than the budget says"
+_OVER_BUDGET = 1.25  # less than this factor is put down to rounding, and to the series that each class keeps
 
 
-def mean_ranks(accuracy: pd.DataFrame) -> pd.Series:
-    return accuracy.rank(axis=1, ascending=False).mean()
+@dataclass(frozen=True, eq=False, repr=False)
+class Summary:
+    """What `summarize` found. Methods are in the order of the run, and the published ones come last."""
+
+    scoring: str
+    title: str  # what our methods have in common, such as "1nn, keep 10%"
+    scores: pd.DataFrame  # datasets by methods
+    means: pd.Series
+    ranks: pd.Series  # the mean rank; 1 is best
+    kept: pd.Series  # the mean share of the training series that each of our methods really kept
+    friedman: statistics.Friedman
+    tests: pd.DataFrame  # first, second, wins, ties, losses, p, p_holm and significant, for each pair
+    notes: tuple[str, ...]  # what a reader must know to read the figures rightly
+
+    def to_latex(self, *, label: str | None = None, caption: str | None = None, digits: int = 3) -> str:
+        """A table with the best of each row in bold, and rows for the mean and the rank. It needs booktabs.
+
+        `caption` is LaTeX. Past ten methods, or a page of datasets, the table is continued in a further one.
+        """
+        words = f"{describe_scores(self)}. The best of each row is in bold."
+        label = f"tab:{self.scoring.replace('_', '-')}" if label is None else label
+        return paper_table(self.scores, self.ranks, label, digits, [words, *budget_notes(self)], caption)
+
+    def __repr__(self) -> str:
+        table = pd.DataFrame({"mean": self.means.round(4), "rank": self.ranks.round(2)}).sort_values("rank")
+        return "\n".join([describe_scores(self), table.to_string(), describe_verdict(self), *self.notes])
 
 
-def holm(p_values: Any) -> Floats:
-    order = np.argsort(p_values)
-    adjusted = np.empty(len(order))
-    adjusted[order] = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
-    return np.minimum(adjusted, 1.0)
+def describe_scores(summary: Summary) -> str:
+    datasets = f"{len(summary.scores)} datasets" if len(summary.scores) > 1 else summary.scores.index[0]
+    return f"{name_scoring(summary.scoring).capitalize()} on {datasets}{f' ({summary.title})' * bool(summary.title)}"
 
 
-def pairwise_tests(accuracy: pd.DataFrame) -> pd.DataFrame:
-    """Wins, ties and losses of the first of each pair, and the two-sided Wilcoxon signed-rank test."""
-    rows = []
-    for first, second in combinations(accuracy.columns, 2):
-        gaps = (accuracy[first] - accuracy[second]).round(10).to_numpy()
-        p_value = float(wilcoxon(gaps[gaps != 0]).pvalue) if np.count_nonzero(gaps) > 1 else 1.0
-        rows.append((first, second, (gaps > 0).sum(), (gaps == 0).sum(), (gaps < 0).sum(), p_value))
-    tests = pd.DataFrame(rows, columns=["first", "second", "wins", "ties", "losses", "p"])
-    return tests.assign(p_holm=holm(tests["p"].to_numpy()))
+def name_scoring(scoring: str) -> str:
+    return scoring.replace("_", " ")
 
 
-def summarize(results: pd.DataFrame) -> list[Table]:
-    tables = []
-    for title, rows in groups(results.assign(share=results["kept"] / results["total"])):
-        accuracy = per_dataset(rows)
-        tables += [
-            _accuracy_table(title, accuracy, per_dataset(rows, statistic="std")),
-            _overview(title, rows, accuracy),
-        ]
-        if len(accuracy) > 1:
-            tables.append(_test_table(title, accuracy))
-    return tables
+def can_be_tested(summary: Summary) -> bool:
+    datasets, methods = summary.scores.shape
+    return methods > 1 and datasets >= statistics.datasets_needed(methods)
 
 
-def settings_table(plan: Plan) -> Table:
-    protocol, metric = plan.protocol, vars(plan.metric)
-    rows = {
-        "protocol": f"{protocol.folds}-fold cross-validation" if protocol.name == "cv" else "the dataset's own split",
-        "repeats": protocol.repeats,
-        "seed": protocol.seed,
-        "label noise": describe_budget(protocol.label_noise),
-        "window": describe_budget(metric["window"]).lower(),
-        "normalised": "yes" if metric["normalize"] else "no",
-    }
-    title = "Settings; a method with a metric of its own keeps that"
-    return Table(title, ["setting", "value"], [[name, str(value)] for name, value in rows.items()], text_columns=2)
+def describe_verdict(summary: Summary) -> str:
+    datasets, methods = summary.scores.shape
+    if methods < 2:
+        return "There is only one method, so there is nothing to test."
+    if not can_be_tested(summary):
+        needed = statistics.datasets_needed(methods)
+        return f"No test could succeed: {methods} methods need at least {needed} datasets, not {datasets}."
+    p_value = summary.friedman.pvalue
+    if p_value >= statistics.SIGNIFICANCE:
+        return f"The Friedman test finds no difference (p = {p_value:.2g}), so no pair counts as different."
+    first = "" if math.isnan(p_value) else f"Friedman p = {p_value:.2g}. "
+    return f"{first}{summary.tests['significant'].sum()} of {len(summary.tests)} pairs differ (Wilcoxon, Holm, 5%)."
 
 
-def _accuracy_table(title: str, accuracy: pd.DataFrame, spread: pd.DataFrame) -> Table:
-    def cell(mean: float, deviation: float) -> str:
-        return f"{mean:.3f}" if np.isnan(deviation) else f"{mean:.3f} ± {deviation:.3f}"
-
-    rows = [[name, *map(cell, accuracy.loc[name], spread.loc[name])] for name in accuracy.index]
-    return Table(f"Accuracy, mean ± standard deviation over folds ({title})", ["dataset", *accuracy.columns], rows)
+def budget_notes(summary: Summary) -> list[str]:
+    """Those of its notes that belong in a caption."""
+    return [note for note in summary.notes if note.startswith(_MORE_KEPT)]
 
 
-def _overview(title: str, rows: pd.DataFrame, accuracy: pd.DataFrame) -> Table:
-    ranks, shares = mean_ranks(accuracy), per_dataset(rows, "share").mean()
-    times = [per_dataset(rows, f"{step}_seconds").mean() for step in ("select", "fit", "predict")]
-    lines = [
-        [name, f"{accuracy[name].mean():.4f}", f"{ranks[name]:.2f}", f"{shares[name]:.1%}"]
-        + [format_seconds(seconds[name]) for seconds in times]
-        for name in accuracy.columns
-    ]
-    header = ["selector", "accuracy", "rank", "kept", "select", "fit", "predict"]
-    return Table(f"Means over {len(accuracy)} dataset(s); times per fold ({title})", header, lines)
+def summarize(
+    table: pd.DataFrame,
+    by: str | Sequence[str] = "selector",
+    *,
+    scoring: str = "accuracy",
+    published: Published | None = None,
+) -> Summary:
+    """Rank the methods of a table from `compare` or `load_results`, and test their differences.
+
+    Parameters
+    ----------
+    by : "selector", "classifier", "both" or "measure", or a list of columns. Nothing but folds is averaged: if
+        something else varies too, its first value is taken, with a warning. Filter the table to choose another.
+    scoring : "accuracy" or "balanced_accuracy"
+    published : a CSV file or DataFrame with the datasets' names first, and a column of accuracies for each method.
+        Only the datasets that all methods share are ranked.
+
+    The result has `means`, `ranks`, `scores` by dataset, `friedman`, the pairwise `tests` and `to_latex()`.
+    """
+    scoring = check_table(table, scoring)
+    first, *others = rankings(table, check_by(by, table))
+    if others:
+        warn(
+            f"The table holds {len(others) + 1} rankings by {by}, and this is the first: {first.title}. For another, "
+            f"such as {others[0].title}, filter the table. To rank them together, list more columns in by."
+        )
+    theirs = None if published is None else read_published(published)
+    return summarize_ranking(first, scoring, theirs, table.attrs.get("settings", {}))
 
 
-def _test_table(title: str, accuracy: pd.DataFrame) -> Table:
-    rows = [
-        [first, second, f"{wins}/{ties}/{losses}", f"{p_value:.2g}", f"{adjusted:.2g}"]
-        for first, second, wins, ties, losses, p_value, adjusted in pairwise_tests(accuracy).itertuples(index=False)
-    ]
-    header = ["selector", "against", "wins/ties/losses", "p", "p, Holm"]
-    return Table(f"Wilcoxon signed-rank tests over datasets ({title})", header, rows, text_columns=2)
+def check_table(table: object, scoring: str) -> str:
+    """Returns the name of the column to go by."""
+    scoring = check_scoring(scoring)
+    if not isinstance(table, pd.DataFrame) or "dataset" not in table or table.empty:
+        raise ValueError("This needs a table with rows, as compare and load_results return it.")
+    if scoring not in table or table[scoring].isna().all():
+        raise ValueError(f"The table has no {scoring}; early releases did not measure it. Run the comparison again.")
+    return scoring
+
+
+def per_dataset(ranking: Ranking, values: pd.Series, statistic: str = "mean") -> pd.DataFrame:
+    """Datasets by methods, both in the order of the run. Rounded, so that the order of a sum breaks no tie."""
+    datasets = ranking.rows["dataset"]
+    table = values.astype(float).groupby([datasets, ranking.methods.rename("method")]).agg(statistic).unstack()
+    return table.loc[datasets.unique(), ranking.methods.unique()].round(12)
+
+
+def summarize_ranking(ranking: Ranking, scoring: str, published: pd.DataFrame | None, settings: Settings) -> Summary:
+    scores, notes = per_dataset(ranking, ranking.rows[scoring]), []
+    if published is not None:
+        theirs = beside(scores, published)
+        if absent := list(theirs.columns[theirs.isna().all()]):
+            notes.append(f"Left out, for lack of any published figure on these datasets: {_some(absent)}.")
+        scores = scores.join(theirs.drop(columns=absent))
+        if doubt := doubt_protocol(ranking.rows, settings):
+            notes.append(doubt)
+        if scoring != ACCURACY:
+            notes.append("The published figures are taken for balanced accuracies. Check that they are.")
+    scores, dropped = _shared_by_all(scores)
+    kept, overspent = _shares_kept(ranking, scores.index)
+    for note in notes + dropped:
+        warn(note)
+    return Summary(
+        scoring,
+        ranking.title,
+        scores,
+        scores.mean(),
+        statistics.mean_ranks(scores),
+        kept,
+        statistics.friedman(scores),
+        statistics.pairwise_tests(scores),
+        (*notes, *dropped, *overspent),
+    )
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:_MOST_NAMED]) + f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
+
+
+def _shared_by_all(scores: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    absent = scores.isna()
+    if not absent.any(axis=None):
+        return scores, []
+    lacking = _some(list(absent.sum()[absent.any()].sort_values(ascending=False, kind="stable").index))
+    if absent.any(axis=1).all():
+        raise ValueError(f"No dataset has a figure for every method. Leave out some of {lacking}.")
+    dropped = list(scores.index[absent.any(axis=1)])
+    note = (
+        f"{len(dropped)} of {len(scores)} datasets are left out, for lack of a figure of {lacking}: {_some(dropped)}."
+    )
+    return scores.dropna(), [note]
+
+
+def _shares_kept(ranking: Ranking, datasets: pd.Index) -> tuple[pd.Series, list[str]]:
+    """Each method's true share, and a note on those whose budget says otherwise."""
+    rows = ranking.rows
+    if not {"kept", "total", "budget"} <= set(rows):
+        return pd.Series(dtype=float), []
+    budgets = rows["budget"].unique()
+    share = rows["budget"].map({budget: float(as_share(budget) or np.nan) for budget in budgets})
+    asked = np.ceil((share * rows["total"]).round(6)).fillna(pd.to_numeric(rows["budget"], errors="coerce"))
+    kept, allowed = (
+        per_dataset(ranking, count / rows["total"]).loc[datasets].mean() for count in (rows["kept"], asked)
+    )
+    over = [f"{name} {true:.1%}" for name, true in kept[kept > _OVER_BUDGET * allowed].items()]
+    return kept, [f"{_MORE_KEPT}: {', '.join(over)}."] * bool(over)

@@ -10,14 +10,6 @@ from tsinsight.io.output import atomic_path
 from tsinsight.reports.tables import printable
 
 SUFFIXES = (".png", ".pdf", ".svg")
-_STYLE: Any = {
-    "text.parse_math": False,  # a label with two dollar signs is text
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.titlesize": "medium",
-    "legend.frameon": False,
-    "legend.fontsize": "small",
-}
 
 
 def can_plot() -> bool:
@@ -30,19 +22,23 @@ def require_matplotlib() -> None:
 
 
 @contextmanager
-def panels(path: Path, count: int, columns: int = 3, size: tuple[float, float] = (4.2, 3.2)) -> Iterator[list[Any]]:
-    """`count` axes in a grid, saved to `path` at the end."""
+def panels(
+    path: Path | None, count: int, columns: int = 3, size: tuple[float, float] = (4.2, 3.2)
+) -> Iterator[list[Any]]:
+    """`count` axes in a grid, saved at the end if there is a `path`."""
     require_matplotlib()
     from matplotlib import rc_context
-    from matplotlib.figure import Figure
     from matplotlib.text import Text
+
+    from tsinsight.reports.figure import STYLE, StyledFigure
 
     columns = min(columns, count)
     rows = -(-count // columns)
-    with rc_context(_STYLE):
-        figure = Figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
+    with rc_context(STYLE):
+        figure = StyledFigure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
         yield [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
         for text in figure.findobj(Text):  # a control character in a label would make an SVG file invalid
             text.set_text("\n".join(map(printable, text.get_text().split("\n"))))
+    if path is not None:
         with atomic_path(path) as temporary:
-            figure.savefig(temporary, dpi=130, bbox_inches="tight")
+            figure.savefig(temporary)

@@ -19,7 +19,7 @@ from tsinsight.distances.precomputed import ReducedMatrix
 from tsinsight.hubs.counts import CRITERIA, count_good_and_bad
 from tsinsight.selection.ranking import rank
 from tsinsight.selection.result import Selection
-from tsinsight.support.arguments import check_count
+from tsinsight.support.arguments import as_share, check_count, is_whole, resolve_keep
 from tsinsight.support.notes import FewPrototypesWarning, warn
 
 Seed: TypeAlias = int | np.random.RandomState | None
@@ -109,6 +109,7 @@ class Selector(BaseSelector):
     def __tsinsight_select__(self, distances: Distances, labels: Labels) -> Selection:
         result = self.select(distances, labels.codes)
         selection = result if isinstance(result, Selection) else Selection.of_rows(distances, labels.codes, result)
+        _note_overspending(self, selection, labels)
         selection = self._restore_classes(selection, labels.codes)
         if not len(selection.indices):
             raise ValueError(f"{type(self).__name__} kept no series. With min_per_class=1 it keeps one of each class.")
@@ -163,6 +164,7 @@ def run_selector(selector: object, distances: Distances, labels: Labels) -> Sele
     if isinstance(copy, BaseSelector):
         return copy.__tsinsight_select__(distances, labels)
     selection = _run_sampler(copy, distances, labels)
+    _note_overspending(copy, selection, labels)
     _note_lost_classes(selection, labels, f"Make {type(copy).__name__} keep one of each class.")
     return selection
 
@@ -178,6 +180,17 @@ def _run_sampler(sampler: Any, distances: Distances, labels: Labels) -> Selectio
     channels = distances.elastic().series.channels
     moved = check_series(result[0], "The selector's result", channels=channels)
     return Selection(distances, np.full(len(moved), -1), np.searchsorted(labels.classes, result[1]), moved=moved)
+
+
+def _note_overspending(selector: object, selection: Selection, labels: Labels) -> None:
+    """A selector of the user's may ignore its `keep`, and would then be reported under a budget that it never had."""
+    keep, total = getattr(selector, "keep", None), len(labels.codes)
+    if not (as_share(keep) or (is_whole(keep) and keep > 0)):  # type: ignore[operator]
+        return
+    floors = np.minimum(labels.sizes, getattr(selector, "min_per_class", 1)).sum()
+    if len(selection.indices) > max(resolve_keep(keep, total), floors):
+        name, share = type(selector).__name__, len(selection.indices) / total
+        warn(f"{name} kept {share:.0%} of the series, which is more than its budget, keep={keep}.")
 
 
 def _note_lost_classes(selection: Selection, labels: Labels, advice: str) -> None:

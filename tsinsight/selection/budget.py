@@ -41,10 +41,6 @@ class BudgetSelector(Selector):
             )
         return min(max(asked, least), len(labels))
 
-    def _quotas(self, labels: Indices) -> Indices:
-        """The budget, shared among the classes by size."""
-        return share_by_size(self.budget(labels), np.bincount(labels), self._floors(labels))
-
 
 def share_by_size(budget: int, sizes: Indices, floors: Indices) -> Indices:
     """From the floors up, each next place goes to the class that is furthest below its exact share."""

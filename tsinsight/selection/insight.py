@@ -6,18 +6,19 @@ from tsinsight.distances.base import Distances, Metric
 from tsinsight.distances.binding import MetricArgument
 from tsinsight.hubs.counts import CRITERIA, count_good_and_bad
 from tsinsight.selection.base import Seed
-from tsinsight.selection.budget import BudgetSelector
+from tsinsight.selection.quotas import QuotaSelector
 from tsinsight.selection.ranking import rank
 from tsinsight.selection.result import Selection
 from tsinsight.support.arguments import check_choice
 
 
-class Insight(BudgetSelector):
+class Insight(QuotaSelector):
     """INSIGHT (Buza, Nanopoulos and Schmidt-Thieme, 2011): keep the best hubs.
 
     GN counts the series of its own class that have a series as their nearest, and BN those of other classes.
     `criterion` is "good" (GN), "relative" (GN / (GN + BN + 1)) or "xi" (GN - 2 BN); `scores_` holds it.
-    `keep` is a count, or a share ("10%" or 0.1) that is rounded up. See `Selector` for the rest.
+    `keep` is a count, or a share ("10%" or 0.1) that is rounded up.
+    `class_weight="balanced"` gives each class an equal part of it. See `Selector` for the rest.
     """
 
     def __init__(
@@ -28,8 +29,11 @@ class Insight(BudgetSelector):
         metric: MetricArgument = None,
         min_per_class: int = 1,
         random_state: Seed = 0,
+        class_weight: str | None = None,
     ) -> None:
-        super().__init__(keep, metric=metric, min_per_class=min_per_class, random_state=random_state)
+        super().__init__(
+            keep, metric=metric, min_per_class=min_per_class, random_state=random_state, class_weight=class_weight
+        )
         self.criterion = criterion
 
     def _check_settings(self, metric: Metric, labels: Labels | None) -> None:
@@ -40,7 +44,7 @@ class Insight(BudgetSelector):
         budget = self.budget(labels)
         scores = CRITERIA[self.criterion](*count_good_and_bad(distances.nearest(1)[1], labels)).astype(np.float64)
         order = rank(scores, self._random())
-        reserved = places_in_class(labels[order]) < self.min_per_class
+        reserved = places_in_class(labels[order]) < self._reserved(labels, budget)[labels[order]]
         return Selection.of_rows(
             distances, labels, np.concatenate([order[reserved], order[~reserved]])[:budget], scores
         )

@@ -3,18 +3,19 @@ import numpy as np
 from tsinsight.data.series import Indices
 from tsinsight.distances.base import Distances
 from tsinsight.distances.precomputed import MatrixDistances
-from tsinsight.selection.budget import BudgetSelector
 from tsinsight.selection.medoids import class_medoids
+from tsinsight.selection.quotas import QuotaSelector
 from tsinsight.selection.search import shortlist
 from tsinsight.selection.search.swaps import improve
 
 
-class MarginSelector(BudgetSelector):
+class MarginSelector(QuotaSelector):
     """Keep the series under which each training series is much nearer to its own class than to any other.
 
     From the per-class medoids, it swaps prototypes while a smooth leave-one-out accuracy rises. Past about
     11,000 series it chooses from a shortlist of hubs, and holds no matrix.
-    `keep` is a count, or a share ("10%" or 0.1) that is rounded up. See `Selector` for the rest.
+    `keep` is a count, or a share ("10%" or 0.1) that is rounded up.
+    `class_weight="balanced"` gives each class an equal part of it. See `Selector` for the rest.
     """
 
     def select(self, distances: Distances, labels: Indices) -> Indices:
@@ -28,4 +29,4 @@ class MarginSelector(BudgetSelector):
             start = class_medoids(distances, labels, quotas, random)
             hubs = shortlist.choose_candidates(distances, rows, labels, len(start), random)
             around = shortlist.from_shortlist(distances, rows, labels, np.union1d(hubs, start))
-        return improve(around, labels, start, self._floors(labels), random, margin=True)
+        return improve(around, labels, start, self._reserved(labels, quotas.sum()), random, margin=True)

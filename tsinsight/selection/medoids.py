@@ -4,16 +4,16 @@ import numpy as np
 
 from tsinsight.data.series import Indices
 from tsinsight.distances.base import Distances
-from tsinsight.selection.budget import BudgetSelector
+from tsinsight.selection.quotas import QuotaSelector
 from tsinsight.selection.search import shortlist
 from tsinsight.selection.search.swaps import improve
 
 
-class MedoidSelector(BudgetSelector):
+class MedoidSelector(QuotaSelector):
     """Per-class k-medoids: within each class, minimise the summed distance to the nearest kept series.
 
     `keep` is a count, or a share ("10%" or 0.1) that is rounded up, and is shared among the classes by size.
-    See `Selector` for the rest.
+    `class_weight="balanced"` gives each class an equal part of it. See `Selector` for the rest.
     """
 
     def select(self, distances: Distances, labels: Indices) -> Indices:

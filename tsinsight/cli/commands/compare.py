@@ -1,4 +1,5 @@
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -6,8 +7,9 @@ from typer import Argument, Exit, Option
 
 from tsinsight.cli import options as shared
 from tsinsight.cli.parts_options import ClassWeight, MaxFeatures
+from tsinsight.cli.report_options import PlotFormat, plot_suffixes
 from tsinsight.cli.terminal import BAD_INPUT, note, print_json, print_table
-from tsinsight.registry import CLASSIFIERS, DEFAULT_CLASSIFIERS, SELECTORS, build_classifiers, build_selector
+from tsinsight.registry import CLASSIFIERS, SELECTORS
 from tsinsight.support.arguments import DEFAULT_WINDOW
 
 
@@ -27,7 +29,8 @@ def compare(
     classifiers: Annotated[
         list[str] | None,
         Option(
-            help=f"Joined by commas: {', '.join(CLASSIFIERS)}, or your own module:Class.  [default: 1nn,centrality]"
+            help=f"Joined by commas: {', '.join(CLASSIFIERS)}, or any module:Class, such as one of aeon, sktime or "
+            "tslearn. NAME=module:Class names it in the tables.  [default: 1nn,centrality]"
         ),
     ] = None,
     keep: Annotated[list[str] | None, Option(help="Budgets, joined by commas: 5%,10%,20%.  [default: 10%]")] = None,
@@ -35,7 +38,11 @@ def compare(
     max_features: MaxFeatures = None,
     class_weight: ClassWeight = None,
     protocol: Annotated[
-        str, Option(help="cv, cross-validation on the pooled splits; or split, the dataset's own.")
+        str,
+        Option(
+            help="cv, cross-validation on the pooled splits, with any groups kept whole; split, the dataset's own; "
+            "resample, that split and then stratified resamples, --repeats in all; or groups, one left out at a time."
+        ),
     ] = "cv",
     folds: Annotated[int, Option(min=2, help="Folds of the cross-validation.")] = 10,
     repeats: Annotated[int, Option(min=1, help="Repeats, each with the next seed.")] = 1,
@@ -43,8 +50,11 @@ def compare(
     out: Annotated[
         Path | None, Option(help="A folder for results, tables and plots. A stopped run resumes from it.")
     ] = None,
+    plot_format: PlotFormat = None,
     window: shared.Window = DEFAULT_WINDOW,
     normalize: shared.Normalize = False,
+    precomputed: shared.Precomputed = False,
+    labels: shared.LabelsFile = None,
     data_dir: shared.DataDir = None,
     label_column: shared.LabelColumn = "auto",
     header: shared.Header = None,
@@ -55,44 +65,45 @@ def compare(
     as_json: shared.Json = False,
 ) -> None:
     """Compare the accuracy and run time of selectors and classifiers over datasets."""
-    from tsinsight.cli.inputs import or_example
-    from tsinsight.distances.measures.dtw import DTW
+    from tsinsight.cli import compare_setup, inputs
     from tsinsight.experiments.comparison import run_comparison
     from tsinsight.experiments.plan import make_plan
     from tsinsight.experiments.plots import plot_comparison
     from tsinsight.experiments.protocols import Protocol
-    from tsinsight.experiments.summary import summarize
+    from tsinsight.experiments.report import Report
     from tsinsight.reports.canvas import can_plot
 
     if strays := [name for name in data or [] if name in SELECTORS | CLASSIFIERS and not Path(name).exists()]:
         raise ValueError(f"{strays[0]} is read as a dataset. Join methods and classifiers by commas, without spaces.")
+    suffixes = plot_suffixes(plot_format)
     plan = make_plan(
-        {name: build_selector(name) for name in shared.parse_list(methods) or ["insight"] if name != "full"},
-        build_classifiers(
-            shared.parse_list(classifiers) or DEFAULT_CLASSIFIERS,
-            k,
-            max_features=max_features,
-            class_weight=class_weight,
-        ),
+        *compare_setup.build_methods(methods, classifiers, k, max_features, class_weight),
         [shared.parse_amount(text) for text in shared.parse_list(keep)],
-        DTW(shared.parse_window(window), normalize, jobs),
+        inputs.build_metric(precomputed, labels, window, normalize, jobs),
         Protocol(protocol, folds, repeats, seed, shared.parse_amount(label_noise)),
     )
-    datasets = shared.with_suite(data, suite) or [or_example(None)]
+    names = shared.with_suite(data, suite)
     reading = shared.reading_options(label_column, header, missing)
+    datasets: Sequence[object]
+    if precomputed:
+        files: Sequence[str | None] = names or (None,)
+        datasets = [inputs.read_training(file, data_dir, reading, True, labels) for file in files]
+    else:
+        datasets = names or [inputs.or_example(None)]
     results = run_comparison(datasets, plan, out, dask, note, data_dir=data_dir, **reading)
-    failures = results.attrs["failures"]
+    failures, report = results.attrs["failures"], Report.of(results)
     if out and can_plot():
-        plot_comparison(results, out.expanduser())
-        note(f"Wrote results.csv, summary.md, summary.tex and four plots to {out}.")
+        for suffix in suffixes:
+            plot_comparison(report, out.expanduser(), suffix)
+        note(f"Wrote results.csv, summary.md, summary.tex, table.tex and four plots to {out}.")
     elif out:
-        note(f"Wrote results.csv, summary.md and summary.tex to {out}. Plots need the extra [plot].")
+        note(f"Wrote results.csv, summary.md, summary.tex and table.tex to {out}. Plots need the extra [plot].")
     if as_json:
         print_json(
             {"results": json.loads(results.to_json(orient="records", double_precision=15)), "failures": failures}
         )
     else:
-        for table in summarize(results):
+        for table in report.tables():
             print_table(table)
     if failures:
         note(f"{len(failures)} of {len(datasets)} datasets failed, and are left out: {', '.join(failures)}.")

@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from tsinsight.cli import options as shared
+from tsinsight.cli.report_options import Confusion
 
 
 def predict(
@@ -11,6 +12,7 @@ def predict(
     data: Annotated[str, Argument(help="A file of series, labelled or not; or a dataset, whose test split is used.")],
     probabilities: Annotated[bool, Option("--probabilities", help="Add each class's probability.")] = False,
     out: Annotated[Path | None, Option(help="Write the table to a .csv file, in place of stdout.")] = None,
+    confusion: Confusion = None,
     data_dir: shared.DataDir = None,
     label_column: shared.LabelColumn = "auto",
     header: shared.Header = None,
@@ -22,12 +24,13 @@ def predict(
     import numpy as np
     import pandas as pd
 
-    from tsinsight.cli import inputs
+    from tsinsight.cli import inputs, predict_report
     from tsinsight.cli.terminal import note, print_csv, print_json
     from tsinsight.data.labels import decoded
-    from tsinsight.experiments import scores
+    from tsinsight.experiments.scores import Outcome
     from tsinsight.io.output import write_text
     from tsinsight.models.file import read_model
+    from tsinsight.reports import canvas
     from tsinsight.reports.csv_tables import csv_report
 
     fitted = read_model(model, jobs)
@@ -38,14 +41,19 @@ def predict(
     else:
         length = None if np.isnan(fitted.prototypes_).any() else fitted.prototypes_.shape[1]
         _, X, y, files = inputs.read_one_split(data, data_dir, reading, test=True, length=length)
-    inputs.check_outputs([(out, [".csv"])], [model, *files])
+    inputs.check_outputs([(out, [".csv"]), (confusion, canvas.SUFFIXES)], [model, *files])
+    if confusion:
+        canvas.require_matplotlib()
+        if y is None or fitted.prototype_labels_.ndim > 1:
+            raise ValueError(f"--confusion needs one true label a series, from {data}, and a model that predicts one.")
 
     labels, classes = decoded(fitted.predict(X)), decoded(fitted.classes_)
     if y is not None and labels.ndim == 1:
         inputs.doubt_foreign_labels(classes, y, data)
     distances, places = fitted.nearest_prototype(X)
     chances = fitted.predict_proba(X) if probabilities else None
-    accuracy = None if y is None or labels.ndim > 1 else scores.accuracy(labels, y)
+    outcome = None if y is None or labels.ndim > 1 else Outcome.of(labels, y)
+    scores = predict_report.gather(fitted, outcome)
     explanation = {
         "prototype": places,
         "prototype_row": fitted.sample_indices_[places],
@@ -67,11 +75,14 @@ def predict(
     if out:
         write_text(out, csv_report(table))
         note(f"Wrote {len(table):,} predictions to {out}.")
+    if confusion and outcome:
+        outcome.plot(confusion, f"{model.name} on {Path(data).name}")
+        note(f"Wrote the confusion matrix to {confusion}.")
     if as_json:
         print_json(
             {
                 "labels": labels,
-                "accuracy": accuracy,
+                **scores,
                 "classes": classes,
                 "probabilities": chances,
                 "nearest": explanation,
@@ -80,5 +91,4 @@ def predict(
         return
     if not out:
         print_csv(table)
-    if accuracy is not None:
-        (print if out else note)(f"Accuracy: {accuracy:.4f} on {len(labels):,} series.")
+    predict_report.show(scores, len(labels), beside_csv=not out)

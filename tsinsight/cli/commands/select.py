@@ -5,6 +5,7 @@ from typer import Option
 
 from tsinsight.cli import options as shared
 from tsinsight.cli.parts_options import ClassWeight, MaxFeatures
+from tsinsight.cli.report_options import Confusion
 from tsinsight.registry import CLASSIFIERS, DEFAULT_CLASSIFIERS, SELECTORS, build_classifiers
 from tsinsight.support.arguments import DEFAULT_WINDOW
 
@@ -18,6 +19,7 @@ def select(
         str | None,
         Option(help="In place of --keep: find the smallest budget that loses at most this much accuracy (1%)."),
     ] = None,
+    scoring: Annotated[str, Option(help="What --max-loss goes by: accuracy or balanced_accuracy.")] = "accuracy",
     refine: Annotated[
         bool, Option("--refine", help="Move the kept series to classify better. They are then no longer rows of DATA.")
     ] = False,
@@ -38,6 +40,7 @@ def select(
         Path | None, Option(help="Write each row's number, label, score and whether it is kept: .csv.")
     ] = None,
     plot: Annotated[Path | None, Option(help="Draw the prototypes over their classes: .png, .pdf or .svg.")] = None,
+    confusion: Confusion = None,
     precomputed: shared.Precomputed = False,
     labels: shared.LabelsFile = None,
     data_dir: shared.DataDir = None,
@@ -54,31 +57,37 @@ def select(
     from tsinsight.cli.select_outputs import Outputs
     from tsinsight.cli.terminal import note, print_json
     from tsinsight.experiments.reduction import Reduction
+    from tsinsight.experiments.scores import check_scoring
 
     metric = inputs.build_metric(precomputed, labels, window, normalize, jobs, dask)
     if keep is not None and max_loss is not None:
         raise ValueError("--max-loss chooses the budget, so leave out --keep.")
+    if check_scoring(scoring) != "accuracy" and max_loss is None:
+        raise ValueError("--scoring says what --max-loss goes by. Both scores are shown anyway.")
     if test and not evaluate:
         raise ValueError("--test is used only to evaluate, so leave out --no-evaluate.")
     selector = select_setup.configure_selector(method, score, keep, refine, min_per_class, seed)
-    built = build_classifiers(
-        [*DEFAULT_CLASSIFIERS, classifier], k, max_features=max_features, class_weight=class_weight
-    )
+    built = build_classifiers([*DEFAULT_CLASSIFIERS, classifier], k, max_features=max_features)
+    select_setup.weigh_classes(class_weight, selector, *built.values())
     classifiers = select_setup.with_metric(built, metric)
     reading = shared.reading_options(label_column, header, missing)
     dataset = inputs.read_training(data, data_dir, reading, precomputed, labels)
-    outputs = Outputs(out, model, scores, plot)
+    outputs = Outputs(out, model, scores, plot, confusion)
     outputs.check(dataset, test, precomputed)
     dataset = select_setup.with_test_split(dataset, test, reading, precomputed, evaluate)
+    if confusion and dataset.y_test is None:
+        raise ValueError("--confusion needs a test split to evaluate on. Give one with --test FILE.")
 
     job = Reduction(dataset, selector, classifiers, classifier)
     if max_loss is not None:
         if isinstance(share := shared.parse_amount(max_loss), float) and 0 < share < 1:
             note(f"Note: --max-loss {share:g} means {100 * share:g} points. For {share:g} points, write {share:g}%.")
-        job.search_budget(share, seed)
+        job.search_budget(share, seed, scoring)
     job.select()
     outputs.write(job)
-    report = select_report.gather(job, method, seed, job.evaluate())
+    results = job.evaluate()
+    outputs.draw_confusion(job, results)
+    report = select_report.gather(job, method, seed, results)
     if as_json:
         print_json(report)
     else:

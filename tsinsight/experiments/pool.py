@@ -1,0 +1,92 @@
+"""A dataset as the protocols see it: one list of rows, from which each fold takes its own."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tsinsight.data.labels import Labels, check_labels
+from tsinsight.data.series import Floats, Indices, SeriesSet, concatenate
+from tsinsight.distances.base import Metric, Rows
+from tsinsight.distances.elastic import as_series
+from tsinsight.distances.precomputed import check_matrix
+from tsinsight.io.datasets.lookup import Dataset
+from tsinsight.io.labels import align_labels
+from tsinsight.support.notes import warn
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """The training rows, followed by the test rows. Those of a matrix hold distances to the training series."""
+
+    rows: Rows
+    labels: Labels
+    training: int
+    groups: Indices | None = None  # numbered from 0
+
+    @classmethod
+    def of(cls, dataset: Dataset, metric: Metric) -> "Pool":
+        rows = metric.check(dataset.X_train)
+        training = len(rows)
+        labels = check_labels(dataset.y_train, training)
+        if dataset.X_test is not None:
+            rows = _with_test_rows(rows, dataset.X_test, metric)
+            test = check_labels(dataset.y_test, len(rows) - training)
+            y = np.concatenate(align_labels(labels.classes[labels.codes], test.classes[test.codes]))
+            labels = check_labels(y, len(y))
+        return cls(rows, labels, training, _pooled_groups(dataset, training, len(rows) - training))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def values(self) -> Floats:
+        return self.rows.values if isinstance(self.rows, SeriesSet) else self.rows
+
+    @property
+    def can_be_mixed(self) -> bool:
+        """Whether a test row can be trained on. A matrix lacks the distances to it."""
+        return isinstance(self.rows, SeriesSet) or self.training == len(self)
+
+    def training_split(self) -> "Pool":
+        rows = np.arange(self.training)
+        groups = None if self.groups is None else number_groups(self.groups[rows], self.training)
+        return replace(self, rows=self.rows[: self.training], labels=self.labels.take(rows), groups=groups)
+
+
+def _with_test_rows(rows: Rows, X_test: Floats, metric: Metric) -> Rows:
+    if not isinstance(rows, SeriesSet):
+        return np.vstack([rows, check_matrix(X_test, len(rows))])
+    test = as_series(metric.check(X_test))
+    if test.channels != rows.channels:
+        raise ValueError(f"X_test has {test.channels} channel(s), but X_train has {rows.channels}.")
+    return concatenate(rows, test)
+
+
+def number_groups(groups: ArrayLike, count: int, name: str = "groups") -> Indices:
+    """Each series' group as a number from 0, in the order of the sorted names."""
+    from pandas import factorize
+
+    given = np.array(groups, dtype=object) if isinstance(groups, list | tuple) else np.asarray(groups)
+    if given.shape not in ((count,), (count, 1)):
+        raise ValueError(f"{name} must name a group for each of the {count:,} series, but has shape {given.shape}.")
+    numbers = factorize(given.ravel(), sort=True)[0]
+    if numbers.min() < 0:
+        raise ValueError(f"In {name}, the group of series {numbers.argmin()} is missing (NaN or None).")
+    return numbers
+
+
+def _pooled_groups(dataset: Dataset, training: int, test: int) -> Indices | None:
+    first, second = dataset.groups_train, dataset.groups_test
+    if first is None:
+        if test and second is not None:
+            raise ValueError("The dataset has groups_test, but no groups_train. Give both.")
+        return None
+    numbers = number_groups(first, training, "groups_train")
+    if not test:
+        return numbers
+    if second is None:
+        warn("The dataset has no groups_test, so its test split counts as one more group.")
+        return np.concatenate([numbers, np.full(test, numbers.max() + 1)])
+    number_groups(second, test, "groups_test")
+    return number_groups(np.concatenate(align_labels(np.ravel(first), np.ravel(second))), training + test)

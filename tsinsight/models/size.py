@@ -1,0 +1,17 @@
+"""How large a fitted model is."""
+
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from tsinsight.classification.base import PrototypeClassifier
+from tsinsight.distances.stored import store_reference
+
+
+def model_bytes(model: PrototypeClassifier[Any]) -> int:
+    """The numbers that its file holds, before compression: the prototypes, and all that is learned beside them."""
+    state = model.__tsinsight_state__
+    arrays = [*store_reference(state.prototypes.reference)[1].values(), state.prototypes.codes, state.prototypes.rows]
+    arrays += [getattr(state.learned, field.name) for field in fields(state.learned)]
+    return sum(np.asarray(array).nbytes for array in arrays)
