@@ -45,10 +45,9 @@ def test_a_column_unlike_the_steps(name, frame, tmp_path):
     "times", [np.tile(np.arange(12), 60), np.tile(pd.date_range("2024-01-01", periods=12), 60)], ids=["steps", "dates"]
 )
 @pytest.mark.parametrize("name", ["time", "Timestamp", "time (s)"])
-def test_a_table_with_a_step_a_row_is_refused(name, times, tmp_path):
+def test_a_table_with_a_step_a_row_is_read_so(name, times, tmp_path):
     long = pd.DataFrame({"id": np.repeat(IDS, 12), name: times, "value": X.ravel(), "label": np.repeat(y, 12)})
-    with pytest.raises(ValueError, match="each row is one time step"):
-        read(long, tmp_path)
+    np.testing.assert_array_equal(read(long, tmp_path)[0], X)
 
 
 def test_whole_readings_with_the_labels_last(tmp_path):

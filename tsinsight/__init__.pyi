@@ -14,8 +14,9 @@ from tsinsight.experiments.critical_difference import plot_critical_difference a
 from tsinsight.experiments.store import load_results as load_results
 from tsinsight.experiments.summary import summarize as summarize
 from tsinsight.hubs.report import hubness as hubness
+from tsinsight.io.datasets.download import fetch_dataset as fetch_dataset
+from tsinsight.io.datasets.loading import load_dataset as load_dataset
 from tsinsight.io.datasets.lookup import Dataset as Dataset
-from tsinsight.io.datasets.lookup import load_dataset as load_dataset
 from tsinsight.io.reading import read_series as read_series
 from tsinsight.io.writing import write_series as write_series
 from tsinsight.models.file import load_model as load_model

@@ -74,7 +74,7 @@ main()
         try:
             process.stdout.readline()
             process.send_signal(signal.SIGINT)
-            assert process.communicate(timeout=30)[1] == b"Interrupted.\n"
+            assert process.communicate(timeout=30)[1].splitlines()[1:] == [b"Interrupted."]
         finally:
             process.kill()
     assert process.returncode == 130

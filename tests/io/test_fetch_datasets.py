@@ -6,8 +6,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from tsinsight.io.datasets import download
 from tsinsight.io.datasets.download import fetch_dataset
-from tsinsight.io.datasets.lookup import load_dataset
+from tsinsight.io.datasets.loading import load_dataset
 from tsinsight.support import limits, progress
 
 ROWS = " 1.0e+00 0.5 0.2\n 2.0e+00 0.1 0.7\n"
@@ -25,7 +26,7 @@ def zipped(members):
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.paths.append(self.path)
-        self.send_response(self.server.status)
+        self.send_response(self.server.first_statuses.pop(0) if self.server.first_statuses else self.server.status)
         self.send_header("Content-Length", str(len(self.server.body) + self.server.withheld))
         self.end_headers()
         self.wfile.write(self.server.body)
@@ -38,9 +39,11 @@ class Handler(BaseHTTPRequestHandler):
 def archive(tmp_path, monkeypatch):
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.paths, server.status, server.body, server.withheld = [], 200, zipped(SPLITS), 0
+        server.first_statuses = []
         server.url = f"http://127.0.0.1:{server.server_port}"
         monkeypatch.setenv("TSINSIGHT_ARCHIVE_URL", server.url)
         monkeypatch.setenv("TSINSIGHT_CACHE", str(tmp_path / "cache"))
+        monkeypatch.setattr(download, "RETRY_PAUSES", (0, 0, 0))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         thread = threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.01})
         thread.start()
@@ -60,6 +63,35 @@ def test_only_the_splits_are_unpacked(archive, tmp_path):
     folder = fetch_dataset("Tiny", base_url=f"{archive.url}/mirror/", data_dir=tmp_path / "mine")
     assert archive.paths == ["/mirror/Tiny.zip"]
     assert {file.name for file in folder.iterdir()} == set(SPLITS)
+
+
+@pytest.mark.parametrize(("statuses", "requests"), [([503], 2), ([502, 429, 500], 4)])
+def test_a_passing_failure_is_tried_again(archive, statuses, requests):
+    archive.first_statuses = statuses
+    assert load_dataset(fetch_dataset("Tiny")).y_test.tolist() == [1, 2]
+    assert len(archive.paths) == requests
+
+
+@pytest.mark.parametrize("status", [403, 404])
+def test_a_refusal_is_not_tried_again(archive, status):
+    archive.status = status
+    with pytest.raises(OSError, match=str(status)):
+        fetch_dataset("Tiny")
+    assert len(archive.paths) == 1
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        {name.replace(".txt", ".tsv"): "1\t0.5\t0.2\n2\t0.1\t0.7\n" for name in SPLITS},
+        {**SPLITS, "Tiny_TRAIN.ts": "@data\n1,2", "Tiny_TEST.ts": "@data\n1,2"},
+    ],
+)
+def test_the_first_format_that_can_be_read_is_kept(archive, members):
+    archive.body = zipped(members)
+    folder = fetch_dataset("Tiny")
+    assert load_dataset("Tiny").X_test.tolist() == [[0.5, 0.2], [0.1, 0.7]]
+    assert len(list(folder.iterdir())) == 2
 
 
 def test_progress_counts_the_bytes(archive):

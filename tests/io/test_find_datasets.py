@@ -5,7 +5,8 @@ import sys
 import numpy as np
 import pytest
 
-from tsinsight.io.datasets.lookup import load_dataset, local_datasets, locate_dataset
+from tsinsight.io.datasets.loading import load_dataset
+from tsinsight.io.datasets.lookup import local_datasets, locate_dataset
 from tsinsight.io.datasets.suites import SUITES
 
 

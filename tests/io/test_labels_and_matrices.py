@@ -1,9 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 
 from tsinsight.io.labels import align_labels, parse_labels
-from tsinsight.io.reading import read_labels, read_matrix
+from tsinsight.io.matrices import read_labels, read_matrix
 
 D = [[0, 1, 2], [1, 0, 1.5], [2, 1.5, 0]]
 
@@ -78,3 +79,21 @@ def test_a_ragged_matrix_is_refused(tmp_path):
     (tmp_path / "D.csv").write_text("0,1\n1\n")
     with pytest.raises(ValueError, match="line 2"):
         read_matrix(tmp_path / "D.csv")
+
+
+@pytest.mark.parametrize(
+    "text", ["0,1,2\n0,0,1.5\n0,0,0\n", "0,0,0\n1,0,0\n2,1.5,0\n", "0,1,2\n,0,1.5\n,,0\n", "0\n1,0\n2,1.5,0\n"]
+)
+def test_a_triangle_is_mirrored(tmp_path, text):
+    (tmp_path / "D.csv").write_text(text)
+    with pytest.warns(UserWarning, match="triangle"):
+        assert read_matrix(tmp_path / "D.csv")[0].tolist() == D
+
+
+def test_condensed_and_sparse_files_are_named(tmp_path):
+    np.save(tmp_path / "D.npy", [1, 2, 1.5])
+    np.savetxt(tmp_path / "D.txt", [1, 2, 1.5])
+    sparse.save_npz(tmp_path / "D.npz", sparse.csr_matrix(D))
+    for name, advice in (("D.npy", "squareform"), ("D.txt", "squareform"), ("D.npz", "neighbour graph")):
+        with pytest.raises(ValueError, match=advice):
+            read_matrix(tmp_path / name)

@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
+from queries import read_queries
 
-from tsinsight.io.reading import read_queries, read_series
+from tsinsight.io.reading import read_series
 from tsinsight.support import limits
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -163,7 +164,7 @@ def test_small_typed_files(saved, text, labels):
         (ROWS.replace("3.5", ""), "line 3.*position 1.*--missing interpolate"),
         (ROWS + "run,NaN,NaN\n", "line 5.*no values"),
         (ROWS.replace("run", '"run', 1), "line 2: a quote"),
-        ("a;1.200;0,5\nb;3;4\n", "one decimal mark"),
+        ("a;1.200;0,5\nb;3;4\n", "--decimal"),
         ("a\t1,200\t5\nb\t3\t4\n", "decimals or thousands"),
         ("site,kind,t0,t1\nx,a,1,2\nx,a,3,1\n", "any of the columns 'site', 'kind'"),
         ("a\nb\n", "no column is left"),
@@ -265,3 +266,93 @@ def test_any_table_is_read_or_refused(tmp_path_factory, rows, separator, read, l
     else:
         assert np.isfinite(values[:, 0]).all()
         assert labels is None or len(labels) == len(values)
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (
+            "1,2,3,4\n5,6,7,8\n" + ROWS.replace(",", ";").replace(".", ","),
+            {"skip_rows": 2, "delimiter": ";", "decimal": ","},
+        ),
+        (ROWS.replace(",", " ").replace(".", ","), {"decimal": ","}),
+        (ROWS.replace(",", "|"), {"delimiter": "|"}),
+        (HEADER + ",mV,mV,mV\n" + ROWS + "Total,4.75,3,5.625\n", {"skip_rows": "2..2,7.."}),
+        ("Rate,100\n" + ROWS, {"skip_rows": 1}),
+        ("kind,start,t1,t2\n" + ROWS, {"columns": "start..t2"}),
+        ("kind,start,t1,t2\n" + ROWS, {"columns": ["start", "t1", "t2"], "label_column": "kind", "header": True}),
+        (each_line(ROWS, lambda line: line.replace(",", ",note,", 1)), {"columns": "2.."}),
+    ],
+)
+def test_an_option_settles_it_without_a_note(saved, text, options):
+    values, labels = read_series(saved(text), **options)
+    assert (values.tolist(), labels.tolist()) == (X, Y)
+
+
+def test_a_stated_decimal_mark_makes_the_other_one_group_thousands(saved):
+    assert read_series(saved("a;1.200,5;0,5\nb;3.000;4\n"), decimal=",")[0].tolist() == [[1200.5, 0.5], [3000, 4]]
+    assert read_series(saved("a\t1,200\t5\nb\t3\t4\n"), decimal=".")[0].tolist() == [[1200, 5], [3, 4]]
+    assert read_series(saved("a\t1,200\t5\nb\t3\t4\n"), decimal=",")[0].tolist() == [[1.2, 5], [3, 4]]
+    with pytest.raises(ValueError, match=r"line 1: '0\.125' has a point"):
+        read_series(saved("a;0.125;5\nb;3;4\n"), decimal=",")
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_stated_encoding(tmp_path, encoding):
+    (tmp_path / "data.csv").write_bytes("a,1\né,2\n".encode(encoding))
+    assert read_series(tmp_path / "data.csv", encoding=encoding)[1].tolist() == ["a", "é"]
+
+
+WAVES = np.sin(np.arange(10) * (1 + np.arange(20)[:, None] % 2) / 2 + np.random.default_rng(0).normal(0, 0.2, (20, 10)))
+CODES = np.arange(20) % 2
+
+
+@pytest.mark.parametrize("options", [{}, {"label_column": -1}])
+def test_labels_last_beside_fractions(tmp_path, options):
+    np.savetxt(tmp_path / "a.csv", np.column_stack([WAVES / 10, CODES]), delimiter=",")
+    values, labels = read_series(tmp_path / "a.csv", **options)
+    assert (values.tolist(), labels.tolist()) == ((WAVES / 10).tolist(), CODES.tolist())
+
+
+def test_whole_numbers_are_doubted_only_if_the_labels_may_be_last(tmp_path):
+    readings = np.round(500 + 400 * WAVES)
+    np.savetxt(tmp_path / "first.csv", np.column_stack([CODES, readings]), "%d", ",")
+    assert_array_equal(read_series(tmp_path / "first.csv")[0], readings)
+    np.savetxt(tmp_path / "last.csv", np.column_stack([readings // 100, CODES]), "%d", ",")
+    with pytest.warns(UserWarning, match="first column is read as the labels"):
+        read_series(tmp_path / "last.csv")
+
+
+@pytest.mark.parametrize("ids", [np.arange(20) * 7919 % 9973, np.arange(20) + 100, np.arange(20) % 5])
+def test_an_id_after_the_label_is_doubted(tmp_path, ids):
+    pd.DataFrame(WAVES, pd.MultiIndex.from_arrays([CODES, ids])).to_csv(tmp_path / "a.csv", header=False)
+    with pytest.warns(UserWarning, match="column 1 is read as values.*--columns"):
+        read_series(tmp_path / "a.csv")
+    assert_array_equal(read_series(tmp_path / "a.csv", columns=range(2, 12))[0], WAVES)
+
+
+@pytest.mark.parametrize("label", ["", "1,"])
+def test_an_oversized_table_is_refused_before_any_guess(saved, monkeypatch, label):
+    monkeypatch.setattr("tsinsight.io.table.reading.guess_header", lambda *_: pytest.fail("guessed"))
+    with pytest.raises(ValueError, match="1,000,001 steps is past the limit"):
+        read_series(saved((label + "0.5," * 1_000_001 + "\n") * 2))
+    monkeypatch.setattr(limits, "_free_memory", lambda: 10**9)
+    with pytest.raises(ValueError, match=r"line 1: Padding.* GB"):
+        read_series(saved(label + "0.5," * 100_000 + "\n" + "1,0.5\n" * 9000))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"hop": 2},
+        {"cut": 0},
+        {"delimiter": "ab"},
+        {"decimal": ";"},
+        {"skip_rows": -1},
+        {"encoding": "x"},
+        {"columns": "t9"},
+    ],
+)
+def test_more_bad_options(saved, options):
+    with pytest.raises(ValueError, match=next(iter(options))):
+        read_series(saved(HEADER + ROWS), **options)

@@ -48,10 +48,10 @@ def test_small_files(tmp_path, name, text, X, y):
         ("a.ts", TS.replace("3,4", "3"), "line 7.*--missing interpolate"),
         ("a.ts", TS.replace("@data\n", ""), "line 6: expected a tag"),
         ("a.ts", TS.replace("@classLabel true Up up", "@targetLabel true"), "regression"),
-        ("a.ts", STAMPED.replace("00:00:00", "00:02:00"), "line 4.*do not increase"),
+        ("a.ts", STAMPED.replace("00:00:00", "00:01:00"), "line 4.*00:01:00' repeats"),
         ("a.arff", FLAT.replace("1,2,é", "1,é"), "line 7.*2 values for 3"),
         ("a.arff", FLAT.replace("1,2,é", "1,2,?"), "line 7: the label is missing"),
-        ("a.arff", FLAT.replace("1,2,é", "{0 1}"), "line 7: sparse"),
+        ("a.arff", FLAT.replace("1,2,é", "{7 1}"), "line 7: this sparse"),
         ("a.arff", RELATIONAL[:-6], "line 9: a quote"),
     ],
 )

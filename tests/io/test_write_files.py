@@ -5,11 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
+from queries import read_queries
 
 from tsinsight.data.containers import to_padded
 from tsinsight.io.labels import parse_labels
 from tsinsight.io.output import atomic_path, check_output
-from tsinsight.io.reading import read_queries, read_series
+from tsinsight.io.reading import read_series
 from tsinsight.io.writing import SERIES_SUFFIXES, check_writable_as, write_series
 from tsinsight.reports.csv_tables import spreadsheet_safe
 
@@ -69,7 +70,6 @@ def test_one_series_per_class_keeps_the_archive_layout(tmp_path):
 @pytest.mark.parametrize(
     ("name", "X", "y", "message"),
     [
-        ("a.tsv", np.ones((1, 3, 2)), [1], "one channel"),
         ("a.ts", [[1]], ["slow walk"], "cannot hold the label"),
         ("a.csv", [[1], [2]], ["1", "1.0"], "one class"),
         ("a.csv", [[1]], [1, 2], "2 labels for 1"),

@@ -15,6 +15,7 @@ from tsinsight.classification.missed_classes import lost_by_voting
 from tsinsight.classification.state import Knowledge, Learned, Prototypes, State
 from tsinsight.classification.training import Training
 from tsinsight.data.containers import text_columns
+from tsinsight.data.frames import in_channel_order
 from tsinsight.data.labels import Labels, check_labels, decoded
 from tsinsight.data.series import Floats, Indices, to_user_layout
 from tsinsight.distances.base import Metric, Rows
@@ -137,7 +138,7 @@ class PrototypeClassifier(ClassifierMixin, MetricEstimator, ABC, Generic[Knowled
             columns = tuple(text_columns(X))
             if columns != state.columns and sorted(columns) == sorted(state.columns):
                 raise ValueError("X has the columns that the model was fitted on, but in another order.")
-        return state.prototypes.reference.check(X)
+        return state.prototypes.reference.check(in_channel_order(X, state.channel_names))
 
     def _in_chunks(self, work: Callable[[Rows], NDArray[Any]], queries: Rows) -> NDArray[Any]:
         """So that memory does not grow with queries times classes."""

@@ -1,5 +1,6 @@
 """The one way from labelled series to a fitted classifier: check, bind, select, learn."""
 
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 from tsinsight.classification.missed_classes import note_missed_classes
 from tsinsight.classification.state import Prototypes
 from tsinsight.data.containers import text_columns
+from tsinsight.data.frames import channel_names_of
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Indices
 from tsinsight.distances.base import Distances, Metric, Rows
@@ -32,14 +34,16 @@ class Training:
     channel_names: tuple[str, ...] = ()
 
     @classmethod
-    def check(cls, classifier: "PrototypeClassifier[Any]", X: object, y: object) -> Self:
+    def check(
+        cls, classifier: "PrototypeClassifier[Any]", X: object, y: object, channel_names: Sequence[str] | None = None
+    ) -> Self:
         """Everything that can be refused without computing a distance is refused here."""
         metric = as_metric(classifier.metric, allow_similarity=classifier.__tsinsight_takes_similarities__)
         rows = metric.check(X)
         labels = classifier.__tsinsight_labels__(y, len(rows))
         classifier.__tsinsight_check__(metric, labels)
         check_selector(classifier.selector, metric, labels)
-        return cls(metric, rows, labels, tuple(text_columns(X)))
+        return cls(metric, rows, labels, tuple(text_columns(X)), tuple(channel_names or channel_names_of(X) or ()))
 
     def fold(self, train: Indices) -> Self:
         """The series `train` alone."""

@@ -1,19 +1,25 @@
 """What DATA stands for, and the checks of output paths against it."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from tsinsight.cli.options import parse_window
 from tsinsight.cli.terminal import note
 from tsinsight.distances.measures.dtw import DTW
-from tsinsight.io.datasets.lookup import Dataset, load_dataset, locate_dataset
-from tsinsight.io.formats.npz import read_npz
+from tsinsight.io.content import Content
+from tsinsight.io.datasets.loading import read_dataset, read_split, with_test_split
+from tsinsight.io.datasets.lookup import Dataset
 from tsinsight.io.labels import align_labels
+from tsinsight.io.matrices import read_labels, read_matrix
+from tsinsight.io.options import Context, ReadOptions
 from tsinsight.io.output import check_output
-from tsinsight.io.reading import read_labels, read_matrix, read_queries
+from tsinsight.io.reading import LOG, for_test_split, read_content
 from tsinsight.support.arguments import DEFAULT_WINDOW
+
+_SERIES_OPTIONS = ("series_column", "time_column", "group_column", "cut")
 
 
 def or_example(data: str | None) -> str:
@@ -23,49 +29,73 @@ def or_example(data: str | None) -> str:
 
 
 def read_one_split(
-    data: str, data_dir: Path | None, reading: dict[str, Any], *, test: bool = False, length: int | None = None
+    data: str,
+    data_dir: Path | None,
+    reading: ReadOptions,
+    *,
+    test: bool = False,
+    length: int | None = None,
+    channel_names: Sequence[str] = (),
 ) -> tuple[str, Any, Any, tuple[Path, ...]]:
-    """The name, series, labels (or None) and files of DATA: a file, or else a dataset's training or test split."""
-    location = locate_dataset(data, data_dir=data_dir)
-    file = location.files[-1 if test else 0]
-    if file.suffix.lower() == ".npz" and "X_train" in read_npz(file):
-        dataset = load_dataset(file, missing=reading["missing"])
-        X, y = (
-            (dataset.X_test, dataset.y_test)
-            if test and dataset.X_test is not None
-            else (dataset.X_train, dataset.y_train)
-        )
-        return location.name, X, None if reading["label_column"] is None else y, location.files
-    return location.name, *read_queries(file, **reading, length=length), location.files
+    """The name, series, labels (or None) and files of DATA: a file, or else a dataset's training or test split.
+
+    `length` and `channel_names` are those of the model that the series are for.
+    """
+    context = Context(needs_labels=False, length=length, channel_names=channel_names or None)
+    name, content, files = read_split(data, data_dir, reading, context, test=test)
+    return name, content.X, content.y, files
 
 
-def read_precomputed(data: str | None, labels: Path | None) -> tuple[str, Any, Any, tuple[Path, ...]]:
+def _read_distances(path: str | Path, reading: ReadOptions, is_square: bool) -> tuple[Any, Any, tuple[Path, ...]]:
+    matrix, y = read_matrix(path, reading, is_square=is_square)
+    files = [Path(path)]
+    if isinstance(labels := reading.labels, Path):
+        y = read_labels(labels, len(matrix), reading.encoding)
+        if len(y) != len(matrix):
+            raise ValueError(f"{labels} has {len(y):,} labels, but {path} has {len(matrix):,} rows.")
+        files.append(labels)
+    classes = "no labels" if y is None else f"{len(set(y.tolist())):,} classes"
+    LOG.info("Read %s: %s x %s distances, %s.", path, *(f"{size:,}" for size in matrix.shape), classes)
+    return matrix, y, tuple(files)
+
+
+def read_precomputed(data: str | None, reading: ReadOptions) -> tuple[str, Any, Any, tuple[Path, ...]]:
     if data is None:
         raise ValueError("--precomputed needs DATA, a file with the distance matrix.")
-    matrix, y = read_matrix(data)
-    if labels:
-        y = read_labels(labels, len(matrix))
-        if len(y) != len(matrix):
-            raise ValueError(f"{labels} has {len(y):,} labels, but {data} has {len(matrix):,} rows.")
-    return Path(data).stem, matrix, y, (Path(data), *([labels] if labels else []))
+    reading.refuse([*_SERIES_OPTIONS, "columns"], "a distance matrix")
+    return Path(data).stem, *_read_distances(data, reading, is_square=True)
 
 
-def read_query_matrix(path: str | Path, reading: dict[str, Any], columns: int) -> tuple[Any, Any]:
+def read_query_matrix(path: str | Path, reading: ReadOptions, columns: int) -> tuple[Any, Any]:
     """Distances from queries to the training series, and the queries' labels if the file has them."""
+    reading.refuse(_SERIES_OPTIONS, "a distance matrix")
     if Path(path).suffix.lower() in (".npy", ".npz"):
-        return read_matrix(path)
-    return read_queries(path, **reading, length=columns)
+        return _read_distances(path, reading, is_square=False)[:2]
+    content = read_content(path, replace(reading, time_column=None), Context(needs_labels=False, length=columns))
+    return content.X, content.y
 
 
-def read_training(
-    data: str | None, data_dir: Path | None, reading: dict[str, Any], precomputed: bool, labels: Path | None
-) -> Dataset:
+def read_training(data: str | None, data_dir: Path | None, reading: ReadOptions, precomputed: bool) -> Dataset:
     if not precomputed:
-        return load_dataset(or_example(data), data_dir=data_dir, **reading)
-    name, matrix, y, files = read_precomputed(data, labels)
+        return read_dataset(or_example(data), data_dir, reading)
+    name, matrix, y, files = read_precomputed(data, reading)
     if y is None:
         raise ValueError(f"{data} holds no labels. Give them with --labels FILE.")
     return Dataset(name, matrix, y, files=files)
+
+
+def with_test_file(dataset: Dataset, test: Path, reading: ReadOptions, precomputed: bool) -> Dataset:
+    """The dataset, with the series or distances of `test` as its test split."""
+    if precomputed:
+        content = Content(*read_query_matrix(test, replace(reading, labels=None), len(dataset.X_train)))
+    else:
+        content = read_content(test, for_test_split(reading), Context(channel_names=dataset.channel_names))
+    if content.y is None:
+        advice = "An .npz file can hold them as y, beside D." if precomputed else "To label it, use predict."
+        raise ValueError(f"{test} has no labels, so it cannot measure accuracy. {advice}")
+    doubt_foreign_labels(dataset.y_train, content.y, test)
+    # The model keeps the training labels as they are, even beside test labels of another type.
+    return replace(with_test_split(dataset, content, test), y_train=dataset.y_train, y_test=content.y)
 
 
 def doubt_foreign_labels(classes: Any, y: Any, source: object) -> None:
@@ -77,11 +107,7 @@ def doubt_foreign_labels(classes: Any, y: Any, source: object) -> None:
         )
 
 
-def build_metric(
-    precomputed: bool, labels: Path | None, window: str, normalize: bool, jobs: int, dask: str | None = None
-) -> DTW | str:
-    if labels and not precomputed:
-        raise ValueError("--labels goes with --precomputed. For a file of series, choose a --label-column.")
+def build_metric(precomputed: bool, window: str, normalize: bool, jobs: int, dask: str | None = None) -> DTW | str:
     if precomputed and (normalize or dask or window != DEFAULT_WINDOW):
         raise ValueError("--window, --normalize and --dask need series, and --precomputed gives only distances.")
     return "precomputed" if precomputed else DTW(parse_window(window), normalize, jobs, dask=dask)

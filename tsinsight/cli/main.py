@@ -10,7 +10,7 @@ import typer
 
 from tsinsight import __version__
 from tsinsight.cli.commands import compare, datasets, distances, hubness, predict, report, select
-from tsinsight.cli.terminal import BAD_INPUT, INTERRUPTED, listen_to_progress, note, show_warning
+from tsinsight.cli.terminal import BAD_INPUT, INTERRUPTED, listen_to_progress, listen_to_readers, note, show_warning
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (select.select, predict.predict, compare.compare, report.report, distances.distances, hubness.hubness):
@@ -34,7 +34,7 @@ def _root(
 
 
 def run(arguments: list[str] | None = None) -> int:
-    with warnings.catch_warnings(), listen_to_progress():
+    with warnings.catch_warnings(), listen_to_progress(), listen_to_readers():
         warnings.showwarning = show_warning
         try:
             app(arguments, prog_name="tsinsight")

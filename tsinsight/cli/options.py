@@ -1,7 +1,7 @@
 """The options that several commands share, and their text forms."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -13,16 +13,9 @@ Data = Annotated[
     Argument(help="A dataset's name, its folder, or a file. Without it: Trace, offline.", show_default=False),
 ]
 DataDir = Annotated[Path | None, Option(help="A folder in which to look up dataset names first.")]
-LabelColumn = Annotated[str, Option(help="The labels' column: a name, a position from 0, auto or none.")]
-Header = Annotated[
-    bool | None,
-    Option("--header/--no-header", help="Whether a table has a header row. Detected by default.", show_default=False),
-]
-Missing = Annotated[str, Option(help="Gaps inside a series: error, or interpolate.")]
 Window = Annotated[str, Option(help="The DTW window: a radius in steps (8), a share (5%), auto or none.")]
 Normalize = Annotated[bool, Option("--normalize", help="Z-normalise each series.")]
 Precomputed = Annotated[bool, Option("--precomputed", help="DATA is a square distance matrix.")]
-LabelsFile = Annotated[Path | None, Option("--labels", help="The labels of a precomputed matrix, one a line.")]
 Neighbors = Annotated[
     int | None,
     Option("-k", min=1, help="The neighbours that vote in knn and the hubness-aware classifiers.  [default: 5]"),
@@ -54,14 +47,6 @@ def parse_window(text: str) -> int | float | str | None:
 def parse_list(texts: list[str] | None) -> list[str]:
     """The items of an option that may be repeated, and whose values may be joined by commas."""
     return list(dict.fromkeys(item.strip() for text in texts or [] for item in text.split(",") if item.strip()))
-
-
-def reading_options(label_column: str, header: bool | None, missing: str) -> dict[str, Any]:
-    return {
-        "label_column": None if label_column.lower() == "none" else label_column,
-        "header": header,
-        "missing": missing,
-    }
 
 
 def with_suite(names: list[str] | None, suite: str | None) -> list[str]:

@@ -37,14 +37,17 @@ class Outputs:
         ]
         check_outputs(paths, [*dataset.files, *([test] if test else [])])
         if self.out:
-            check_writable_as(self.out, dataset.X_train, dataset.y_train)
+            check_writable_as(self.out, dataset.X_train, dataset.y_train, channel_names=dataset.channel_names)
         if self.plot or self.confusion:
             canvas.require_matplotlib()
 
     def write(self, job: Reduction) -> None:
         selection, labels = job.selection, job.training.labels
         if self.out:
-            write_series(self.out, selection.prototypes(), labels.classes[selection.codes])
+            groups, names = job.dataset.groups_train, job.dataset.channel_names
+            groups = groups[selection.indices] if groups is not None and self.out.suffix.lower() == ".npz" else None
+            y = labels.classes[selection.codes]
+            write_series(self.out, selection.prototypes(), y, groups=groups, channel_names=names)
         if self.model:
             save_model(job.fit(job.chosen, selection), self.model)
         if self.scores:

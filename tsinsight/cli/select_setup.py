@@ -4,15 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from tsinsight.classification.base import PrototypeClassifier
-from tsinsight.cli.inputs import doubt_foreign_labels, read_query_matrix
+from tsinsight.cli.inputs import with_test_file
 from tsinsight.cli.options import parse_amount
-from tsinsight.data.checks import check_series
 from tsinsight.experiments.plan import settings_named, with_setting
 from tsinsight.io.datasets.lookup import Dataset
-from tsinsight.io.reading import read_series
+from tsinsight.io.options import ReadOptions
 from tsinsight.registry import CLASSIFIERS, REFINED, build_selector
 
 
@@ -45,17 +42,8 @@ def with_metric(classifiers: dict[str, Any], metric: Any) -> dict[str, Prototype
 
 
 def with_test_split(
-    dataset: Dataset, test: Path | None, reading: dict[str, Any], precomputed: bool, evaluate: bool
+    dataset: Dataset, test: Path | None, reading: ReadOptions, precomputed: bool, evaluate: bool
 ) -> Dataset:
     if not evaluate:
-        return replace(dataset, X_test=None, y_test=None)
-    if test is None:
-        return dataset
-    X, y = read_query_matrix(test, reading, len(dataset.X_train)) if precomputed else read_series(test, **reading)
-    if y is None:
-        advice = "An .npz file can hold them as y, beside D." if precomputed else "To label it, use predict."
-        raise ValueError(f"{test} has no labels, so it cannot measure accuracy. {advice}")
-    if not precomputed:
-        check_series(X, str(test), channels=np.atleast_3d(dataset.X_train).shape[2])
-    doubt_foreign_labels(dataset.y_train, y, test)
-    return replace(dataset, X_test=X, y_test=y)
+        return replace(dataset, X_test=None, y_test=None, groups_test=None)
+    return dataset if test is None else with_test_file(dataset, test, reading, precomputed)

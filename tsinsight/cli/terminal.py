@@ -1,6 +1,7 @@
 """Results go to stdout; notes and progress go to stderr, and progress only to a terminal."""
 
 import json
+import logging
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -113,3 +114,22 @@ class _Bars:
 
 def listen_to_progress() -> AbstractContextManager[None]:
     return progress.reported_to(_Bars() if sys.stderr.isatty() else None)
+
+
+class _NoteHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+@contextmanager
+def listen_to_readers() -> Iterator[None]:
+    """Show the line in which a reader says what it read."""
+    log, handler = logging.getLogger("tsinsight.read"), _NoteHandler()
+    level = log.level
+    log.setLevel(logging.INFO)
+    log.addHandler(handler)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)

@@ -1,19 +1,37 @@
 """The containers that users hold series in: arrays, lists and DataFrames, to and from one padded array."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tsinsight.data.column_names import ID_NAME, PANDAS_INDEX, is_label_name
+from tsinsight.data import frames
 from tsinsight.data.series import Floats, Indices, SeriesSet, to_user_layout
 from tsinsight.support.limits import require_length, require_memory
 from tsinsight.support.notes import warn
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+def _require_numbers(frame: "DataFrame", name: str) -> None:
+    for position, dtype in enumerate(frame.dtypes):
+        if dtype.kind not in "biufc" and len(cells := frame.iloc[:, position].dropna()):
+            try:
+                float(cells.iloc[0])
+            except (TypeError, ValueError):
+                column = frame.columns[position]
+                raise ValueError(
+                    f"{name} must hold numbers only, but its column {column!r} holds {cells.iloc[0]!r}. Leave it out "
+                    f"with .drop(columns={column!r}), or let tsinsight.read_series(frame) find series and labels."
+                ) from None
 
 
 def as_floats(data: Any, name: str) -> Floats:
     """`data` as float64, with NaN for masked and missing entries. May share memory with `data`."""
     if hasattr(data, "tocsr"):
         raise TypeError(f"{name} is sparse; pass a dense array, such as {name}.toarray().")
+    if frames.is_frame(data):
+        _require_numbers(data, name)
     if hasattr(data, "iloc"):
         missing, data = data.isna().to_numpy(), data.to_numpy()
         data = np.where(missing, np.nan, data) if data.dtype == object else data
@@ -49,15 +67,48 @@ def _stack(rows: list[Any], name: str) -> Floats:
 
 
 def text_columns(X: Any) -> list[str]:
-    """A DataFrame's column names, if they are text."""
+    """The names of a DataFrame's steps, if it has a series a row and they are text."""
+    if frames.is_indexed_by_steps(X) or (frames.is_frame(X) and frames.nested_columns(X)):
+        return []
     columns = list(getattr(X, "columns", ()))
     return columns if all(isinstance(column, str) for column in columns) else []
 
 
+def _nested_series(frame: "DataFrame", name: str) -> Floats:
+    nested = frames.nested_columns(frame)
+    if others := [repr(column) for position, column in enumerate(frame.columns) if position not in nested]:
+        warn(f"The column(s) {', '.join(others)} of {name} hold no series, and are left out.")
+    channels = [_stack(frame.iloc[:, position].tolist(), name) for position in nested]
+    padded = np.full((len(frame), max(channel.shape[1] for channel in channels), len(channels)), np.nan)
+    for place, channel in enumerate(channels):
+        padded[:, : channel.shape[1], place] = channel[:, :, 0]
+    return padded
+
+
+def _unchecked_values(X: Any, name: str) -> Floats:
+    if frames.is_frame_list(X):
+        return _stack(frames.aligned_frames(X, name), name)
+    if frames.is_indexed_by_steps(X):
+        steps = as_floats(frames.steps_of_instances(X, name), name)
+        return _stack([steps[rows] for rows in frames.instance_rows(X)], name)
+    if frames.is_frame(X) and frames.nested_columns(X):
+        return _nested_series(X, name)
+    if isinstance(X, list | tuple) or (getattr(X, "ndim", None) == 1 and X.dtype == object):
+        return _stack(list(X), name)
+    values = as_floats(X, name)
+    columns = text_columns(X)
+    suspects = list(filter(frames.is_no_value, columns))
+    for column in suspects if len(suspects) < len(columns) else ():
+        warn(
+            f"The column {column!r} of {name} is read as a time step. Drop it if it is none. "
+            "tsinsight.read_series(frame) finds the labels, and reads a frame that has a time step a row."
+        )
+    return values
+
+
 def to_padded(X: Any, name: str = "X") -> Floats:
     """`X` as (n, length, channels), with its missing values unchecked. May share memory with `X`."""
-    is_nested = getattr(X, "ndim", None) == 1 and X.dtype == object
-    values = _stack(list(X), name) if isinstance(X, list | tuple) or is_nested else as_floats(X, name)
+    values = _unchecked_values(X, name)
     if values.ndim and not len(values):
         raise ValueError(f"{name} holds no series.")
     if values.ndim not in (2, 3):
@@ -70,17 +121,14 @@ def to_padded(X: Any, name: str = "X") -> Floats:
             f"The series of {name} are empty: 0 feature(s) (shape={values.shape}) while a minimum of 1 is required."
         )
     require_length(values.shape[1])
-    for column in text_columns(X):
-        if (
-            column
-            and column != "y"
-            and (is_label_name(column) or ID_NAME.fullmatch(column) or PANDAS_INDEX.fullmatch(column))
-        ):
-            warn(f"The column {column!r} of {name} is read as a time step. Drop it if it is none.")
     return values[:, :, None] if values.ndim == 2 else values
 
 
 def take_rows(data: Any, rows: Indices) -> Any:
+    """These series of `data`, or these labels, in the same kind of container."""
+    if frames.is_indexed_by_steps(data):
+        instances = frames.instance_rows(data)
+        return data.iloc[np.concatenate([instances[row] for row in rows])]
     if hasattr(data, "iloc"):
         return data.iloc[rows]
     return [data[row] for row in rows] if isinstance(data, list | tuple) else np.asanyarray(data)[rows]
@@ -89,6 +137,14 @@ def take_rows(data: Any, rows: Indices) -> Any:
 def laid_out_like(X: Any, rows: Indices, moved: SeriesSet) -> Any:
     """The moved series, laid out as those `rows` of X."""
     taken = take_rows(X, rows)
+    if (
+        frames.is_frame_list(taken)
+        or frames.is_indexed_by_steps(taken)
+        or (frames.is_frame(taken) and frames.nested_columns(taken))
+    ):
+        return frames.with_values(
+            taken, [values[:length] for values, length in zip(moved.values, moved.lengths, strict=True)]
+        )
     if isinstance(taken, list) or taken.ndim == 1:
         pairs = zip(moved.values, moved.lengths, taken, strict=True)
         return [values[:length, 0] if np.ndim(old) == 1 else values[:length] for values, length, old in pairs]

@@ -7,6 +7,7 @@ import numpy as np
 
 from tsinsight.data.containers import as_floats
 from tsinsight.data.labels import Labels
+from tsinsight.data.matrices import refuse_partial_matrix, refuse_triangle
 from tsinsight.data.series import Floats, Indices
 from tsinsight.data.twins import first_twins
 from tsinsight.distances.base import Distances, Metric, Reference, Rows
@@ -38,6 +39,7 @@ class ReducedMatrix(np.ndarray):
 
 def check_matrix(X: object, columns: int | None = None) -> Floats:
     """A square matrix or, with `columns`, one with a column per training series."""
+    refuse_partial_matrix(X)
     matrix = as_floats(X, "The precomputed matrix")
     if matrix.ndim != 2:
         raise ValueError(f"A precomputed matrix has two axes, not shape {matrix.shape}. Reshape your data.")
@@ -82,6 +84,7 @@ class Precomputed(Metric):
 
     def check(self, X: object) -> Floats:
         matrix = check_matrix(X)
+        refuse_triangle(matrix)
         if not self.similarity and matrix.diagonal().any() and matrix.diagonal().mean() > matrix.mean():
             warn(
                 "The precomputed matrix is largest on its diagonal, as similarities are, but is read as distances. "

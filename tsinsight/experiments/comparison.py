@@ -20,9 +20,10 @@ from tsinsight.experiments.settings import describe_run
 from tsinsight.experiments.splits import Splitter
 from tsinsight.experiments.store import ResultFolder
 from tsinsight.experiments.trial import collected_notes, run_fold, run_fold_on_worker
-from tsinsight.io.datasets.lookup import Dataset, load_dataset, locate_dataset
+from tsinsight.io.datasets.loading import load_dataset
+from tsinsight.io.datasets.lookup import Dataset, locate_dataset
 from tsinsight.io.matrices import read_matrix
-from tsinsight.io.values import MISSING_CHOICES
+from tsinsight.io.options import MISSING_CHOICES
 from tsinsight.support import progress
 from tsinsight.support.arguments import check_choice
 from tsinsight.support.cluster import completed, connect

@@ -40,7 +40,7 @@ class Reduction:
         self.dataset, self.selector, self.classifiers, self.chosen = dataset, selector, classifiers, chosen
         self.search: tuple[float | str, BudgetSearch] | None = None
         model = clone(classifiers[chosen]).set_params(selector=selector)
-        self.training = Training.check(model, dataset.X_train, dataset.y_train)
+        self.training = Training.check(model, dataset.X_train, dataset.y_train, dataset.channel_names)
         if dataset.X_test is not None:
             self.training.metric.check_queries(dataset.X_test, self.training.rows)
         self._models: dict[tuple[str, Selection], PrototypeClassifier[Any]] = {}

@@ -1,74 +1,124 @@
-"""Reads series from a file in any supported format."""
+"""Reads series from a file, a folder, a zip or DataFrames."""
 
+import logging
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from tsinsight.data.frames import match_channels
 from tsinsight.data.series import Floats
-from tsinsight.io.formats.arff import read_arff
-from tsinsight.io.formats.arrays import stored_series
-from tsinsight.io.formats.npz import read_npy, read_npz
-from tsinsight.io.formats.ts import read_ts
+from tsinsight.io.content import Content, to_content
+from tsinsight.io.files import SplitReader
+from tsinsight.io.label_files import with_labels
 from tsinsight.io.labels import LabelArray
-from tsinsight.io.matrices import read_labels, read_matrix
-from tsinsight.io.table.columns import ColumnChoice
-from tsinsight.io.table.delimited import read_delimited
-from tsinsight.io.text import PathLike, existing_file, format_of
-from tsinsight.io.values import MISSING_CHOICES, checked_values
-from tsinsight.support.arguments import check_choice
+from tsinsight.io.options import AUTO, ColumnChoice, ColumnChoices, Context, GivenLabels, ReadOptions
+from tsinsight.io.splits import Data, name_of, opened
+from tsinsight.support.notes import warn
 
-__all__ = ["read_labels", "read_matrix", "read_queries", "read_series"]
+LOG = logging.getLogger("tsinsight.read")  # at the level INFO, one line says what was read
 
 
-def _read(
-    path: PathLike, label_column: ColumnChoice, header: bool | None, missing: str, optional: bool, length: int | None
-) -> tuple[Floats, LabelArray | None]:
-    check_choice(missing, "missing", MISSING_CHOICES)
-    if header is not None and not isinstance(header, bool):
-        raise ValueError(f"header must be True, False or None (detect); not {header!r}.")
-    file = existing_file(path)
-    kind = format_of(file)
-    if kind in (".ts", ".npz", ".npy") and label_column not in ("auto", None):
-        raise ValueError(f"{file} has no columns to choose labels from; leave out --label-column (label_column).")
-    if kind == ".ts":
-        parsed = read_ts(file, with_labels=label_column is not None)
-    elif kind == ".arff":
-        parsed = read_arff(file, label_column)
-    elif kind in (".npz", ".npy"):
-        arrays = read_npz(file) if kind == ".npz" else {"X": read_npy(file)}
-        parsed = stored_series(arrays, file, with_labels=label_column is not None)
-    else:
-        parsed = read_delimited(file, label_column, header, optional, length)
-    return checked_values(parsed, file, missing), parsed.labels
+def for_readers(options: ReadOptions) -> ReadOptions:
+    """With `labels`, no column of the file holds them."""
+    return options if options.labels is None else replace(options, label_column=None)
+
+
+def for_test_split(options: ReadOptions) -> ReadOptions:
+    """The options for the test split of the same data: its labels lie beside those of the training split."""
+    if options.labels is None:
+        return options
+    if isinstance(options.labels, str | os.PathLike):
+        train = Path(options.labels).expanduser()
+        spellings = {"train": "test", "Train": "Test", "TRAIN": "TEST"}
+        name, folder = (
+            re.sub("|".join(spellings), lambda word: spellings[word[0]], part)
+            for part in (train.name, train.parent.name)
+        )
+        for test in (train.with_name(name), train.parent.parent / folder / name):
+            if test.is_file() and not test.samefile(train):
+                return replace(options, labels=test)
+    raise ValueError(
+        "--labels gives the labels of the training split. Those of the test split are looked for beside them, as "
+        "y_test beside y_train, but there is no such file. Give each split on its own."
+    )
+
+
+def finish(
+    read: SplitReader, name: str, options: ReadOptions, channel_names: Sequence[str] | None, said: set[str]
+) -> Content:
+    """Read one split, give it its labels and the wanted channels, and cut it. Notes in `said` are not repeated."""
+    recordings = read()
+    if options.labels is not None:
+        recordings = with_labels(recordings, options.labels, name, options)
+    for note in recordings.notes:
+        if note not in said:
+            said.add(note)
+            warn(note)
+    if places := match_channels(recordings.channel_names, channel_names, name):
+        recordings = recordings.with_channels(places)
+    return to_content(recordings, name, options.cut, options.hop)
+
+
+def read_content(data: Data, options: ReadOptions, context: Context) -> Content:
+    """The series of a file or, of what holds two splits, the training split."""
+    name, notes = name_of(data), list[str]()
+    with opened(data, for_readers(options), context, False, notes) as (train, *test):
+        content = finish(train, name, options, context.channel_names, set())
+    for note in notes + [f"{name} also has a test split, which load_dataset reads."] * len(test):
+        warn(note)
+    LOG.info("Read %s: %s.", name, content.describe())
+    return content
 
 
 def read_series(
-    path: PathLike, *, label_column: ColumnChoice = "auto", header: bool | None = None, missing: str = "error"
+    path: Data,
+    *,
+    label_column: ColumnChoice = AUTO,
+    header: bool | None = None,
+    missing: str = "error",
+    columns: ColumnChoices = None,
+    series_column: ColumnChoices = AUTO,
+    time_column: ColumnChoice = AUTO,
+    group_column: ColumnChoice = None,
+    cut: int | None = None,
+    hop: int | None = None,
+    labels: GivenLabels = None,
+    skip_rows: int | str | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
 ) -> tuple[Floats, LabelArray | None]:
-    """Read series and their labels from .ts, .arff, .npz, .npy or delimited text; text may be gzipped.
+    """Read series and their labels from a file, a folder or a zip of recordings, a DataFrame, or a list of them.
+
+    A table may have a series a row or a time step a row. What an argument does not state is guessed. A column is given
+    by its name or by its position from 0 (negative from the end); None states that there is no such column.
 
     Parameters
     ----------
-    label_column : "auto", a column's name, its position from 0 (negative from the end), or None for no labels.
-    header : whether delimited text has a row of column names; None detects it.
+    label_column : the column of labels.
+    header : whether a table has a row of column names.
     missing : "error", or "interpolate" to fill the gaps inside a series linearly.
+    columns : the steps or the channels, in the order wanted: a list, or text such as "ax,ay,az" or "t0..t99".
+    series_column : the column, or columns, that tell the series of a table with a time step a row apart.
+    time_column : the column of numbers or dates that orders each series' rows.
+    group_column : the column of groups, such as subjects, which `load_dataset` returns.
+    cut, hop : cut each recording into windows of `cut` steps, one every `hop` steps (by default `cut`).
+    labels : a file, or an array, with a label for each series.
+    skip_rows : the number of lines to pass over at the top, or lines such as "2..2" or "90..", counted from 1.
+    delimiter, decimal, encoding : of text; such as ";", "," and "cp1252". Text is UTF-8 by default.
 
     Returns
     -------
     X : float64, (n, length) or (n, length, channels); shorter series are padded with NaN.
-    y : (n,) of int64 or str, or None if the file is unlabelled.
+    y : (n,) of int64 or str, or None if the series are unlabelled.
 
-    Raises ValueError, naming the line and the cause, for a file that is malformed or ambiguous.
+    Raises ValueError, naming the line, the cause and the option that settles it, for what is malformed or ambiguous.
     """
-    return _read(path, label_column, header, missing, optional=False, length=None)
-
-
-def read_queries(
-    path: PathLike,
-    *,
-    label_column: ColumnChoice = "auto",
-    header: bool | None = None,
-    missing: str = "error",
-    length: int | None = None,
-) -> tuple[Floats, LabelArray | None]:
-    """As `read_series`, but "auto" reads a table that has no label column as unlabelled.
-
-    `length`, the number of steps that a series is expected to have, settles a first column of whole numbers.
-    """
-    return _read(path, label_column, header, missing, optional=True, length=length)
+    options = ReadOptions(
+        label_column, header, missing, columns, series_column, time_column, group_column, cut, hop, labels,
+        skip_rows, delimiter, decimal, encoding,
+    )  # fmt: skip
+    content = read_content(path, options, Context())
+    return content.X, content.y

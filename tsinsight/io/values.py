@@ -1,37 +1,24 @@
-"""Cells of text become correctly rounded floats, and gaps are reported or filled."""
+"""Cells of text become correctly rounded floats."""
 
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from tsinsight.data.checks import settle_gaps
-from tsinsight.data.series import Floats, to_user_layout
-from tsinsight.io.labels import LabelArray
+from tsinsight.data.series import Floats
 from tsinsight.io.text import shown
 from tsinsight.support.limits import TooLargeError, require_length, require_memory
 
-MISSING_CHOICES = ("error", "interpolate")
+MISSING_MARKS = frozenset({"", "?", "nan", "na", "n/a", "#n/a", "<na>", "null", "none"})
 _BLOCK_CELLS = 2**17
-_MISSING_MARKS = frozenset({"", "?", "nan", "na", "n/a", "#n/a", "<na>", "null", "none"})
-
-
-@dataclass(frozen=True, eq=False)
-class Parsed:
-    """What a file holds, with its gaps unchecked."""
-
-    values: Floats  # (n, longest, channels)
-    labels: LabelArray | None
-    line_numbers: Sequence[int] | None = None
 
 
 def to_number(cell: str) -> float | None:
     """The cell's value: NaN if it is marked as missing, None if it is text."""
     cell = cell.strip()
-    if cell.lower() in _MISSING_MARKS:
+    if cell.lower() in MISSING_MARKS:
         return math.nan
     try:
         # float() would read an identifier such as 12_3 as 123.
@@ -40,7 +27,34 @@ def to_number(cell: str) -> float | None:
         return None
 
 
-def _parse_row(row: str, separator: str, place: str) -> list[float]:
+def cell_value(cell: str) -> float | None:
+    """As `to_number`, with either decimal mark. For telling numbers from text, not for reading values."""
+    return to_number(cell.replace(",", "."))
+
+
+def is_text(cell: str) -> bool:
+    return cell_value(cell) is None
+
+
+def is_number(cell: str) -> bool:
+    value = cell_value(cell)
+    return value is not None and not math.isnan(value)
+
+
+def is_fraction(cell: str) -> bool:
+    value = cell_value(cell)
+    return value is not None and math.isfinite(value) and not value.is_integer()
+
+
+def require_room(rows: int, widest: int, place: str) -> None:
+    try:
+        require_length(widest)
+        require_memory(8 * rows * widest, "Padding every series to this one's length")
+    except TooLargeError as error:
+        raise TooLargeError(f"{place}: {error}") from None
+
+
+def _parse_row(row: str, separator: str, place: str, advice: str) -> list[float]:
     cells = row.split(separator)
     if "_" not in row:
         with suppress(ValueError):
@@ -49,8 +63,8 @@ def _parse_row(row: str, separator: str, place: str) -> list[float]:
     for cell in cells:
         if (number := to_number(cell)) is None:
             raise ValueError(
-                f"{place}: {shown(cell.strip())} is not a number. Values are plain numbers, such as -1234.5; "
-                "a missing one is NaN, ? or an empty cell."
+                f"{place}: {shown(cell.strip())} is not a number, nor a missing value (NaN, ? or an empty cell). "
+                f"{advice}--skip-rows N..N passes over line N."
             )
         numbers.append(number)
     return numbers
@@ -64,17 +78,11 @@ def _parse_quickly(rows: Sequence[str], separator: str) -> Floats | None:
     return None
 
 
-def parse_rows(
-    rows: Sequence[str], separator: str, place_of: Callable[[int], str], widths: Sequence[int] | None = None
-) -> Floats:
-    """Rows of separated numbers as a (rows, widest) array, padded with NaN. `widths` spares counting their cells."""
-    widths = widths or [row.count(separator) + 1 for row in rows]
+def parse_rows(rows: Sequence[str], separator: str, place_of: Callable[[int], str], advice: str = "") -> Floats:
+    """Rows of separated numbers as a (rows, widest) array, padded with NaN."""
+    widths = [row.count(separator) + 1 for row in rows]
     widest = max(widths)
-    try:
-        require_length(widest)
-        require_memory(8 * len(rows) * widest, "Padding every series to this one's length")
-    except TooLargeError as error:
-        raise TooLargeError(f"{place_of(widths.index(widest))}: {error}") from None
+    require_room(len(rows), widest, place_of(widths.index(widest)))
     values = np.full((len(rows), widest), np.nan)
     step = max(1, _BLOCK_CELLS // widest)
     for start in range(0, len(rows), step):
@@ -84,7 +92,7 @@ def parse_rows(
             values[block][np.arange(widest) < np.array(widths[block])[:, None]] = cells
             continue
         for index, row in enumerate(rows[block], start):
-            values[index, : widths[index]] = _parse_row(row, separator, place_of(index))
+            values[index, : widths[index]] = _parse_row(row, separator, place_of(index), advice)
     return values
 
 
@@ -99,13 +107,3 @@ def parse_channels(series: Sequence[Sequence[str]], path: Path, line_numbers: Se
     rows = [text for texts in series for text in texts]
     values = parse_rows(rows, ",", lambda row: f"{path}, line {line_numbers[row // channels]}")
     return values.reshape(len(series), channels, -1).transpose(0, 2, 1)
-
-
-def checked_values(parsed: Parsed, path: Path, missing: str) -> Floats:
-    """The values in the user's layout, free of gaps and infinities and no wider than the longest series."""
-
-    def locate(row: int, _position: int) -> str:
-        line = f"line {parsed.line_numbers[row]}, " if parsed.line_numbers else ""
-        return f"{path}, {line}series {row}"
-
-    return np.ascontiguousarray(to_user_layout(settle_gaps(parsed.values, locate, missing == "interpolate").values))

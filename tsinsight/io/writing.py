@@ -2,22 +2,24 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from tsinsight.data.checks import check_series
 from tsinsight.data.column_names import is_label_name
+from tsinsight.data.frames import channel_names_of
 from tsinsight.data.series import Floats, SeriesSet, to_user_layout
-from tsinsight.io.labels import LabelArray, label_texts, parse_labels
+from tsinsight.io.labels import LabelArray, label_texts, labels_from_array, parse_labels
 from tsinsight.io.output import atomic_path, check_output
-from tsinsight.io.table.delimited import ends_with_totals
-from tsinsight.io.table.header import is_evenly_spaced, is_monotonic
-from tsinsight.io.table.rows import is_text
-from tsinsight.io.table.steps import FEW_ROWS, counts_rows, step_names
+from tsinsight.io.table.layout import FEW_ROWS, LONG_KEYS, counts_rows, is_evenly_spaced, is_monotonic, step_names
+from tsinsight.io.table.wide import ends_with_totals
 from tsinsight.io.text import PathLike, shown
+from tsinsight.io.values import is_text
 
 SERIES_SUFFIXES = (".tsv", ".csv", ".ts", ".npz")
 _NEEDS_QUOTES = re.compile(r'[\t,;"]')
@@ -47,21 +49,46 @@ def _checked_labels(y: Any, count: int, file: Path) -> LabelArray:
     return labels
 
 
-def _checked(path: PathLike, X: Any, y: Any) -> tuple[Path, SeriesSet, LabelArray | None]:
+def _checked_names(names: Sequence[str] | None, channels: int, is_long: bool) -> list[str] | None:
+    if names is None:
+        return [f"ch{channel}" for channel in range(channels)] if is_long else None
+    if isinstance(names, str) or len(set(names)) != channels or len(names) != channels:
+        raise ValueError(f"channel_names must hold {channels} different name(s), one for each channel.")
+    for name in map(str, names) if is_long else ():
+        if not is_text(name) or name != name.strip() or not name.isprintable() or name in (*LONG_KEYS, "label"):
+            raise ValueError(f"In a table, the channel name {shown(name)} would not read back. Write .npz.")
+    return list(map(str, names))
+
+
+@dataclass(frozen=True, eq=False)
+class _Checked:
+    file: Path
+    series: SeriesSet
+    labels: LabelArray | None
+    groups: LabelArray | None
+    channel_names: list[str] | None
+
+
+def _checked(path: PathLike, X: Any, y: Any, groups: ArrayLike | None, names: Sequence[str] | None) -> _Checked:
     file = check_output(path, suffixes=SERIES_SUFFIXES)
     series = check_series(X)
     is_table = file.suffix.lower() in (".tsv", ".csv")
-    if series.channels > 1 and is_table:
-        raise ValueError(f"{file} can hold one channel, but the series have {series.channels}. Write .ts or .npz.")
     labels = None if y is None else _checked_labels(y, len(series), file)
-    if is_table and labels is not None and ends_with_totals(list(map(str, labels)), series.values[:, :, 0]):
+    is_wide = is_table and series.channels == 1
+    if is_wide and labels is not None and ends_with_totals(list(map(str, labels)), series.values[:, :, 0]):
         raise ValueError(f"In {file}, the last series would read back as a row of totals. Write .ts or .npz.")
-    return file, series, labels
+    if groups is not None:
+        if file.suffix.lower() != ".npz":
+            raise ValueError(f"{file} cannot hold groups. Write .npz, or leave them out.")
+        if len(groups := labels_from_array(groups, "groups")) != len(series):
+            raise ValueError(f"There are {len(groups)} groups for {len(series)} series.")
+    names = _checked_names(channel_names_of(X) if names is None else names, series.channels, is_table and not is_wide)
+    return _Checked(file, series, labels, groups, names)
 
 
-def check_writable_as(path: PathLike, X: Any, y: Any = None) -> None:
+def check_writable_as(path: PathLike, X: Any, y: Any = None, *, channel_names: Sequence[str] | None = None) -> None:
     """Raise what `write_series` would raise, without writing."""
-    _checked(path, X, y)
+    _checked(path, X, y, None, channel_names)
 
 
 def _joined(values: Floats, separator: str) -> str:
@@ -109,8 +136,7 @@ def _needs_a_mark(series: SeriesSet, labels: LabelArray) -> bool:
     return len(first) > 1 and is_monotonic(first) and (is_lone or is_evenly_spaced([labels[0], *first]))
 
 
-def _table_lines(series: SeriesSet, labels: LabelArray | None, file: Path) -> list[str]:
-    separator = "\t" if file.suffix.lower() == ".tsv" else ","
+def _wide_lines(series: SeriesSet, labels: LabelArray | None, separator: str) -> list[str]:
     rows = [_joined(values, separator) for values in series.values[:, :, 0]]
     steps = separator.join(step_names(series.longest))
     if labels is None:
@@ -124,19 +150,46 @@ def _table_lines(series: SeriesSet, labels: LabelArray | None, file: Path) -> li
     return [f"label{separator}{steps}", *lines]
 
 
-def write_series(path: PathLike, X: Any, y: Any = None) -> None:
+def _long_lines(series: SeriesSet, labels: LabelArray | None, names: list[str], separator: str) -> Iterator[str]:
+    yield separator.join([*LONG_KEYS, *([] if labels is None else ["label"]), *map(_cell, names)])
+    for row, length in enumerate(series.lengths):
+        label = [] if labels is None else [_cell(str(labels[row]))]
+        for step, values in enumerate(series.values[row, :length]):
+            yield separator.join([str(row), str(step), *label, _joined(values, separator)])
+
+
+def _lines(checked: _Checked) -> Iterable[str]:
+    series, labels, suffix = checked.series, checked.labels, checked.file.suffix.lower()
+    if suffix == ".ts":
+        return _ts_lines(series, labels, checked.file.stem)
+    separator = "\t" if suffix == ".tsv" else ","
+    if series.channels == 1:
+        return _wide_lines(series, labels, separator)
+    return _long_lines(series, labels, checked.channel_names or [], separator)
+
+
+def write_series(
+    path: PathLike,
+    X: Any,
+    y: Any = None,
+    *,
+    groups: ArrayLike | None = None,
+    channel_names: Sequence[str] | None = None,
+) -> None:
     """Write series, and labels if given, as .tsv, .csv, .ts or .npz. The file appears whole or not at all.
 
-    Raises ValueError for what the format cannot hold exactly, such as several channels in a .tsv file.
+    A table has a series a row or, for several channels, a time step a row. Such a table and an .npz file keep
+    `channel_names`; only an .npz file takes `groups`.
+
+    Raises ValueError for what the format cannot hold exactly, such as a label with a space in a .ts file.
     """
-    file, series, labels = _checked(path, X, y)
-    suffix = file.suffix.lower()
-    with atomic_path(file) as temporary:
-        if suffix == ".npz":
-            arrays: dict[str, Any] = {"X": to_user_layout(series.values)} | ({} if labels is None else {"y": labels})
+    checked = _checked(path, X, y, groups, channel_names)
+    with atomic_path(checked.file) as temporary:
+        if checked.file.suffix.lower() == ".npz":
+            extras = {"y": checked.labels, "groups": checked.groups, "channel_names": checked.channel_names}
+            arrays: dict[str, Any] = {name: array for name, array in extras.items() if array is not None}
             with temporary.open("wb") as packed:
-                np.savez(packed, **arrays)
+                np.savez(packed, X=to_user_layout(checked.series.values), **arrays)
         else:
-            lines = _ts_lines(series, labels, file.stem) if suffix == ".ts" else _table_lines(series, labels, file)
             with temporary.open("w", encoding="utf-8", newline="\n") as text:
-                text.writelines(f"{line}\n" for line in lines)
+                text.writelines(f"{line}\n" for line in _lines(checked))

@@ -7,12 +7,15 @@ from typer import Argument, Exit, Option
 
 from tsinsight.cli import options as shared
 from tsinsight.cli.parts_options import ClassWeight, MaxFeatures
+from tsinsight.cli.reading_options import reads
 from tsinsight.cli.report_options import PlotFormat, plot_suffixes
 from tsinsight.cli.terminal import BAD_INPUT, note, print_json, print_table
+from tsinsight.io.options import ReadOptions
 from tsinsight.registry import CLASSIFIERS, SELECTORS
 from tsinsight.support.arguments import DEFAULT_WINDOW
 
 
+@reads()
 def compare(
     data: Annotated[
         list[str] | None,
@@ -54,15 +57,13 @@ def compare(
     window: shared.Window = DEFAULT_WINDOW,
     normalize: shared.Normalize = False,
     precomputed: shared.Precomputed = False,
-    labels: shared.LabelsFile = None,
     data_dir: shared.DataDir = None,
-    label_column: shared.LabelColumn = "auto",
-    header: shared.Header = None,
-    missing: shared.Missing = "error",
     seed: shared.Seed = 0,
     jobs: shared.Jobs = -1,
     dask: shared.Dask = None,
     as_json: shared.Json = False,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Compare the accuracy and run time of selectors and classifiers over datasets."""
     from tsinsight.cli import compare_setup, inputs
@@ -79,18 +80,17 @@ def compare(
     plan = make_plan(
         *compare_setup.build_methods(methods, classifiers, k, max_features, class_weight),
         [shared.parse_amount(text) for text in shared.parse_list(keep)],
-        inputs.build_metric(precomputed, labels, window, normalize, jobs),
+        inputs.build_metric(precomputed, window, normalize, jobs),
         Protocol(protocol, folds, repeats, seed, shared.parse_amount(label_noise)),
     )
     names = shared.with_suite(data, suite)
-    reading = shared.reading_options(label_column, header, missing)
     datasets: Sequence[object]
     if precomputed:
         files: Sequence[str | None] = names or (None,)
-        datasets = [inputs.read_training(file, data_dir, reading, True, labels) for file in files]
+        datasets = [inputs.read_training(file, data_dir, reading, True) for file in files]
     else:
         datasets = names or [inputs.or_example(None)]
-    results = run_comparison(datasets, plan, out, dask, note, data_dir=data_dir, **reading)
+    results = run_comparison(datasets, plan, out, dask, note, data_dir=data_dir, **vars(reading))
     failures, report = results.attrs["failures"], Report.of(results)
     if out and can_plot():
         for suffix in suffixes:

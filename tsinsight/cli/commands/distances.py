@@ -5,21 +5,23 @@ from typing import Annotated
 from typer import Option
 
 from tsinsight.cli import options as shared
+from tsinsight.cli.reading_options import reads
+from tsinsight.io.options import ReadOptions
 from tsinsight.support.arguments import DEFAULT_WINDOW
 
 
+@reads()
 def distances(
     out: Annotated[Path, Option(help="The .npy file to write.", show_default=False)],
     data: shared.Data = None,
     window: shared.Window = DEFAULT_WINDOW,
     normalize: shared.Normalize = False,
     data_dir: shared.DataDir = None,
-    label_column: shared.LabelColumn = "auto",
-    header: shared.Header = None,
-    missing: shared.Missing = "error",
     jobs: shared.Jobs = -1,
     dask: shared.Dask = None,
     as_json: shared.Json = False,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Write the DTW distances among the series of a file, or of a dataset's training split."""
     import numpy as np
@@ -31,7 +33,6 @@ def distances(
     from tsinsight.io.output import atomic_path
 
     metric = DTW(shared.parse_window(window), normalize, jobs, dask=dask)
-    reading = shared.reading_options(label_column, header, missing)
     name, X, y, files = inputs.read_one_split(inputs.or_example(data), data_dir, reading)
     inputs.check_outputs([(out, [".npy"])], files)
     bound = metric.bind(metric.check(X), None if y is None else check_labels(y, len(X)))

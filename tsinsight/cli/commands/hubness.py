@@ -4,13 +4,16 @@ from typing import Annotated, Any
 from typer import Option
 
 from tsinsight.cli import options as shared
+from tsinsight.cli.reading_options import reads
 from tsinsight.cli.terminal import describe_distance, note, print_json, print_table
+from tsinsight.io.options import ReadOptions
 from tsinsight.reports.tables import Table
 from tsinsight.support.arguments import DEFAULT_WINDOW
 
 _WORST = 10
 
 
+@reads()
 def hubness(
     data: shared.Data = None,
     k: Annotated[
@@ -23,13 +26,11 @@ def hubness(
     window: shared.Window = DEFAULT_WINDOW,
     normalize: shared.Normalize = False,
     precomputed: shared.Precomputed = False,
-    labels: shared.LabelsFile = None,
     data_dir: shared.DataDir = None,
-    label_column: shared.LabelColumn = "auto",
-    header: shared.Header = None,
-    missing: shared.Missing = "error",
     jobs: shared.Jobs = -1,
     as_json: shared.Json = False,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Measure hubness, and list the bad hubs: they are often labelling mistakes."""
     from tsinsight.cli import inputs
@@ -39,12 +40,11 @@ def hubness(
     from tsinsight.reports import canvas
     from tsinsight.support.arguments import check_count
 
-    metric = inputs.build_metric(precomputed, labels, window, normalize, jobs)
+    metric = inputs.build_metric(precomputed, window, normalize, jobs)
     ks = sorted({check_count(shared.parse_amount(text), "k") for text in shared.parse_list(k) or ["5"]})
     if precomputed:
-        name, X, y, files = inputs.read_precomputed(data, labels)
+        name, X, y, files = inputs.read_precomputed(data, reading)
     else:
-        reading = shared.reading_options(label_column, header, missing)
         name, X, y, files = inputs.read_one_split(inputs.or_example(data), data_dir, reading)
     inputs.check_outputs([(out, [".csv"]), (plot, canvas.SUFFIXES)], files)
     if plot:

@@ -4,9 +4,12 @@ from typing import Annotated
 from typer import Argument, Option
 
 from tsinsight.cli import options as shared
+from tsinsight.cli.reading_options import reads
 from tsinsight.cli.report_options import Confusion
+from tsinsight.io.options import ReadOptions
 
 
+@reads()
 def predict(
     model: Annotated[Path, Argument(help="A model file, from select --model or save_model.")],
     data: Annotated[str, Argument(help="A file of series, labelled or not; or a dataset, whose test split is used.")],
@@ -14,11 +17,10 @@ def predict(
     out: Annotated[Path | None, Option(help="Write the table to a .csv file, in place of stdout.")] = None,
     confusion: Confusion = None,
     data_dir: shared.DataDir = None,
-    label_column: shared.LabelColumn = "auto",
-    header: shared.Header = None,
-    missing: shared.Missing = "error",
     jobs: shared.Jobs = -1,
     as_json: shared.Json = False,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Label series with a saved model, as CSV. Each line names the nearest prototype as its explanation."""
     import numpy as np
@@ -34,13 +36,13 @@ def predict(
     from tsinsight.reports.csv_tables import csv_report
 
     fitted = read_model(model, jobs)
-    reading = shared.reading_options(label_column, header, missing)
     if fitted.prototypes_ is None:
         X, y = inputs.read_query_matrix(data, reading, fitted.n_features_in_)
         files: tuple[Path, ...] = (Path(data),)
     else:
         length = None if np.isnan(fitted.prototypes_).any() else fitted.prototypes_.shape[1]
-        _, X, y, files = inputs.read_one_split(data, data_dir, reading, test=True, length=length)
+        names = fitted.__tsinsight_state__.channel_names
+        _, X, y, files = inputs.read_one_split(data, data_dir, reading, test=True, length=length, channel_names=names)
     inputs.check_outputs([(out, [".csv"]), (confusion, canvas.SUFFIXES)], [model, *files])
     if confusion:
         canvas.require_matplotlib()

@@ -5,11 +5,14 @@ from typer import Option
 
 from tsinsight.cli import options as shared
 from tsinsight.cli.parts_options import ClassWeight, MaxFeatures
+from tsinsight.cli.reading_options import reads
 from tsinsight.cli.report_options import Confusion
+from tsinsight.io.options import ReadOptions
 from tsinsight.registry import CLASSIFIERS, DEFAULT_CLASSIFIERS, SELECTORS, build_classifiers
 from tsinsight.support.arguments import DEFAULT_WINDOW
 
 
+@reads()
 def select(
     data: shared.Data = None,
     method: Annotated[str, Option(help=f"{', '.join(SELECTORS)}, or your own module:Class.")] = "insight",
@@ -42,15 +45,13 @@ def select(
     plot: Annotated[Path | None, Option(help="Draw the prototypes over their classes: .png, .pdf or .svg.")] = None,
     confusion: Confusion = None,
     precomputed: shared.Precomputed = False,
-    labels: shared.LabelsFile = None,
     data_dir: shared.DataDir = None,
-    label_column: shared.LabelColumn = "auto",
-    header: shared.Header = None,
-    missing: shared.Missing = "error",
     seed: shared.Seed = 0,
     jobs: shared.Jobs = -1,
     dask: shared.Dask = None,
     as_json: shared.Json = False,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Shrink a training set to prototypes, and show what that costs and saves."""
     from tsinsight.cli import inputs, select_report, select_setup
@@ -59,7 +60,7 @@ def select(
     from tsinsight.experiments.reduction import Reduction
     from tsinsight.experiments.scores import check_scoring
 
-    metric = inputs.build_metric(precomputed, labels, window, normalize, jobs, dask)
+    metric = inputs.build_metric(precomputed, window, normalize, jobs, dask)
     if keep is not None and max_loss is not None:
         raise ValueError("--max-loss chooses the budget, so leave out --keep.")
     if check_scoring(scoring) != "accuracy" and max_loss is None:
@@ -70,8 +71,7 @@ def select(
     built = build_classifiers([*DEFAULT_CLASSIFIERS, classifier], k, max_features=max_features)
     select_setup.weigh_classes(class_weight, selector, *built.values())
     classifiers = select_setup.with_metric(built, metric)
-    reading = shared.reading_options(label_column, header, missing)
-    dataset = inputs.read_training(data, data_dir, reading, precomputed, labels)
+    dataset = inputs.read_training(data, data_dir, reading, precomputed)
     outputs = Outputs(out, model, scores, plot, confusion)
     outputs.check(dataset, test, precomputed)
     dataset = select_setup.with_test_split(dataset, test, reading, precomputed, evaluate)

@@ -1,45 +1,63 @@
 """Downloads a dataset of the UCR/UEA archive. This is the only module that uses the network."""
 
-import lzma
 import os
 import shutil
 import tempfile
+import time
 import zipfile
-import zlib
 from pathlib import Path, PurePosixPath
 
 import requests
 
-from tsinsight.io.datasets.lookup import DATASET_NAME, cache_folder, find_in, load_dataset
+from tsinsight.io.datasets.loading import load_dataset
+from tsinsight.io.datasets.lookup import DATASET_NAME, cache_folder, find_in
 from tsinsight.io.labels import whole_number
+from tsinsight.io.sources import DAMAGE
 from tsinsight.io.text import PathLike, require_unpacked_size
 from tsinsight.support import progress
 
 ARCHIVE_URL = "https://www.timeseriesclassification.com/aeon-toolkit"
-_FORMATS = (".ts", ".txt", ".arff")
+RETRY_PAUSES = (0.5, 1.5, 4.0)  # seconds
+_FORMATS = (".ts", ".tsv", ".txt", ".arff", ".csv", "")
 _TIMEOUT_SECONDS = 30
 
 
+def _transfer(url: str, name: str, target: Path) -> None:
+    with requests.get(url, stream=True, timeout=_TIMEOUT_SECONDS) as reply, target.open("wb") as file:
+        if reply.status_code == 404:
+            raise FileNotFoundError(
+                f"The archive has no dataset {name!r}: {url} gave 404 Not Found. Names are case-sensitive."
+            )
+        reply.raise_for_status()
+        total = whole_number(reply.headers.get("Content-Length", ""))
+        with progress.task(f"Downloading {name}", total) as advance:
+            for chunk in reply.iter_content(2**16):
+                require_unpacked_size(max(total or 0, file.tell() + len(chunk)), url)
+                advance(file.write(chunk))
+
+
+def _may_pass(error: requests.RequestException) -> bool:
+    if error.response is not None:
+        return error.response.status_code in (408, 429, 500, 502, 503, 504)
+    return isinstance(error, requests.ConnectionError | requests.Timeout | requests.exceptions.ChunkedEncodingError)
+
+
 def _download(url: str, name: str, target: Path) -> None:
-    try:
-        with requests.get(url, stream=True, timeout=_TIMEOUT_SECONDS) as reply, target.open("wb") as file:
-            if reply.status_code == 404:
-                raise FileNotFoundError(
-                    f"The archive has no dataset {name!r}: {url} gave 404 Not Found. Names are case-sensitive."
-                )
-            reply.raise_for_status()
-            total = whole_number(reply.headers.get("Content-Length", ""))
-            with progress.task(f"Downloading {name}", total) as advance:
-                for chunk in reply.iter_content(2**16):
-                    require_unpacked_size(max(total or 0, file.tell() + len(chunk)), url)
-                    advance(file.write(chunk))
-    except requests.RequestException as error:
-        cause = "was cut short" if isinstance(error, requests.exceptions.ChunkedEncodingError) else "failed"
-        raise OSError(f"The download of {url} {cause}: {error}") from None
+    """urllib3's own retries would not cover a body that is cut short."""
+    for tries, pause in enumerate((*RETRY_PAUSES, None), 1):
+        try:
+            return _transfer(url, name, target)
+        except requests.RequestException as error:
+            if pause is None or not _may_pass(error):
+                cause = "was cut short" if isinstance(error, requests.exceptions.ChunkedEncodingError) else "failed"
+                raise OSError(f"The download of {url} {cause}: {error} (tried {tries} time(s))") from None
+        time.sleep(pause)
+    return None
 
 
 def _unpack(archive: zipfile.ZipFile, name: str, folder: Path, url: str) -> None:
-    members = {}
+    """Leave in `folder` the two splits, in the first format in which they can be read."""
+    members, failures = {}, []
     for member in archive.infolist():
         path = PurePosixPath(member.filename.replace("\\", "/"))
         if path.is_absolute() or ".." in path.parts:
@@ -47,21 +65,33 @@ def _unpack(archive: zipfile.ZipFile, name: str, folder: Path, url: str) -> None
         members[path.name] = member
     for suffix in _FORMATS:
         wanted = [f"{name}_{split}{suffix}" for split in ("TRAIN", "TEST")]
-        if all(file in members for file in wanted):
-            # zipfile never yields more than a member's stated size.
-            require_unpacked_size(sum(members[file].file_size for file in wanted), url)
-            for file in wanted:
-                with archive.open(members[file]) as source, (folder / file).open("wb") as target:
-                    shutil.copyfileobj(source, target)
+        if not all(file in members for file in wanted):
+            continue
+        # zipfile never yields more than a member's stated size.
+        require_unpacked_size(sum(members[file].file_size for file in wanted), url)
+        folder.mkdir()
+        for file in wanted:
+            with archive.open(members[file]) as source, (folder / file).open("wb") as target:
+                shutil.copyfileobj(source, target)
+        try:
+            load_dataset(folder, missing="interpolate")
+        except ValueError as error:
+            failures.append(str(error).replace(f"{folder}{os.sep}", ""))
+            shutil.rmtree(folder)
+        else:
             return
-    raise ValueError(f"{url} does not hold {name}_TRAIN and {name}_TEST as {', '.join(_FORMATS)} files.")
+    if failures:
+        raise ValueError(f"{url} holds a dataset that cannot be read: {failures[0]}")
+    raise ValueError(f"{url} does not hold {name}_TRAIN and {name}_TEST as {', '.join(_FORMATS[:-1])} files.")
 
 
 def fetch_dataset(name: str, *, base_url: str | None = None, data_dir: PathLike | None = None) -> Path:
-    """Download `name` into `data_dir`, or the cache, unless it is there already. Returns the dataset's folder.
+    """Download `name` from the UCR/UEA archive into `data_dir`, or the cache, unless it is there already.
 
-    The zip file comes from `base_url`, $TSINSIGHT_ARCHIVE_URL or the archive's own site. The folder appears only once
-    both splits have been read successfully.
+    Returns the dataset's folder, which appears only once both splits have been read. The zip file comes from
+    `base_url`, $TSINSIGHT_ARCHIVE_URL or the archive's own site. A failure that may pass is tried three more times.
+
+    >>> data = load_dataset(fetch_dataset("GunPoint"))  # doctest: +SKIP
     """
     if not isinstance(name, str) or not DATASET_NAME.fullmatch(name):
         raise ValueError(f"{name!r} is no dataset name; names are letters, digits, _ and -, such as GunPoint.")
@@ -77,20 +107,14 @@ def fetch_dataset(name: str, *, base_url: str | None = None, data_dir: PathLike 
     with tempfile.TemporaryDirectory(prefix=".download-", dir=root) as scratch:
         packed, folder = Path(scratch, f"{name}.zip"), Path(scratch, name)
         _download(url, name, packed)
-        folder.mkdir()
         try:
             with zipfile.ZipFile(packed) as archive:
                 _unpack(archive, name, folder, url)
-        except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError) as error:
+        except (*DAMAGE, RuntimeError) as error:
             with packed.open("rb") as file:
                 is_page = file.read(256).lstrip().startswith(b"<")
             cause = "a web page, not a zip file" if is_page else f"a zip file that is cut short or damaged ({error})"
             raise ValueError(f"{url} gave {cause}.") from None
-        try:
-            load_dataset(folder, missing="interpolate")
-        except ValueError as error:
-            detail = str(error).replace(f"{folder}{os.sep}", "")
-            raise ValueError(f"{url} holds a dataset that cannot be read: {detail}") from None
         try:
             folder.replace(target)
         except OSError:

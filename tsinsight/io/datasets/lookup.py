@@ -1,28 +1,22 @@
-"""Finds datasets on this machine, by name or by path, and loads them. Nothing here touches the network."""
+"""Finds datasets on this machine, by name or by path. Nothing here touches the network."""
 
 import difflib
 import importlib.util
 import os
 import re
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 
 import platformdirs
 
 from tsinsight.data.series import Floats
 from tsinsight.io.datasets.suites import SUITES
-from tsinsight.io.formats.arrays import stored_series
-from tsinsight.io.formats.npz import read_npz
-from tsinsight.io.labels import LabelArray, align_labels
-from tsinsight.io.reading import read_series
-from tsinsight.io.table.columns import ColumnChoice
-from tsinsight.io.text import PathLike, format_of, without_gz
-from tsinsight.io.values import MISSING_CHOICES, checked_values
-from tsinsight.support.arguments import check_choice
+from tsinsight.io.folders import Split, file_splits_of, folder_files, split_files
+from tsinsight.io.labels import LabelArray
+from tsinsight.io.sources import Source
+from tsinsight.io.text import PathLike, without_gz
 
 DATASET_NAME = re.compile(r"\w[\w-]*")
-_PREFERRED_FORMATS = (".tsv", ".ts", ".txt", ".arff", ".csv", ".npz", "")
-_SPLIT_STEM = re.compile(r"(?:(.+)_)?(train|test)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,10 +40,11 @@ class Dataset:
 
 @dataclass(frozen=True)
 class Location:
-    """A dataset's training file and, if it has one, its test file. One .npz file may hold both splits."""
+    """A dataset's training file and, if it has one, its test file; or the one file or folder that holds it all."""
 
     name: str
     files: tuple[Path, ...]
+    splits: tuple[Split, ...] = ()  # where each split has files of its own
 
 
 def cache_folder() -> Path:
@@ -80,29 +75,25 @@ def _entries(folder: Path) -> list[Path]:
 
 
 def _datasets_in(folder: Path) -> dict[str, Location]:
-    """The datasets whose files lie directly in `folder`: NAME_TRAIN and NAME_TEST, or train and test."""
-    splits: dict[str, dict[str, Path]] = {}
-    files = [file for file in _entries(folder) if format_of(file) in _PREFERRED_FORMATS]
-    for file in sorted(files, key=lambda file: _PREFERRED_FORMATS.index(format_of(file))):
-        if (match := _SPLIT_STEM.fullmatch(without_gz(file).stem)) and file.is_file():
-            splits.setdefault(match[1] or folder.resolve().name, {}).setdefault(match[2].lower(), file)
-    return {
-        name: Location(name, tuple(found[split] for split in ("train", "test") if split in found))
-        for name, found in splits.items()
-        if "train" in found
-    }
+    """The datasets whose files lie directly in `folder`: NAME_TRAIN and NAME_TEST, train and test, or X_train."""
+    found = {}
+    for name, roles in split_files(filter(Path.is_file, _entries(folder)), folder.resolve().name).items():
+        splits = file_splits_of({role: list(map(Source.of, files)) for role, files in roles.items()})
+        found[name] = Location(name, tuple(split.files[0].path for split in splits), tuple(splits))
+    return found
 
 
 def _folder_dataset(folder: Path) -> Location | None:
     """The dataset that is named like its folder, or else the only one there."""
-    found = _datasets_in(folder)
-    return found.get(folder.resolve().name) or (next(iter(found.values())) if len(found) == 1 else None)
+    found, name = _datasets_in(folder), folder.resolve().name
+    location = found.get(name) or (next(iter(found.values())) if len(found) == 1 else None)
+    return replace(location, name=name) if location and location.splits[0].labels else location
 
 
 def find_in(folder: Path, name: str) -> Location | None:
     """The dataset `name`, in a folder of that name within `folder` or in `folder` itself."""
     location = _folder_dataset(folder / name) or _datasets_in(folder).get(name)
-    return location and Location(name, location.files)
+    return location and replace(location, name=name)
 
 
 def local_datasets(data_dir: PathLike | None = None) -> dict[str, Path]:
@@ -131,6 +122,13 @@ def _describe_miss(name: str, data_dir: PathLike | None) -> str:
     return "\n".join(lines)
 
 
+def _recordings_in(folder: Path) -> Location:
+    inside = [*_datasets_in(folder), *(entry.name for entry in _entries(folder) if _folder_dataset(entry))]
+    if inside and inside != ["train"]:
+        raise ValueError(f"{folder} holds {len(inside)} dataset(s). Name one, such as {folder / inside[0]}.")
+    return Location(folder.resolve().name, (folder,))
+
+
 def locate_dataset(name_or_path: PathLike, *, data_dir: PathLike | None = None) -> Location:
     """Find the files of a dataset without reading them. Raises FileNotFoundError, saying where it looked."""
     text = os.fspath(name_or_path)
@@ -150,49 +148,9 @@ def locate_dataset(name_or_path: PathLike, *, data_dir: PathLike | None = None) 
             return location
     if is_name and (location := _bundled().get(text)):
         return location
-    if not path.is_dir():
-        raise FileNotFoundError(_describe_miss(text, data_dir) if is_name else f"There is no file or folder {path}.")
-    inside = [*_datasets_in(path), *(entry.name for entry in _entries(path) if _folder_dataset(entry))]
-    if inside:
-        raise ValueError(f"{path} holds {len(inside)} dataset(s). Name one, such as {path / inside[0]}.")
-    raise FileNotFoundError(f"{path} holds no dataset: there is no file such as {path.resolve().name}_TRAIN.tsv.")
-
-
-def _read_splits(
-    files: tuple[Path, ...], missing: str, label_column: ColumnChoice, header: bool | None
-) -> list[tuple[Floats, LabelArray | None]]:
-    if len(files) == 1 and format_of(files[0]) == ".npz" and label_column == "auto":
-        arrays = read_npz(files[0])
-        splits = [split for split in ("_train", "_test") if f"X{split}" in arrays] if "X_train" in arrays else [""]
-        stored = [stored_series(arrays, files[0], split) for split in splits]
-        return [(checked_values(parsed, files[0], missing), parsed.labels) for parsed in stored]
-    return [read_series(file, label_column=label_column, header=header, missing=missing) for file in files]
-
-
-def load_dataset(
-    name_or_path: PathLike,
-    *,
-    data_dir: PathLike | None = None,
-    missing: str = "error",
-    label_column: ColumnChoice = "auto",
-    header: bool | None = None,
-) -> Dataset:
-    """Load a labelled dataset by name, from its folder, or from a single file. Never downloads.
-
-    A name is looked up in `data_dir`, $TSINSIGHT_DATA, ./datasets, tsinsight's cache, tslearn's cache and tslearn's
-    bundled Trace. The other arguments are those of `read_series`.
-    """
-    check_choice(missing, "missing", MISSING_CHOICES)
-    location = locate_dataset(name_or_path, data_dir=data_dir)
-    (X_train, y_train), *test = _read_splits(location.files, missing, label_column, header)
-    if y_train is None:
-        raise ValueError(f"{location.files[0]} is read without labels, but a dataset needs them.")
-    if not test:
-        return Dataset(location.name, X_train, y_train, files=location.files)
-    X_test, y_test = test[0]
-    if y_test is None:
-        raise ValueError(f"The test split in {location.files[-1]} has no labels, but a dataset needs them.")
-    if X_test.shape[2:] != X_train.shape[2:]:
-        raise ValueError(f"The test series in {location.files[-1]} have other channels than the training series.")
-    y_train, y_test = align_labels(y_train, y_test)
-    return Dataset(location.name, X_train, y_train, X_test, y_test, location.files)
+    for place in [path, *(folder / own for folder in folders for own in (text, f"{text}.zip"))]:
+        if place.is_file():
+            return Location(place.stem, (place,))
+        if place.is_dir() and (place == path or folder_files(place)):
+            return _recordings_in(place)
+    raise FileNotFoundError(_describe_miss(text, data_dir) if is_name else f"There is no file or folder {path}.")

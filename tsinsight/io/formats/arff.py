@@ -1,23 +1,32 @@
-"""Weka's .arff: flat, with an attribute per step, or relational, with a line of a quoted block per channel.
+"""Weka's .arff, and KEEL's form of it: flat, which is read as any table, or relational, with a quoted block a series.
 
 SciPy's reader is not used: it knows no text attributes or accented classes, and names no line in its errors.
 """
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from tsinsight.data.column_names import is_label_name
-from tsinsight.io.formats.ts import content_lines
-from tsinsight.io.labels import parse_labels, whole_number
-from tsinsight.io.table.columns import ColumnChoice, find_column
+from tsinsight.data.column_names import GROUP_NAME, ID_NAME, TIME_NAME, are_channels, are_numbered, is_label_name
+from tsinsight.io.labels import whole_number
+from tsinsight.io.options import AUTO, Context, ReadOptions
+from tsinsight.io.recordings import Recordings, from_padded
+from tsinsight.io.sources import Block, content_lines
+from tsinsight.io.table.layout import ColumnFinder
+from tsinsight.io.table.reading import read_grid
+from tsinsight.io.table.rows import JOINT, TextRows
+from tsinsight.io.table.wide import read_tags
 from tsinsight.io.text import shown
-from tsinsight.io.values import Parsed, parse_channels
+from tsinsight.io.values import parse_channels
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]++)\s*(\S.*)", re.IGNORECASE)
-_CELL = re.compile(rf"""\s*+({_QUOTED}|[^,'"]*+)\s*+(,|$)""")
+_CELL = re.compile(rf"""\s*+({_QUOTED}|[^,\t'"]*+) *+(\s*+,|\t|$)""")
+_BEFORE_COMMENT = re.compile(rf"""(?:{_QUOTED}|[^%'"]++)*+(?=%)""")
+_SPARSE_CELL = re.compile(rf"([0-9]{{1,9}})\s+({_QUOTED}|[^,}}]+)")
+_WEIGHT = re.compile(r"[,\s]\s*\{[\d.eE+\s-]+\}$")
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _NUMERIC = ("numeric", "real", "integer")
 
 
@@ -25,19 +34,20 @@ _NUMERIC = ("numeric", "real", "integer")
 class _Attribute:
     name: str
     kind: str  # numeric, nominal, relational or text
-    classes: frozenset[str | int] = frozenset()
-    steps: int = 0  # the attributes inside a relational one
+    classes: list[str] = field(default_factory=list)
+    inner: list[str] = field(default_factory=list)  # the names inside a relational one
+    is_output: bool = False
 
 
 def _unquote(cell: str) -> str:
     cell = cell.strip()
     if cell[:1] in ("'", '"'):
-        return re.sub(r"\\(.)", lambda match: "\n" if match[1] == "n" else match[1], cell[1:-1])
+        return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), cell[1:-1])
     return cell
 
 
 def _split(line: str, place: str) -> list[str]:
-    if "'" not in line and '"' not in line:
+    if "'" not in line and '"' not in line and "\t" not in line:
         return line.split(",")
     cells, position = [], 0
     while match := _CELL.match(line, position):
@@ -46,6 +56,16 @@ def _split(line: str, place: str) -> list[str]:
             return cells
         position = match.end()
     raise ValueError(f"{place}: a quote is misplaced or never closed. Is the file cut off?")
+
+
+def _lines(text: Block) -> Iterator[tuple[int, str]]:
+    for number, line in content_lines(text, ("%",)):
+        # Weka would cut a label such as 5% short, where SciPy keeps it. A comment is taken to stand apart.
+        match = _BEFORE_COMMENT.match(line) if "%" in line else None
+        is_comment = match and (
+            match[0][-1] in " \t'\"" or line[match.end() + 1 : match.end() + 2] not in ("", ",", "}")
+        )
+        yield number, match[0].strip() if match and is_comment else line
 
 
 def _class_key(label: str) -> str | int:
@@ -62,67 +82,138 @@ def _read_attributes(lines: Iterator[tuple[int, str]], path: Path) -> list[_Attr
             return attributes
         if keyword == "@end":
             is_inside_relation = False
+        elif keyword in ("@output", "@outputs"):
+            for attribute in attributes:
+                attribute.is_output = attribute.name == line[len(keyword) :].strip()
         elif match := _ATTRIBUTE.fullmatch(line):
-            name, kind = _unquote(match[1]), match[2].split()[0].lower()
+            name, kind = _unquote(match[1]), match[2].split()[0].partition("[")[0].lower()
             if is_inside_relation:
-                attributes[-1].steps += 1
+                attributes[-1].inner.append(name)
             elif kind.startswith("{"):
                 classes = _split(match[2][1:].rpartition("}")[0], place)
-                attributes.append(_Attribute(name, "nominal", frozenset(_class_key(c.strip()) for c in classes)))
+                attributes.append(_Attribute(name, "nominal", [label.strip() for label in classes]))
             elif kind in (*_NUMERIC, "relational", "string", "date"):
                 is_inside_relation = kind == "relational"
                 kind = "numeric" if kind in _NUMERIC else kind if is_inside_relation else "text"
                 attributes.append(_Attribute(name, kind))
             else:
                 raise ValueError(f"{place}: {shown(kind)} is no type of attribute.")
-        elif keyword != "@relation":
+        elif keyword not in ("@relation", "@input", "@inputs"):
             raise ValueError(f"{place}: expected @relation, @attribute, @end or, after them, @data; not {shown(line)}.")
     raise ValueError(f"{path} has no @data line; it is cut off, or is not an .arff file.")
 
 
+def _row_cells(line: str, attributes: list[_Attribute], place: str) -> list[str]:
+    if line.startswith("{"):  # a sparse row leaves out zeros, and each nominal attribute's first value
+        stated = {int(position): _unquote(cell) for position, cell in _SPARSE_CELL.findall(line)}
+        if not line.endswith("}") or max(stated, default=0) >= len(attributes):
+            raise ValueError(f"{place}: this sparse row does not fit the attributes. Is the file cut off?")
+        return [stated.get(position, [*each.classes[:1], "0"][0]) for position, each in enumerate(attributes)]
+    cells = _split(line, place)
+    if len(cells) == 1 < len(attributes):
+        cells = line.split()
+    if len(cells) != len(attributes):
+        raise ValueError(f"{place}: found {len(cells)} values for {len(attributes)} attributes.")
+    return cells
+
+
+def _read_rows(
+    lines: Iterator[tuple[int, str]], attributes: list[_Attribute], path: Path
+) -> tuple[TextRows, list[str]]:
+    rows, line_numbers, notes = [], [], list[str]()
+    texts = frozenset(position for position, attribute in enumerate(attributes) if attribute.kind != "numeric")
+    for number, line in lines:
+        if line.endswith("}") and (weight := _WEIGHT.search(line)):
+            line, notes = line[: weight.start()].strip().removesuffix(","), [f"{path}: the rows' weights are not used."]
+        cells = _row_cells(line, attributes, f"{path}, line {number}")
+        rows.append(JOINT.join(cells))
+        line_numbers.append(number)
+    if not rows:
+        raise ValueError(f"{path} holds no series after its @data line.")
+    return TextRows(path, rows, line_numbers, ",", [attribute.name for attribute in attributes], texts), notes
+
+
 def _class_position(attributes: list[_Attribute]) -> int | None:
-    """An attribute that is named as the class, or else the last that is not a number, as is Weka's custom."""
-    named = [p for p, a in enumerate(attributes) if is_label_name(a.name) and a.name.lower() != "y"]
-    nominal, text = ([p for p, a in enumerate(attributes) if a.kind == kind] for kind in ("nominal", "text"))
+    """The attribute that is stated or named as the class, or else the last nominal one, as is Weka's custom."""
+    named = [p for p, a in enumerate(attributes) if a.is_output or (is_label_name(a.name) and a.name.lower() != "y")]
+    others = [
+        position
+        for position, attribute in enumerate(attributes)
+        if not any(pattern.fullmatch(attribute.name) for pattern in (GROUP_NAME, ID_NAME, TIME_NAME))
+    ]
+    nominal, text = ([p for p in others if attributes[p].kind == kind] for kind in ("nominal", "text"))
     return max(named or nominal or text, default=None)
 
 
-def read_arff(path: Path, label_column: ColumnChoice) -> Parsed:
-    lines = content_lines(path, ("%",))
-    attributes = _read_attributes(lines, path)
-    label = _class_position(attributes)
-    if label_column not in ("auto", None):
-        label = find_column(label_column, [attribute.name for attribute in attributes], len(attributes), path)
-    steps, blocks = (
-        [position for position, attribute in enumerate(attributes) if attribute.kind == kind and position != label]
-        for kind in ("numeric", "relational")
-    )
-    if len(blocks) + bool(steps) != 1:
-        raise ValueError(f"{path} must hold its series either in numeric attributes or in one relational attribute.")
+def _is_labelled(table: TextRows, position: int, attribute: _Attribute) -> bool:
+    cells, classes = table.column(position), set(map(_class_key, attribute.classes))
+    if set(cells) <= {"", "?"}:
+        return False
+    for row, cell in enumerate(cells):
+        if cell in ("", "?"):
+            raise ValueError(f"{table.place(row)}: the label is missing. --label-column none reads the series alone.")
+        if classes and _class_key(cell) not in classes:
+            raise ValueError(
+                f"{table.place(row)}: the label {shown(cell)} is not among those that its attribute lists."
+            )
+    return True
 
-    series, labels, line_numbers = [], [], []
-    for number, line in lines:
-        place = f"{path}, line {number}"
-        if line.startswith("{"):
-            raise ValueError(f"{place}: sparse .arff rows are not read. Save the file with every value written out.")
-        cells = _split(line, place)
-        if len(cells) != len(attributes):
-            raise ValueError(f"{place}: found {len(cells)} values for {len(attributes)} attributes.")
-        channels = cells[blocks[0]].strip().split("\n") if blocks else [",".join([cells[p] for p in steps])]
-        expected = attributes[blocks[0]].steps if blocks else len(steps)
-        if any(channel.count(",") + 1 != expected for channel in channels):
-            raise ValueError(f"{place}: the attributes call for {expected} values in each channel.")
-        if label is not None and label_column is not None:
-            text, classes = cells[label].strip(), attributes[label].classes
-            if classes and text != "?" and _class_key(text) not in classes:
-                raise ValueError(f"{place}: the label {shown(text)} is not among those that its attribute lists.")
-            labels.append(text or "?")
-        series.append(channels)
-        line_numbers.append(number)
-    if not series:
-        raise ValueError(f"{path} holds no series after its @data line.")
-    is_labelled = bool(set(labels) - {"?"})
-    if is_labelled and "?" in labels:
-        raise ValueError(f"{path}, line {line_numbers[labels.index('?')]}: the label is missing.")
-    values = parse_channels(series, path, line_numbers)
-    return Parsed(values, parse_labels(labels) if is_labelled else None, line_numbers)
+
+def _read_blocks(table: TextRows, position: int, inner: list[str], options: ReadOptions) -> Recordings:
+    """The archive has a line of a block for each channel. Weka's bags have one for each step."""
+    blocks = [[line.replace("\t", ",") for line in cell.splitlines() or [""]] for cell in table.column(position)]
+    for row, lines in enumerate(blocks):
+        if any(line.count(",") + 1 != len(inner) for line in lines):
+            raise ValueError(
+                f"{table.place(row)}: the attributes call for {len(inner)} values in each line of a block."
+            )
+    has_id = any(map(ID_NAME.fullmatch, table.names or ()))
+    is_stated = options.columns is not None or options.time_column is None
+    is_bag = are_channels(inner) or len(set(map(len, blocks))) > 1 or (has_id and not are_numbered(inner))
+    if is_bag := (options.columns is not None if is_stated else is_bag):
+        blocks = [list(map(",".join, zip(*(line.split(",") for line in lines), strict=True))) for lines in blocks]
+    values = parse_channels(blocks, table.path, table.line_numbers)
+    recordings = from_padded(values, table.path, options.missing, table.line_numbers)
+    if is_bag:
+        chosen = ColumnFinder(inner, len(inner), table.path).several(options.columns or "..", "columns")
+        return replace(recordings, channel_names=inner).with_channels(chosen)
+    if not is_stated and len(blocks[0]) > 1 and (has_id or not are_numbered(inner)):
+        recordings.notes.append(
+            f"{table.path}: each line of a block is read as a channel, as in the UEA archive (--time-column none). "
+            f"If it is a time step, name the channels: --columns {inner[0]}..{inner[-1]}."
+        )
+    return recordings
+
+
+def read_arff(text: Block, path: Path, options: ReadOptions, context: Context) -> Recordings:
+    lines = _lines(text)
+    attributes = _read_attributes(lines, path)
+    table, notes = _read_rows(lines, attributes, path)
+    finder, label = ColumnFinder(table.names, table.width, path), _class_position(attributes)
+    if options.label_column != AUTO:
+        label = None if options.label_column is None else finder.one(options.label_column, "label_column")
+    if label is not None:
+        label = label if _is_labelled(table, label, attributes[label]) else None
+        options = replace(options, label_column=label)
+    blocks = [position for position, attribute in enumerate(attributes) if attribute.kind == "relational"]
+    if not blocks:
+        recordings = read_grid(table, options, context)
+        return replace(recordings, notes=notes + recordings.notes)
+    if len(blocks) > 1:
+        raise ValueError(f"{path} has {len(blocks)} relational attributes, but the series must all be in one.")
+    options.refuse(["series_column"], f"the relational attribute of {path}")
+    group = None if options.group_column is None else finder.one(options.group_column, "group_column")
+    if label is None and options.label_column == AUTO:
+        label = next((p for p, a in enumerate(attributes) if a.kind == "numeric" and p == len(attributes) - 1), None)
+    recordings = _read_blocks(table, blocks[0], attributes[blocks[0]].inner, options)
+    notes += [
+        f"{path}: {table.title(position)} is left out; the series are in {table.title(blocks[0])}."
+        for position, attribute in enumerate(attributes)
+        if attribute.kind == "numeric" and position not in (label, group)
+    ]
+    return replace(
+        recordings,
+        labels=None if label is None else read_tags(table, label),
+        groups=None if group is None else read_tags(table, group, "group"),
+        notes=notes + recordings.notes,
+    )

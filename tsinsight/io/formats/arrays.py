@@ -1,14 +1,27 @@
-"""Series and labels that were stored as NumPy arrays."""
+"""Series, labels and groups that were stored as named arrays, in an .npz, .npy or .mat file."""
 
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from tsinsight.data.containers import to_padded
-from tsinsight.data.series import Floats
+from tsinsight.data.series import Floats, Indices
 from tsinsight.io.formats.npz import describe_keys
-from tsinsight.io.labels import LabelArray, labels_from_array
-from tsinsight.io.values import Parsed
+from tsinsight.io.labels import label_texts
+from tsinsight.io.options import AUTO, ReadOptions
+from tsinsight.io.recordings import Recordings, Tags, from_padded
+from tsinsight.io.text import list_names
+from tsinsight.support.limits import require_memory
+
+# Each role's usual names, best first. Underscores and letter case do not count.
+_SERIES = ("x", "data", "series", "signals", "")
+_LABELS = ("y", "labels", "label", "target", "targets", "class", "classes")
+_LENGTHS = ("lengths", "length", "lens", "len")
+_MARKS = {"": ("",), "train": ("train", "tr"), "test": ("test", "te")}
 
 
 def real_numbers(array: np.ndarray, name: str) -> Floats:
@@ -17,21 +30,159 @@ def real_numbers(array: np.ndarray, name: str) -> Floats:
     return array.astype(np.float64, copy=False)
 
 
-def stored_labels(arrays: dict[str, np.ndarray], key: str, count: int, path: Path) -> LabelArray | None:
-    if key not in arrays:
-        return None
-    labels = labels_from_array(arrays[key], f"{key} in {path}")
-    if len(labels) != count:
-        raise ValueError(f"{path} has {len(labels)} labels in {key} for {count} series.")
-    return labels
+def as_vector(array: np.ndarray) -> np.ndarray:
+    return array.ravel() if array.ndim == 2 and 1 in array.shape else array
 
 
-def stored_series(arrays: dict[str, np.ndarray], path: Path, split: str = "", with_labels: bool = True) -> Parsed:
-    """The arrays X and y or, with a `split` such as "_train", X_train and y_train."""
-    key = f"X{split}"
-    if key not in arrays:
-        advice = " It is a whole dataset, which load_dataset reads." if "X_train" in arrays else ""
-        raise ValueError(f"{path} has no array named {key}; it holds {describe_keys(arrays)}.{advice}")
-    name = f"{key} in {path}"
-    values = to_padded(real_numbers(arrays[key], name), name)
-    return Parsed(values, stored_labels(arrays, f"y{split}", len(values), path) if with_labels else None)
+def _is_series(array: np.ndarray) -> bool:
+    return array.dtype == object or (array.dtype.kind in "biuf" and as_vector(array).ndim > 1)
+
+
+def _checked_lengths(array: np.ndarray, name: str) -> Indices:
+    lengths = real_numbers(array, name).ravel()
+    if not len(lengths) or not ((lengths >= 1) & (lengths < 2**40) & (lengths == np.round(lengths))).all():
+        raise ValueError(f"{name} must hold a whole number above 0 for each series.")
+    return lengths.astype(np.intp)
+
+
+def _cut_to(values: Floats, lengths: Indices, name: str) -> Floats:
+    """Series that are padded with anything, or stacked end to end, as series that are padded with NaN."""
+    if len(lengths) == len(values) and values.ndim > 1 and lengths.max() <= values.shape[1]:
+        values = np.atleast_3d(values)
+        return np.where((np.arange(values.shape[1]) < lengths[:, None])[:, :, None], values, np.nan)
+    if lengths.sum() != len(values) or values.ndim > 2:
+        raise ValueError(f"The {len(lengths):,} lengths fit neither the rows nor the steps of {name}, {values.shape}.")
+    require_memory(8 * len(lengths) * int(lengths.max()) * values[0].size, f"Padding {name} to its longest series")
+    padded = np.full((len(lengths), lengths.max(), values[0].size), np.nan)
+    padded[np.arange(lengths.max()) < lengths[:, None]] = values.reshape(len(values), -1)
+    return padded
+
+
+@dataclass(frozen=True)
+class _Roles:
+    """The names of one split's arrays. Several `series` are the channels."""
+
+    series: tuple[str, ...]
+    labels: str | None
+    groups: str | None
+    lengths: str | None
+
+
+class _Arrays:
+    def __init__(self, arrays: dict[str, np.ndarray], path: Path, options: ReadOptions) -> None:
+        self.arrays, self.path, self.options = arrays, path, options
+
+    def find(self, bases: tuple[str, ...], split: str) -> str | None:
+        spellings = [name for base in bases for mark in _MARKS[split] for name in (base + mark, mark + base)]
+        # X and y come before x and Y.
+        keys = sorted(self.arrays, key=lambda key: not key.startswith(("X", "y")))
+        return next((key for name in spellings for key in keys if key.replace("_", "").lower() == name), None)
+
+    def stated(self, wanted: object, option: str, split: str) -> str:
+        """The array that an option names: as it is named, or with the split's mark."""
+        if key := self.find((re.sub(r"_|tr(ain)?$", "", str(wanted).lower()),), split):
+            return key
+        if wanted not in self.arrays or split == "test":
+            raise ValueError(
+                f"{self.path} has no array named {wanted!r} for {option}; it holds {describe_keys(self.arrays)}."
+            )
+        return str(wanted)
+
+    def stated_series(self) -> tuple[str, ...]:
+        wanted = self.options.columns
+        names = wanted.split(",") if isinstance(wanted, str) else wanted if isinstance(wanted, list) else []
+        return tuple(map(str, names)) if all(name in self.arrays for name in names) else ()
+
+    def roles(self, series: tuple[str, ...], split: str) -> _Roles:
+        def find(bases: tuple[str, ...]) -> str | None:
+            return self.find(bases, split) or (self.find(bases, "") if split == "train" else None)
+
+        options, labels, groups = self.options, find(_LABELS), find(("groups",))
+        own = series[0].replace("_", "").lower()
+        lengths = self.find(tuple(own + base for base in _LENGTHS), "") or find(_LENGTHS)
+        count = self.arrays[lengths].size if lengths else len(np.atleast_1d(self.arrays[series[0]]))
+        if labels and labels.lower()[0] != "y" and self.arrays[labels].size != count:
+            labels = None  # the names of the classes, perhaps
+        if options.label_column != AUTO:
+            labels = (
+                None if options.label_column is None else self.stated(options.label_column, "--label-column", split)
+            )
+        if options.group_column is not None:
+            groups = self.stated(options.group_column, "--group-column", split)
+        return _Roles(series, labels, groups, lengths)
+
+    def splits(self, wants_dataset: bool) -> list[_Roles]:
+        if stated := self.stated_series():
+            self.options = replace(self.options, columns=None)
+            return [self.roles(stated, "")]
+        whole, train, test = (self.find(_SERIES, split) for split in ("", "train", "test"))
+        if whole and not whole.lower().startswith("x") and not _is_series(self.arrays[whole]):
+            whole = None
+        if not whole and not train:
+            found = [key for key, array in self.arrays.items() if _is_series(array)]
+            if len(found) != 1 or "indptr" in self.arrays:
+                raise ValueError(
+                    f"{self.path} has no array named X; it holds {describe_keys(self.arrays)}. "
+                    "--columns NAME (columns=) names the array of series, and --label-column that of the labels."
+                )
+            whole = found[0]
+        if whole and not (train and wants_dataset):
+            first = self.roles((whole,), "")
+        else:
+            first = self.roles((str(train),), "train")
+        if test is None or test in first.series:
+            return [first]
+        second = self.roles((test,), "test")
+        return [first] if whole and not train and first.labels and not second.labels else [first, second]
+
+    def tags(self, key: str | None, count: int, what: str) -> Tags | None:
+        if key is None:
+            return None
+        texts = label_texts(as_vector(self.arrays[key]), f"{key} in {self.path}")
+        if len(texts) != count:
+            raise ValueError(
+                f"{self.path} has {len(texts)} {what} in {key} for {count} series, which are along the first axis. "
+                "In Python, Dataset(name, np.moveaxis(X, -1, 0), y) takes series that are along the last."
+            )
+        return Tags(texts, repr(key))
+
+    def values(self, key: str, lengths: str | None) -> Floats:
+        array, name = self.arrays[key], f"{key} in {self.path}"
+        if array.dtype != object:
+            array = real_numbers(array, name)
+            if lengths and array.ndim:
+                array = _cut_to(array, _checked_lengths(self.arrays[lengths], f"{lengths} in {self.path}"), name)
+            elif array.ndim == 1 and self.options.cut:
+                array = array[None]
+        return to_padded(array, name)
+
+    def read(self, roles: _Roles, notes: list[str]) -> Recordings:
+        channels = [self.values(key, roles.lengths) for key in roles.series]
+        if len({channel.shape for channel in channels}) > 1:
+            raise ValueError(f"The arrays {list_names(roles.series)} in {self.path} differ in shape.")
+        values = channels[0] if len(channels) == 1 else np.concatenate(channels, axis=2)
+        names = list(roles.series) if 1 < len(channels) == values.shape[2] else None
+        if names is None and "channel_names" in self.arrays and self.arrays["channel_names"].size == values.shape[2]:
+            names = label_texts(self.arrays["channel_names"].ravel(), f"channel_names in {self.path}")
+        return replace(
+            from_padded(values, self.path, self.options.missing),
+            labels=self.tags(roles.labels, len(values), "labels"),
+            groups=self.tags(roles.groups, len(values), "groups"),
+            channel_names=names,
+            notes=notes,
+        )
+
+
+def array_splits(
+    arrays: dict[str, np.ndarray], path: Path, options: ReadOptions, wants_dataset: bool
+) -> tuple[list[Callable[[], Recordings]], ReadOptions]:
+    """A reader for the training split and perhaps the test split, and the options that are still to be followed."""
+    stored = _Arrays(arrays, path, options)
+    splits = stored.splits(wants_dataset)
+    used = {"channel_names"}.union(*({*roles.series, roles.labels, roles.groups, roles.lengths} for roles in splits))
+    if options.label_column is None:
+        used |= {stored.find(_LABELS, split) for split in _MARKS}
+    notes = []
+    if unused := [key for key in arrays if key not in used]:
+        notes.append(f"{path}: the array(s) {list_names(unused)} are not used. See --columns and --label-column.")
+    return [partial(stored.read, roles, notes) for roles in splits], stored.options

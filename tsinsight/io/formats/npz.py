@@ -10,17 +10,18 @@ from typing import IO
 import numpy as np
 from numpy.lib import format as npy
 
-from tsinsight.io.text import PathLike, existing_file, require_unpacked_size
+from tsinsight.io.sources import Source
+from tsinsight.io.text import PathLike, require_unpacked_size
 from tsinsight.support.limits import TooLargeError, require_memory
 
 
 @contextmanager
-def _one_error(path: Path, kind: str) -> Iterator[None]:
+def one_error(path: Path, kind: str) -> Iterator[None]:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # a mangled array header sets off Python's own syntax warnings
             yield
-    except TooLargeError:
+    except (TooLargeError, ImportError):
         raise
     except Exception as error:  # zipfile, its codecs and NumPy's header parser raise a dozen unrelated types
         if "allow_pickle" in str(error):
@@ -39,21 +40,25 @@ def _read_array(stream: IO[bytes]) -> np.ndarray:
     return array
 
 
-def read_npy(path: PathLike) -> np.ndarray:
-    file = existing_file(path)
-    require_memory(file.stat().st_size, f"Reading {file}")
-    with file.open("rb") as stream, _one_error(file, ".npy"):
+def read_npy(file: PathLike | Source) -> np.ndarray:
+    source = file if isinstance(file, Source) else Source.of(file)
+    require_memory(source.size, f"Reading {source.path}")
+    with source.open() as stream, one_error(source.path, ".npy"):
         return _read_array(stream)
 
 
-def read_npz(path: PathLike) -> dict[str, np.ndarray]:
+def require_room_to_unpack(archive: zipfile.ZipFile, path: Path) -> None:
+    size = sum(member.file_size for member in archive.infolist())  # zipfile never yields more than is stated
+    require_unpacked_size(size, path)
+    require_memory(size, f"Reading {path}")
+
+
+def read_npz(file: PathLike | Source) -> dict[str, np.ndarray]:
     """Every array of an .npz file, by name. Raises ValueError for a file that is too large, damaged or foreign."""
-    file = existing_file(path)
+    source = file if isinstance(file, Source) else Source.of(file)
     arrays = {}
-    with file.open("rb") as packed, _one_error(file, ".npz"), zipfile.ZipFile(packed) as archive:
-        size = sum(member.file_size for member in archive.infolist())
-        require_unpacked_size(size, file)
-        require_memory(size, f"Reading {file}")
+    with source.open() as packed, one_error(source.path, ".npz"), zipfile.ZipFile(packed) as archive:
+        require_room_to_unpack(archive, source.path)
         for member in archive.infolist():
             if not member.filename.endswith(".npy"):
                 raise ValueError(f"{member.filename!r} is no array")

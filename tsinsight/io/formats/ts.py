@@ -2,25 +2,22 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
-from tsinsight.io.labels import parse_labels, whole_number
-from tsinsight.io.text import read_lines, shown
-from tsinsight.io.values import Parsed, parse_channels
-from tsinsight.support.notes import warn
+from tsinsight.io.labels import whole_number
+from tsinsight.io.options import ReadOptions
+from tsinsight.io.recordings import Recordings, Tags, from_padded
+from tsinsight.io.sources import Block, content_lines
+from tsinsight.io.text import shown
+from tsinsight.io.values import parse_channels
 
 _STAMPED_VALUE = re.compile(r"\(([^(),]*),([^(),]*)\)")
 _COLON_OUTSIDE_BRACKETS = re.compile(r":(?![^()]*\))")
-
-
-def content_lines(path: Path, comment_marks: tuple[str, ...]) -> Iterator[tuple[int, str]]:
-    for number, line in enumerate(read_lines(path), 1):
-        if (line := line.strip()) and not line.startswith(comment_marks):
-            yield number, line
 
 
 def _read_tags(lines: Iterator[tuple[int, str]], path: Path) -> dict[str, list[str]]:
@@ -47,16 +44,16 @@ def _stated_count(tags: dict[str, list[str]], tag: str) -> int | None:
     return count if count and count > 0 else None
 
 
-def _steps_between(stamps: tuple[str, ...]) -> list[float]:
-    """Empty if the stamps are neither numbers nor ISO dates, since only their order on the line then counts."""
+def _times(stamps: tuple[str, ...]) -> list[float]:
+    """Just a count if the stamps are neither numbers nor ISO dates, since only their order on the line then counts."""
     try:
-        return [b - a for a, b in pairwise(map(float, stamps))]
+        return list(map(float, stamps))
     except ValueError:
         try:
-            times = [datetime.fromisoformat(stamp.strip()) for stamp in stamps]
-            return [(b - a).total_seconds() for a, b in pairwise(times)]
+            dates = [datetime.fromisoformat(stamp.strip()) for stamp in stamps]
+            return [(date - dates[0]).total_seconds() for date in dates]
         except (ValueError, TypeError):
-            return []
+            return list(range(len(stamps)))
 
 
 def _drop_stamps(channel: str, place: str) -> tuple[str, bool]:
@@ -65,19 +62,21 @@ def _drop_stamps(channel: str, place: str) -> tuple[str, bool]:
     if not pairs or _STAMPED_VALUE.sub("", channel).strip(", \t"):
         raise ValueError(f"{place}: with @timeStamps true, each value is written as (time,value).")
     stamps, values = zip(*pairs, strict=True)
-    steps = _steps_between(stamps)
-    if any(step <= 0 for step in steps):
-        raise ValueError(f"{place}: the time stamps do not increase. Sort the series by time.")
+    times, stamps, values = zip(*sorted(zip(_times(stamps), stamps, values, strict=True)), strict=True)
+    steps = [after - before for before, after in pairwise(times)]
+    if 0 in steps:
+        raise ValueError(f"{place}: the time {shown(stamps[steps.index(0)])} repeats within the series.")
     return ",".join(values), not steps or max(steps) <= 1.2 * min(steps)
 
 
-def read_ts(path: Path, with_labels: bool) -> Parsed:
-    lines = content_lines(path, ("#", "%"))
+def read_ts(text: Block, path: Path, options: ReadOptions) -> Recordings:
+    with_labels = options.label_column is not None
+    lines = content_lines(text, ("#", "%"))
     tags = _read_tags(lines, path)
     is_stamped, has_classes, has_targets = (_flag(tags, t, path) for t in ("timeStamps", "classLabel", "targetLabel"))
     if has_targets and with_labels:
         raise ValueError(f"{path} holds regression targets, not classes. --label-column none reads its series alone.")
-    if "classlabel" not in tags and not has_targets:
+    if "classlabel" not in tags and "targetlabel" not in tags:
         raise ValueError(f"{path} has no @classLabel line to say whether its series end with a label.")
     declared = tags.get("classlabel", [])[1:]
     classes = {word.lower() for word in declared} | {whole_number(word) for word in declared} - {None}
@@ -96,14 +95,16 @@ def read_ts(path: Path, with_labels: bool) -> Parsed:
             if declared and whole_number(label) not in classes and not classes.issuperset(label.lower().split()):
                 raise ValueError(f"{place}: the label {shown(label)} is not among those that @classLabel lists.")
             labels.append(label)
+        elif len(texts) > 1 and not texts[-1].strip():  # aeon writes the colon even without a label
+            texts.pop()
         if channels and len(texts) != channels:
             raise ValueError(f"{place}: this series has {len(texts)} channel(s), but the tags state {channels}.")
         if is_stamped:
-            dropped = [_drop_stamps(text, place) for text in texts]
+            dropped = [_drop_stamps(channel, place) for channel in texts]
             texts = [values for values, _ in dropped]
             uneven += [place for _, is_even in dropped if not is_even]
         if is_equal_length:
-            counts = np.array([text.count(",") + 1 for text in texts])
+            counts = np.array([channel.count(",") + 1 for channel in texts])
             length = length or int(counts[0])
             if (counts != length).any():
                 found = counts[counts != length][0]
@@ -112,7 +113,8 @@ def read_ts(path: Path, with_labels: bool) -> Parsed:
         line_numbers.append(number)
     if not series:
         raise ValueError(f"{path} holds no series after its @data line.")
-    values = parse_channels(series, path, line_numbers)
-    if uneven:
-        warn(f"{uneven[0]}: the time stamps are unevenly spaced; only their order is used.")
-    return Parsed(values, parse_labels(labels) if has_classes and with_labels else None, line_numbers)
+    return replace(
+        from_padded(parse_channels(series, path, line_numbers), path, options.missing, line_numbers),
+        labels=Tags(labels) if has_classes and with_labels else None,
+        notes=[f"{place}: the time stamps are unevenly spaced; only their order is used." for place in uneven[:1]],
+    )

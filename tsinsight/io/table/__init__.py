@@ -1,1 +1,1 @@
-"""Delimited text."""
+"""Tables: text, sheets and frames. `guess` decides on a `Layout`; `wide` and `long` follow it."""

@@ -1,174 +1,141 @@
-"""Delimited text becomes rows of cells: separators, quotes, blank rows and decimal commas."""
+"""Delimited text becomes rows of cells, and those become numbers."""
 
 import csv
-import math
 import re
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
 from tsinsight.data.series import Floats
+from tsinsight.io.sources import Block
+from tsinsight.io.table.grid import Grid
+from tsinsight.io.table.layout import LONG_ADVICE, Layout
 from tsinsight.io.text import shown
-from tsinsight.io.values import parse_rows, to_number
-from tsinsight.support.notes import warn
+from tsinsight.io.values import is_number, parse_rows
 
 # Rows stay single strings, which takes a fifth of the memory of a string per cell. No line holds a NUL.
-_JOINT = "\0"
-_SAMPLE_ROWS, _SAMPLE_CELLS = 25, 2000
-_QUOTED = re.compile(r'"[^"]*"')
-_BLANK = re.compile(r"[\s,;]*")
-_CODE_FENCE = re.compile(r"```\w*\s*")
-_EXCEL_HINT = re.compile(r'"?sep=(.)"?', re.IGNORECASE)
-_CELL_WITH_COMMA = re.compile(r"(?<![^\0])[^\0,]*,[^\0]*")
-_CELL_WITH_POINT = re.compile(r"(?<![^\0])[^\0.]*\.[^\0]*")
-_MAYBE_THOUSANDS = re.compile(r"\s*[+-]?[1-9]\d{0,2}[.,]\d{3}\s*")
-
-
-def cell_value(cell: str) -> float | None:
-    """As `to_number`, with either decimal mark. For telling numbers from text, not for reading values."""
-    return to_number(cell.replace(",", "."))
-
-
-def is_text(cell: str) -> bool:
-    return cell_value(cell) is None
-
-
-def is_number(cell: str) -> bool:
-    value = cell_value(cell)
-    return value is not None and not math.isnan(value)
-
-
-def is_fraction(cell: str) -> bool:
-    value = cell_value(cell)
-    return value is not None and math.isfinite(value) and not value.is_integer()
+JOINT = "\0"
+NO_ROW = re.compile(r"[\s,;]*|```\w*\s*")
+_FEW_SKIPPED = 8
+_THOUSANDS = {
+    decimal: re.compile(rf"(?<![^\0])\s*[+-]?[1-9]\d{{0,2}}(\{other}\d{{3}})+(\{decimal}\d*)?\s*(?![^\0])")
+    for decimal, other in (".,", ",.")
+}
 
 
 @dataclass(frozen=True, eq=False)
-class TextRows:
+class TextRows(Grid):
     """The rows of a file that are not blank, each without its trailing empty cells."""
 
     path: Path
     rows: list[str]
-    line_numbers: list[int]
-    widths: list[int]
-    delimiter: str | None  # None is any run of white space
+    line_numbers: Sequence[int]
+    delimiter: str  # a space is any run of white space
+    names: list[str] | None = None
+    declared_text: frozenset[int] | None = None
 
-    def __len__(self) -> int:
-        return len(self.rows)
+    @cached_property
+    def widths(self) -> list[int]:
+        return [row.count(JOINT) + 1 for row in self.rows]
+
+    @property
+    def width(self) -> int:
+        return len(self.names) if self.names else max(self.widths)
 
     def place(self, row: int) -> str:
         return f"{self.path}, line {self.line_numbers[row]}"
 
-    def below(self, count: int) -> "TextRows":
-        return TextRows(self.path, self.rows[count:], self.line_numbers[count:], self.widths[count:], self.delimiter)
+    def below(self, count: int, names: list[str] | None = None) -> "TextRows":
+        return replace(self, rows=self.rows[count:], line_numbers=self.line_numbers[count:], names=names)
 
     def cells(self, row: int) -> list[str]:
-        return [cell.strip() for cell in self.rows[row].split(_JOINT)]
-
-    def sample(self) -> list[list[str]]:
-        """The cells of some rows, spread evenly and ending with the last."""
-        if not self.rows:
-            return []
-        count = max(3, min(_SAMPLE_ROWS, _SAMPLE_CELLS // self.widths[-1]))
-        return [self.cells(row) for row in range(len(self) - 1, -1, -math.ceil(len(self) / count))]
+        return [cell.strip() for cell in self.rows[row].split(JOINT)]
 
     def column(self, position: int) -> list[str]:
-        """One cell per row, empty where the row is too short. A negative position counts from each row's end."""
         if position == 0:  # the usual case, without copying the rest of each row
-            return [(row[:end] if (end := row.find(_JOINT)) >= 0 else row).strip() for row in self.rows]
+            return [(row[:end] if (end := row.find(JOINT)) >= 0 else row).strip() for row in self.rows]
         if position < 0:
-            pieces = (row.rsplit(_JOINT, -position) for row in self.rows)
+            pieces = (row.rsplit(JOINT, -position) for row in self.rows)
             return [cells[position].strip() if len(cells) >= -position else "" for cells in pieces]
-        pieces = (row.split(_JOINT, position + 1) for row in self.rows)
+        pieces = (row.split(JOINT, position + 1) for row in self.rows)
         return [cells[position].strip() if len(cells) > position else "" for cells in pieces]
 
-    def numbers(self, skipped: Collection[int]) -> Floats:
-        """Every column but the `skipped` ones, as a (rows, widest) array padded with NaN."""
-        cuts = {
-            width: sorted({p % width for p in skipped if -width <= p < width}, reverse=True)
-            for width in set(self.widths)
-        }
-        rows = [_without(row, width, cuts[width]) for row, width in zip(self.rows, self.widths, strict=True)]
-        widths = [max(1, width - len(cuts[width])) for width in self.widths]
-        return parse_rows(self._with_decimal_points(rows), _JOINT, self.place, widths)
+    def require_width(self, width: int) -> None:
+        if max(self.widths) > width:
+            row = next(row for row, own in enumerate(self.widths) if own > width)
+            line, model = self.line_numbers[row], "the header names" if self.names else "the rows above have"
+            raise ValueError(
+                f"{self.place(row)}: this row has {self.widths[row]} cells, but {model} {width} columns. Give the "
+                f"--delimiter, or pass over a title or this row with --skip-rows COUNT or {line}..{line}."
+            )
 
-    def _with_decimal_points(self, rows: list[str]) -> list[str]:
-        def cells_with(mark: str) -> Iterator[tuple[int, str]]:
-            pattern = _CELL_WITH_COMMA if mark == "," else _CELL_WITH_POINT
+    def value_rows(self, layout: Layout) -> list[str]:
+        """The rows, with only the cells that hold the layout's values."""
+        values, width = layout.values, max(self.width, max(layout.values) + 1)
+        from_end = {layout.label} if layout.label is not None and layout.label < 0 else set()
+        skipped = set(range(width)).difference(values, (position % width for position in from_end)) | from_end
+        if len(skipped) > _FEW_SKIPPED or list(values) != sorted(values):
+            return [_picked(row.split(JOINT), values, from_end) for row in self.rows]
+        cuts = {own: sorted({p % own for p in skipped if -own <= p < own}, reverse=True) for own in set(self.widths)}
+        return [_without(row, own, cuts[own]) for row, own in zip(self.rows, self.widths, strict=True)]
+
+    def numbers(self, layout: Layout) -> Floats:
+        rows = self.value_rows(layout)
+        if layout.has_thousands:
+            other = "," if layout.decimal == "." else "."
+            rows = [_THOUSANDS[layout.decimal].sub(lambda cell: cell[0].replace(other, ""), row) for row in rows]
+        if layout.decimal == ",":
             for index, row in enumerate(rows):
-                if mark in row:
-                    yield from ((index, match[0]) for match in pattern.finditer(row))
+                if "." in row and (cell := next(filter(is_number, re.findall(r"[^\0]*\.[^\0]*", row)), None)):
+                    raise ValueError(f"{self.place(index)}: {shown(cell)} has a point, but the --decimal mark is ','.")
+            rows = [row.replace(",", ".") for row in rows]
+        advice = "--columns chooses the columns of values, and --delimiter and --decimal say how they are written. "
+        return parse_rows(rows, JOINT, self.place, advice if layout.is_long else f"{advice}{LONG_ADVICE} ")
 
-        def may_group_thousands(mark: str) -> bool:
-            return all(_MAYBE_THOUSANDS.fullmatch(cell) for _, cell in cells_with(mark))
 
-        comma, point = next(cells_with(","), None), next(cells_with("."), None)
-        if comma is None:
-            if point and self.delimiter == ";" and may_group_thousands("."):
-                warn(f"{self.place(point[0])}: the point in {point[1]} is read as a decimal.")
-            return rows
-        if is_text(comma[1]):
-            return rows  # the parser names the cell
-        if point:
-            raise ValueError(
-                f"{self.place(comma[0])}: {shown(comma[1])} has a comma, but {shown(point[1])} on line "
-                f"{self.line_numbers[point[0]]} has a point. Use one decimal mark, and no thousands separators."
-            )
-        if self.delimiter != ";" and may_group_thousands(","):
-            raise ValueError(
-                f"{self.place(comma[0])}: the comma in {shown(comma[1])} may mark decimals or thousands. "
-                "Save the numbers with a decimal point, and without thousands separators."
-            )
-        return [row.replace(",", ".") for row in rows]
+def _picked(cells: list[str], positions: Sequence[int], blanked: set[int]) -> str:
+    for position in blanked:
+        cells[max(position, -len(cells))] = ""
+    return JOINT.join([cells[position] if position < len(cells) else "" for position in positions])
 
 
 def _without(row: str, width: int, descending_positions: list[int]) -> str:
     """The row less some cells. It is split only as far as the skipped cells lie from its nearer end."""
     for position in descending_positions:
         if position < width / 2:
-            pieces = row.split(_JOINT, position + 1)
+            pieces = row.split(JOINT, position + 1)
             del pieces[position]
         else:
-            pieces = row.rsplit(_JOINT, width - position)
+            pieces = row.rsplit(JOINT, width - position)
             del pieces[position - width]
-        row = _JOINT.join(pieces)
+        row = JOINT.join(pieces)
         width -= 1
     return row
 
 
-def _detect_delimiter(lines: list[str]) -> str | None:
-    """The first of tab, semicolon and comma that half of the last lines hold; titles are at the top."""
-    filled = [line for line in lines if not _BLANK.fullmatch(line) and not _CODE_FENCE.fullmatch(line)]
-    sample = [_QUOTED.sub("x", line).strip() for line in filled[-_SAMPLE_ROWS:]]
-    for delimiter in "\t;,":
-        if 2 * sum(delimiter in line for line in sample) >= len(sample):
-            return delimiter
-    return next((delimiter for delimiter in "\t;," if delimiter in sample[-1]), None)
-
-
-def split_table(lines: list[str], path: Path, delimiter: str | None = None) -> TextRows:
-    first_line = 1
-    if hint := _EXCEL_HINT.match(lines[0]):
-        delimiter, lines, first_line = hint[1], lines[1:], 2
-    delimiter = delimiter or _detect_delimiter(lines)
+def split_rows(block: Block, path: Path, delimiter: str) -> TextRows:
     rows, line_numbers = [], []
-    numbered = enumerate(lines, first_line)
+    numbered = enumerate(block.text.split("\n"), block.first_line)
     for number, line in numbered:
+        if NO_ROW.fullmatch(line):
+            continue
+        if delimiter != ";":
+            line = line.removesuffix(";")  # some loggers end each record so
         if '"' in line:
             # A quoted cell may run on over the next lines, which the csv module then takes from `numbered`.
             record = chain([line.strip(" ") + "\n"], (following + "\n" for _, following in numbered))
             try:
-                cells = next(csv.reader(record, delimiter=delimiter or " ", skipinitialspace=True, strict=True))
+                row = JOINT.join(next(csv.reader(record, delimiter=delimiter, skipinitialspace=True, strict=True)))
             except (csv.Error, ValueError) as error:
-                raise ValueError(f"{path}, line {number}: a quote is misplaced or never closed ({error}).") from None
-            row = _JOINT.join(cells)
+                raise ValueError(
+                    f"{path}, line {number}: a quote is misplaced or never closed ({error}). "
+                    f"Give the --delimiter, or pass over the line with --skip-rows {number}..{number}."
+                ) from None
         else:
-            row = line.replace(delimiter, _JOINT) if delimiter else _JOINT.join(line.split())
-        row = row.rstrip(_JOINT + " \t\xa0")
-        if row and not _BLANK.fullmatch(line) and not _CODE_FENCE.fullmatch(line):
+            row = JOINT.join(line.split()) if delimiter == " " else line.replace(delimiter, JOINT)
+        if row := row.rstrip(JOINT + " \t\xa0"):
             rows.append(row)
             line_numbers.append(number)
-    if not rows:
-        raise ValueError(f"{path} is empty.")
-    return TextRows(path, rows, line_numbers, [row.count(_JOINT) + 1 for row in rows], delimiter)
+    return TextRows(path, rows, line_numbers, delimiter)

@@ -1,42 +1,27 @@
 """Tells a table's titles and header from its first series."""
 
+import math
 from collections import Counter
-from dataclasses import dataclass
-from itertools import pairwise
-
-import numpy as np
 
 from tsinsight.data.column_names import is_label_name
-from tsinsight.io.table.rows import TextRows, cell_value, is_fraction, is_number, is_text
+from tsinsight.io.options import ReadOptions
+from tsinsight.io.table.grid import Grid
+from tsinsight.io.table.layout import is_evenly_spaced, is_monotonic
+from tsinsight.io.table.rows import TextRows
 from tsinsight.io.text import format_of, shown, without_gz
+from tsinsight.io.values import cell_value, is_fraction, is_number, is_text
 
 _MAX_TITLE_ROWS = 30
 _OPTIONS = "Say which: --header or --no-header (header=True or False)."
 
 
-@dataclass(frozen=True, eq=False)
-class Headed:
-    names: list[str] | None
-    body: TextRows
-    notes: list[str]
-
-
-def is_archive_file(table: TextRows) -> bool:
+def is_archive_file(table: Grid) -> bool:
     """Named as in the UCR archive, whose rows are all series and whose first column is always the label."""
     return format_of(table.path) != ".csv" and without_gz(table.path).stem.endswith(("_TRAIN", "_TEST"))
 
 
 def _numbers_in(cells: list[str]) -> list[float]:
-    return [value for value in map(cell_value, cells) if value is not None and np.isfinite(value)]
-
-
-def is_monotonic(values: list[float]) -> bool:
-    return all(a < b for a, b in pairwise(values)) or all(a > b for a, b in pairwise(values))
-
-
-def is_evenly_spaced(values: list[float]) -> bool:
-    steps = [b - a for a, b in pairwise(values)]
-    return is_monotonic(values) and all(abs(step - steps[0]) <= 0.02 * abs(steps[0]) for step in steps)
+    return [value for value in map(cell_value, cells) if value is not None and math.isfinite(value)]
 
 
 def names_columns(table: TextRows, row: int, numeric: set[int]) -> bool:
@@ -98,58 +83,43 @@ def _may_be_an_axis(table: TextRows, sample: list[list[str]]) -> bool:
         only_whole = not any(map(is_fraction, cells)) and any(any(map(is_fraction, row)) for row in sample)
         if only_whole or len(firsts) >= 3:
             return True
-    is_apart = min(values) > 10 * max((abs(value) for row in others for value in row), default=np.inf)
+    is_apart = min(values) > 10 * max((abs(value) for row in others for value in row), default=math.inf)
     return 2 * sum(map(is_monotonic, others)) < len(others) and (is_apart or len(values) >= 6)
 
 
-def _is_header(table: TextRows, numeric: set[int], sample: list[list[str]], notes: list[str]) -> bool:
+def _is_header(table: TextRows, numeric: set[int], notes: list[str]) -> bool:
     if names_columns(table, 0, numeric):
         return True
-    cells = table.cells(0)
-    start = shown(", ".join(cells[:5]))
+    cells, sample = table.cells(0), table.below(1).sample()
+    start = f"{table.place(0)}: {shown(', '.join(cells[:5]))}"
     if len(cells) >= 3 and sample and cells == [str(position) for position in range(len(cells))]:
-        if len(cells) >= 5 and any(is_fraction(cell) for row in sample for cell in row):
-            notes.append(f"{table.place(0)}: {start}... is read as a header; if it is a series, use --no-header.")
-            return True
-        raise ValueError(f"{table.place(0)}: {start} may be column numbers, as pandas writes, or a series. {_OPTIONS}")
-    if is_archive_file(table):
-        return False
-    if _may_be_an_axis(table, sample):
-        raise ValueError(f"{table.place(0)}: {start} may be a header, such as times, or a series. {_OPTIONS}")
+        if len(cells) < 5 or not any(is_fraction(cell) for row in sample for cell in row):
+            raise ValueError(f"{start} may be column numbers, as pandas writes, or a series. {_OPTIONS}")
+        notes.append(f"{start}... is read as a header; if it is a series, use --no-header.")
+        return True
+    if not is_archive_file(table) and _may_be_an_axis(table, sample):
+        raise ValueError(f"{start} may be a header, such as times, or a series. {_OPTIONS}")
     is_stub = len(cells) == 2 and len(table) > 3 and is_text(cells[0]) and cells[0] not in table.below(1).column(0)
-    if is_stub and len(widths := set(table.below(2).widths)) == 1 and min(widths) > 3:
+    if is_stub and not is_archive_file(table) and min(table.widths[2:]) == max(table.widths[2:]) > 3:
         raise ValueError(
-            f"{table.place(0)}: {start} looks like a remark above the table. "
-            "Delete it or, if it is a series, use --no-header (header=False)."
+            f"{start} may be a remark or a series. Use --skip-rows {table.line_numbers[0]} or --no-header."
         )
     return False
 
 
-def split_header(table: TextRows, header: bool | None) -> Headed:
-    """Separate the column names, if there are any, from the rows of data. `header` None means detect."""
-    lower_half = table.below(max(1, len(table) // 2)).sample()
-    numeric = _numeric_columns(lower_half) or set(range(1, len(table.cells(0))))
-    notes: list[str] = []
-    titles = _count_titles(table, numeric)
-    title_place, table = table.place(0), table.below(titles)
-    if header is None:
-        header = _is_header(table, numeric, table.below(1).sample(), notes)
-    if not header:
+def guess_header(table: TextRows, options: ReadOptions, notes: list[str]) -> TextRows:
+    """The rows of data, with the names of their columns if there are any."""
+    numeric = _numeric_columns(table.below(max(1, len(table) // 2)).sample()) or set(range(1, table.widths[0]))
+    titles = _count_titles(table, numeric) if options.skip_rows is None else 0
+    top, table = table.place(0), table.below(titles)
+    if not (_is_header(table, numeric, notes) if options.header is None else options.header):
         if titles:
-            notes.append(f"{title_place}: {titles} line(s) of text above the series are skipped as a title.")
-        return Headed(None, table, notes)
-
-    names, body = table.cells(0), table.below(1)
-    if not body.rows:
-        raise ValueError(f"{table.place(0)}: there are no rows of data below this header.")
-    second = [cell for position, cell in enumerate(body.cells(0)) if position in numeric]
+            notes.append(f"{top}: {titles} line(s) of text above the series are skipped as a title (--skip-rows).")
+        return table
+    body = table.below(1, table.cells(0))
+    if not body:
+        raise ValueError(f"{table.place(0)}: there are no rows of data below this header. If it is none: --no-header.")
+    second, line = [cell for position, cell in enumerate(body.cells(0)) if position in numeric], body.line_numbers[0]
     if len(body) > 1 and sum(map(is_text, second)) > max(1, sum(map(is_number, second))):
-        raise ValueError(f"{body.place(0)}: this looks like a second header row, such as units. Keep only one.")
-    for row, width in enumerate(body.widths):
-        if width > len(names):
-            raise ValueError(
-                f"{body.place(row)}: this row has {width} cells, but the header on line {table.line_numbers[0]} "
-                f"names {len(names)} columns. Look for a stray separator or an unquoted decimal comma; "
-                f"if line {table.line_numbers[0]} is a title, delete it."
-            )
-    return Headed(names, body, notes)
+        raise ValueError(f"{body.place(0)}: this looks like a second header row. Use --skip-rows {line}..{line}.")
+    return body

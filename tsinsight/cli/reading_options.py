@@ -1,0 +1,83 @@
+"""The options that say how DATA is read. They are declared once, and `reads` gives them to a command."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from tsinsight.io.options import ReadOptions
+
+
+def _column(text: str) -> str | None:
+    return None if text.lower() == "none" else text
+
+
+def _from_flags(
+    label_column: Annotated[str, Option(help="The labels' column: a name, a position from 0, auto or none.")] = "auto",
+    labels: Annotated[Path | None, Option(help="A file of labels: one a line, or an .npy array.")] = None,
+    columns: Annotated[
+        list[str] | None, Option(help="The steps or the channels, joined by commas; FIRST..LAST is a range.")
+    ] = None,
+    series_column: Annotated[
+        str, Option(help="With a time step a row: the column(s) that tell the series apart, auto or none.")
+    ] = "auto",
+    time_column: Annotated[
+        str, Option(help="With a time step a row: the column of numbers or dates, auto or none.")
+    ] = "auto",
+    group_column: Annotated[
+        str | None, Option(help="The column of subjects, or of other groups that cross-validation keeps whole.")
+    ] = None,
+    cut: Annotated[int | None, Option(min=1, help="Cut recordings into windows of this many steps.")] = None,
+    hop: Annotated[int | None, Option(min=1, help="Steps from one window to the next.  [default: --cut]")] = None,
+    missing: Annotated[str, Option(help="Gaps inside a series: error, or interpolate.")] = "error",
+    header: Annotated[
+        bool | None,
+        Option(
+            "--header/--no-header", help="Whether a table has a header row. Detected by default.", show_default=False
+        ),
+    ] = None,
+    skip_rows: Annotated[
+        str | None, Option(help="Lines to pass over: a count from the top, or lines such as 2..2 or 90..")
+    ] = None,
+    delimiter: Annotated[str | None, Option(help="One character, tab or space. Detected by default.")] = None,
+    decimal: Annotated[str | None, Option(help="The decimal mark, a point or a comma. Detected by default.")] = None,
+    encoding: Annotated[str | None, Option(help="Of text, such as cp1252.  [default: utf-8]")] = None,
+) -> ReadOptions:
+    return ReadOptions(
+        label_column=_column(label_column),
+        labels=labels,
+        columns=",".join(columns) if columns else None,
+        series_column=_column(series_column),
+        time_column=_column(time_column),
+        group_column=group_column and _column(group_column),
+        cut=cut,
+        hop=hop,
+        missing=missing,
+        header=header,
+        skip_rows=skip_rows,
+        delimiter=delimiter,
+        decimal=decimal,
+        encoding=encoding,
+    )
+
+
+def reads(*, without: tuple[str, ...] = ()) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command these flags, less those `without`, in place of its parameter `reading: ReadOptions`."""
+    flags = {name: flag for name, flag in inspect.signature(_from_flags).parameters.items() if name not in without}
+
+    def attach(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def with_flags(**given: object) -> None:
+            reading = _from_flags(**{name: given.pop(name) for name in flags})  # type: ignore[arg-type]
+            command(**given, reading=reading)
+
+        own = [parameter for name, parameter in inspect.signature(command).parameters.items() if name != "reading"]
+        parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (*own, *flags.values())]
+        vars(with_flags)["__signature__"] = inspect.Signature(parameters)
+        with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return with_flags
+
+    return attach

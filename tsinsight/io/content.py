@@ -1,0 +1,123 @@
+"""Recordings become the arrays that users get: padded as they are, or cut into windows."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from tsinsight.data.series import Floats, Indices, to_user_layout
+from tsinsight.io.labels import LabelArray, parse_labels
+from tsinsight.io.recordings import Recordings
+from tsinsight.io.text import list_names
+from tsinsight.support.limits import TooLargeError, require_length, require_memory
+from tsinsight.support.notes import warn
+
+_STRETCHES = 5  # the groups that are made of a class's only stretch, so that cross-validation has folds
+
+
+def _count(number: int, one: str, many: str) -> str:
+    return f"{number:,} {one if number == 1 else many}"
+
+
+@dataclass(frozen=True, eq=False)
+class Content:
+    """One split of a dataset."""
+
+    X: Floats
+    y: LabelArray | None
+    groups: LabelArray | None = None
+    channel_names: list[str] | None = None
+    label_source: str = ""
+    group_source: str = ""
+    has_own_groups: bool = True  # False for those that were made for overlapping windows
+
+    def describe(self) -> str:
+        """Such as "140 series of up to 2,618 steps, 6 channels (ax..wz), 7 classes from 'exercise'"."""
+        count, longest, channels = np.atleast_3d(self.X).shape
+        bound = "up to " if np.isnan(self.X[:, -1]).any() else ""
+        parts = [
+            f"{count:,} series of {bound}{_count(longest, 'step', 'steps')}",
+            _count(channels, "channel", "channels"),
+        ]
+        if names := self.channel_names:
+            parts[-1] += f" ({', '.join(names)})" if len(names) <= 3 else f" ({names[0]}..{names[-1]})"
+        if self.y is None:
+            parts.append("no labels")
+        for tags, one, many, source in (
+            (self.y, "class", "classes", self.label_source),
+            (self.groups, "group", "groups", self.group_source),
+        ):
+            if tags is not None:
+                parts.append(_count(len(set(tags.tolist())), one, many) + (f" from {source}" if source else ""))
+        return ", ".join(parts)
+
+
+def _padded(recordings: Recordings, name: object) -> Floats:
+    count, longest, channels = len(recordings), int(recordings.lengths.max()), recordings.steps.shape[1]
+    is_ragged = count * longest != len(recordings.steps)
+    try:
+        require_length(longest)
+        require_memory(8 * count * longest * channels * is_ragged, "Padding every series to the longest")
+    except TooLargeError as error:
+        raise TooLargeError(f"{name}: {error} --cut LENGTH cuts recordings into windows.") from None
+    if not is_ragged:
+        return np.ascontiguousarray(recordings.steps).reshape(count, longest, channels)
+    padded, start = np.full((count, longest, channels), np.nan), 0
+    for row, length in enumerate(recordings.lengths.tolist()):
+        padded[row, :length] = recordings.steps[start : start + length]
+        start += length
+    return padded
+
+
+def _count_windows(recordings: Recordings, cut: int, hop: int, name: object) -> Indices:
+    lengths = recordings.lengths
+    require_length(cut)
+    counts = np.maximum(0, (lengths - cut) // hop + 1)
+    if not counts.any():
+        raise ValueError(
+            f"{name}: --cut {cut} is longer than every stretch of one recording and one label; the longest has "
+            f"{lengths.max():,} steps. Lower --cut, or check --series-column and --label-column."
+        )
+    size = 8 * int(counts.sum()) * (cut * recordings.steps.shape[1] + 6)
+    require_memory(size, f"Cutting {name} into {counts.sum():,} windows", "A larger --hop gives fewer.")
+    if not counts.all():
+        texts = recordings.labels.texts if recordings.labels else []
+        lost = sorted(set(texts) - {text for text, count in zip(texts, counts, strict=False) if count})
+        warn(
+            f"{name}: {np.sum(counts == 0):,} of {len(counts):,} stretches are shorter than --cut {cut}, and give no "
+            f"window.{f' None is left of {list_names(lost)}.' if lost else ''}"
+        )
+    return counts
+
+
+def _overlap_groups(recordings: Recordings, counts: Indices, owners: Indices, places: Indices) -> tuple[Indices, str]:
+    """Windows that overlap go by their recording. One that alone holds some class goes by its stretches instead."""
+    numbers = recordings.recording_numbers()
+    texts = recordings.labels.texts if recordings.labels else [""] * len(recordings)
+    used = [(text, number) for text, number, count in zip(texts, numbers.tolist(), counts, strict=True) if count]
+    recordings_of, stretches_of = Counter(text for text, _ in set(used)), Counter(text for text, _ in used)
+    is_parted = np.isin(numbers, [number for text, number in used if recordings_of[text] == 1])[owners]
+    is_sliced = np.array([stretches_of[text] == 1 for text in texts])[owners]
+    slices = places * _STRETCHES // counts[owners] * is_sliced
+    is_new = (np.diff(numbers[owners]) != 0) | (is_parted[1:] & ((np.diff(owners) != 0) | (np.diff(slices) != 0)))
+    return np.cumsum([0, *is_new]), "stretches of the recordings" if is_parted.any() else "the recordings"
+
+
+def to_content(recordings: Recordings, name: object, cut: int | None, hop: int | None) -> Content:
+    labels, groups = (parse_labels(tags.texts) if tags else None for tags in (recordings.labels, recordings.groups))
+    label_source, group_source = (tags.source if tags else "" for tags in (recordings.labels, recordings.groups))
+    names = recordings.channel_names
+    if cut is None:
+        return Content(to_user_layout(_padded(recordings, name)), labels, groups, names, label_source, group_source)
+
+    hop = min(hop or cut, len(recordings.steps))
+    counts = _count_windows(recordings, cut, hop, name)
+    owners = np.repeat(np.arange(len(counts)), counts)
+    places = np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]
+    starts = (np.cumsum(recordings.lengths) - recordings.lengths)[owners] + hop * places
+    windows = np.ascontiguousarray(sliding_window_view(recordings.steps, cut, axis=0).transpose(0, 2, 1)[starts])
+    labels, groups = (None if tags is None else tags[owners] for tags in (labels, groups))
+    if groups is None and hop < cut:
+        groups, group_source = _overlap_groups(recordings, counts, owners, places)
+    return Content(to_user_layout(windows), labels, groups, names, label_source, group_source, bool(recordings.groups))

@@ -1,0 +1,55 @@
+"""What the guesses and the readers need of a table, whether it came as text or as a DataFrame."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+
+from tsinsight.data.series import Floats
+from tsinsight.io.table.layout import Layout
+from tsinsight.io.text import shown
+
+_SAMPLE_ROWS, _SAMPLE_CELLS = 25, 2000
+
+
+class Grid(ABC):
+    path: Path
+    names: list[str] | None
+    line_numbers: Sequence[int]
+    declared_text: frozenset[int] | None = None  # in a format that states the type of each column
+
+    def __len__(self) -> int:
+        return len(self.line_numbers)
+
+    @property
+    @abstractmethod
+    def width(self) -> int: ...
+
+    @abstractmethod
+    def place(self, row: int) -> str: ...
+
+    @abstractmethod
+    def cells(self, row: int) -> list[str]: ...
+
+    @abstractmethod
+    def column(self, position: int) -> list[str]:
+        """One cell per row, empty where the row is too short. A negative position counts from each row's end."""
+
+    @abstractmethod
+    def numbers(self, layout: Layout) -> Floats:
+        """The layout's values as a (rows, columns) array. Short rows are padded with NaN."""
+
+    def sample(self) -> list[list[str]]:
+        """The cells of some rows, spread evenly and ending with the last."""
+        if not len(self):
+            return []
+        count = max(3, min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(self.cells(-1))))
+        return [self.cells(row) for row in range(len(self) - 1, -1, -math.ceil(len(self) / count))]
+
+    def title(self, position: int) -> str:
+        if self.names and self.names[position]:
+            return f"column {shown(self.names[position])}"
+        return {0: "the first column", -1: "the last column"}.get(position, f"column {position}")
+
+    def short_title(self, position: int) -> str:
+        return shown(self.names[position]) if self.names and self.names[position] else self.title(position)
