@@ -12,14 +12,14 @@ from tsinsight.engine.vectors import Vector
 Emitter = Callable[[object, ir.IRBuilder, Signature, Sequence[ir.Value]], ir.Value]
 
 
-def _llvm_function(name: str) -> Emitter:
+def _llvm_function(name: str, *assumptions: str) -> Emitter:
     def emit(context: object, builder: ir.IRBuilder, signature: Signature, args: Sequence[ir.Value]) -> ir.Value:
         vector = args[0].type
         full_name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}"
         function = cgutils.get_or_insert_function(
             builder.module, ir.FunctionType(vector, [vector] * len(args)), full_name
         )
-        return builder.call(function, args)
+        return builder.call(function, args, fastmath=assumptions)
 
     return emit
 
@@ -48,3 +48,15 @@ def root(_: object, a: Vector) -> tuple[Signature, Emitter]:
 @intrinsic
 def magnitude(_: object, a: Vector) -> tuple[Signature, Emitter]:
     return a(a), _llvm_function("fabs")
+
+
+# Unlike `smaller` and `larger`, these know no NaN. LLVM would turn storing one of those in place into a masked store,
+# which makes sorting five times as slow on AMD.
+@intrinsic
+def least(_: object, a: Vector, b: Vector) -> tuple[Signature, Emitter]:
+    return a(a, a), _llvm_function("minnum", "nnan", "nsz")
+
+
+@intrinsic
+def greatest(_: object, a: Vector, b: Vector) -> tuple[Signature, Emitter]:
+    return a(a, a), _llvm_function("maxnum", "nnan", "nsz")

@@ -3,9 +3,9 @@
 import numpy as np
 
 from tsinsight.engine.compiling import inlined, subroutine
-from tsinsight.engine.parts.arithmetic import magnitude, over, root, times, times_plus
+from tsinsight.engine.parts.arithmetic import greatest, least, magnitude, over, root, times, times_plus
 from tsinsight.engine.parts.views import Singles
-from tsinsight.engine.vectors import Vector, larger, load, smaller, splat, splat_at, store
+from tsinsight.engine.vectors import Vector, load, splat, splat_at, store
 
 POINTS = 9  # in a piece, and in a window; they lie a view's `width` apart
 FEATURES_PER_PIECE = 4
@@ -70,15 +70,15 @@ def _slide(windows: Singles, count: int, templates: Singles, piece: int, feature
         product = times(load(windows, row), splat_at(templates, at))
         for term in range(1, _TERMS):
             product = times_plus(load(windows, row + term), splat_at(templates, at + term), product)
-        strongest = larger(strongest, product)
-        correlation = larger(times(product, load(windows, row + _INVERSE_NORM)), zero)
-        best = larger(best, correlation)
+        strongest = greatest(strongest, product)
+        correlation = greatest(times(product, load(windows, row + _INVERSE_NORM)), zero)
+        best = greatest(best, correlation)
         square = times(correlation, correlation)
         often = times_plus(square, square, often)
         # The squared distance, less the piece's own energy.
         gap = load(windows, row + _MEAN) - mean
         apart = times_plus(product, minus_twice_norm, load(windows, row + _ENERGY))
-        nearest = smaller(nearest, times_plus(times(gap, gap), points, apart))
+        nearest = least(nearest, times_plus(times(gap, gap), points, apart))
     store(features, out, best)
     store(features, out + 1, often)
     store(features, out + 2, nearest)
@@ -115,7 +115,7 @@ def match_pieces(
 
     for piece in range(first, stop):
         out, norm = piece * FEATURES_PER_PIECE, splat_at(templates, piece * _TEMPLATE_SIZE + _NORM)
-        store(features, out, root(larger(one - load(features, out), zero)))
-        store(features, out + 1, root(smaller(times(load(features, out + 1), splat(view, 1 / total)), one)))
-        store(features, out + 2, _squash(root(larger(times_plus(norm, norm, load(features, out + 2)), zero)), view))
+        store(features, out, root(greatest(one - load(features, out), zero)))
+        store(features, out + 1, root(least(times(load(features, out + 1), splat(view, 1 / total)), one)))
+        store(features, out + 2, _squash(root(greatest(times_plus(norm, norm, load(features, out + 2)), zero)), view))
         store(features, out + 3, _squash(load(features, out + 3), view))

@@ -1,9 +1,9 @@
 """Sort stretches of a view, and say how close their quantiles come to the prototypes'."""
 
 from tsinsight.engine.compiling import inlined, subroutine
-from tsinsight.engine.parts.arithmetic import magnitude, over, times_plus
+from tsinsight.engine.parts.arithmetic import greatest, least, magnitude, over, times_plus
 from tsinsight.engine.parts.views import Singles, Table
-from tsinsight.engine.vectors import larger, load, smaller, splat, store
+from tsinsight.engine.vectors import load, splat, store
 
 START, STOP, RANK = 2, 3, 4  # columns of `Parts.quantiles`
 
@@ -18,11 +18,14 @@ def _sort(vectors: Singles, count: int) -> None:
     while run:
         offset, distance, merged = 0, run, top
         while True:
-            for start in range(offset, count - distance, 2 * run):
-                for low in range(start, min(start + run, count - distance)):
-                    a, b = load(vectors, low), load(vectors, low + distance)
-                    store(vectors, low, smaller(a, b))
-                    store(vectors, low + distance, larger(b, a))
+            low = offset
+            while low < count - distance:
+                a, b = load(vectors, low), load(vectors, low + distance)
+                store(vectors, low, least(a, b))
+                store(vectors, low + distance, greatest(a, b))
+                # Every other run is skipped. A loop for each run would cost more than its few comparisons.
+                low += 1
+                low += (low & run) ^ offset
             if merged == run:
                 break
             offset, distance, merged = run, merged - run, merged // 2
