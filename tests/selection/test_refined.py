@@ -5,6 +5,7 @@ from samples import bumps
 
 import tsinsight as ts
 from tsinsight.selection import refined
+from tsinsight.selection.wrong_labels import estimate_wrong_share
 
 
 @pytest.mark.parametrize(("channels", "ragged"), [(1, False), (1, True), (2, False), (2, True)])
@@ -67,3 +68,34 @@ def test_moved_series_come_in_the_callers_layout():
 def test_a_learned_window_passes_through():
     X, y = bumps(0)
     assert ts.Refined(ts.FastAward(), metric=ts.DTW(31)).fit(X, y).radius_ == ts.FastAward().fit(X, y).radius_ < 31
+
+
+def distinct_bumps(seed, count):
+    X, y = bumps(seed, count, noise=0.3)
+    return X + 0.3 * y[:, None], y
+
+
+def with_wrong_labels(y, share):
+    random = np.random.default_rng(0)
+    return np.where(random.random(len(y)) < share, (y + random.integers(1, 3, len(y))) % 3, y)
+
+
+@pytest.mark.parametrize("share", [0, 0.1, 0.2])
+def test_the_share_of_wrong_labels_is_estimated(share):
+    X, y = distinct_bumps(0, 600)
+    given = with_wrong_labels(y, share)
+    metric = ts.DTW(0)
+    estimate = estimate_wrong_share(metric.bind(metric.check(X), None), given)
+    assert estimate == pytest.approx((given != y).mean(), abs=0.05)
+
+
+def test_doubt_undoes_the_harm_of_wrong_labels(monkeypatch):
+    (X, y), test = distinct_bumps(0, 400), distinct_bumps(1, 600)
+
+    def accuracy(selector):
+        return ts.NeighborsClassifier(selector=selector).fit(X, with_wrong_labels(y, 0.2)).score(*test)
+
+    alone, doubting = accuracy(ts.MarginSelector()), accuracy(ts.Refined(ts.MarginSelector()))
+    monkeypatch.setattr(refined, "estimate_wrong_share", lambda *_: 0.0)
+    trusting = accuracy(ts.Refined(ts.MarginSelector()))
+    assert doubting > alone - 0.02 and doubting > trusting + 0.05

@@ -11,6 +11,7 @@ from tsinsight.engine.backends.cpu import CpuIndex
 from tsinsight.engine.paths import room_for_paths, sum_along_paths
 from tsinsight.selection.base import BaseSelector, Selector, check_selector, run_selector
 from tsinsight.selection.result import Selection
+from tsinsight.selection.wrong_labels import estimate_wrong_share
 from tsinsight.support import progress
 from tsinsight.support.arguments import check_count
 
@@ -21,6 +22,7 @@ _SOFTNESS = 0.03  # prototypes whose squares differ by about this share of (frie
 _LEAST_SHARE = 0.05  # a smaller share is not worth a warping path
 _WATCHED = 4  # the friends, and the enemies, that a series is measured against between searches
 _SEARCHES = (0.0, 0.12, 0.3, 0.55)  # how far through the epochs; closest together while the steps are longest
+_DOUBTED_SHARES = (0.02, 0.1)  # of wrong labels: doubt is 0 up to the first, and 1 from the second
 
 
 class Refined(BaseSelector):
@@ -28,6 +30,7 @@ class Refined(BaseSelector):
 
     **The prototypes are then no longer rows of the training set.** `fit_resample` returns the moved series,
     and `sample_indices_` the rows that they began as. Under `normalize=True` they are z-normalised.
+    If the neighbours' labels suggest that some are wrong, series that lie deep in another class pull less.
 
     Parameters
     ----------
@@ -75,6 +78,7 @@ def refine(
     index = _local_index(distances, series)
     velocity, unit = np.zeros(prototypes.values.shape), 0.0
     searches = {int(share * epochs) for share in _SEARCHES}
+    doubt = float(np.interp(estimate_wrong_share(distances, labels), _DOUBTED_SHARES, (0, 1))) if epochs else 0.0
     with progress.task("Refining", epochs) as advance:
         for epoch in range(epochs):
             if epoch in searches:
@@ -86,7 +90,7 @@ def refine(
                 if not len(apart):  # every series is a prototype already
                     break
                 unit = float(np.median(apart))
-            weights = _pulls((gaps / unit) ** 2).reshape(watched.shape)
+            weights = _pulls((gaps / unit) ** 2, doubt).reshape(watched.shape)
             rows, places = np.nonzero(weights)
             descent = sum_along_paths(prototypes, index, watched[rows, places], rows, weights[rows, places] / unit)
             # Each prototype moves equally far, however many series pull at it.
@@ -113,10 +117,12 @@ def _nearest_friends_and_enemies(
     return watched.reshape(len(labels), -1)
 
 
-def _pulls(squares: Floats) -> Floats:
+def _pulls(squares: Floats, doubt: float = 0.0) -> Floats:
     """How hard each series pulls (+) or pushes (-) its watched prototypes, (n, friend or enemy, watched).
 
-    It descends on log(1 + exp(-sharpness x margin)), where margin = (enemy - friend) / (enemy + friend).
+    It descends on log(1 + exp(-sharpness x margin)), where margin = (enemy - friend) / (enemy + friend). That
+    loss has no bound, so a mislabelled series would pull hardest. `doubt`, from 0 to 1, weighs each pull by how likely
+    the series' label looks, and softens the loss, so that the many series that are clearly right have more say.
     """
     nearest = squares.min(axis=2, keepdims=True)
     total = nearest.sum(axis=1, keepdims=True)
@@ -125,7 +131,8 @@ def _pulls(squares: Floats) -> Floats:
     shares = np.exp((nearest - squares) / (_SOFTNESS * total))
     shares /= shares.sum(axis=2, keepdims=True)
     friend, enemy = nearest[:, :1] / total, nearest[:, 1:] / total
-    slope = expit(_SHARPNESS * (friend - enemy)) / total
+    trust = expit(_SHARPNESS * (enemy - friend)) ** (2 * doubt)
+    slope = trust * expit(_SHARPNESS / (1 + 2 * doubt) * (friend - enemy)) / total
     pulls = np.zeros((len(usable), 2, _WATCHED))
     pulls[usable] = np.where(shares > _LEAST_SHARE, shares, 0.0) * slope * np.concatenate([enemy, -friend], axis=1)
     return pulls
