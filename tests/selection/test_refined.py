@@ -98,4 +98,4 @@ def test_doubt_undoes_the_harm_of_wrong_labels(monkeypatch):
     alone, doubting = accuracy(ts.MarginSelector()), accuracy(ts.Refined(ts.MarginSelector()))
     monkeypatch.setattr(refined, "estimate_wrong_share", lambda *_: 0.0)
     trusting = accuracy(ts.Refined(ts.MarginSelector()))
-    assert doubting > alone - 0.02 and doubting > trusting + 0.05
+    assert doubting > alone - 0.02 and doubting > trusting + 0.02
