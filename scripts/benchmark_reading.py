@@ -46,9 +46,9 @@ def measure(path: Path, reader: str) -> None:
     print(json.dumps([time.perf_counter() - start, (resident_bytes("VmHWM") - before) / size]))
 
 
-def best_of_two(path: Path, reader: str) -> list[float]:
+def best_of_three(path: Path, reader: str) -> list[float]:
     command = [sys.executable, __file__, str(path), "--measure", reader]
-    return min(json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout) for _ in range(2))
+    return min(json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout) for _ in range(3))
 
 
 def main() -> None:
@@ -65,7 +65,7 @@ def main() -> None:
     for case in arguments.cases.split(","):
         if not (path := arguments.folder / f"{case}-{arguments.rows}.csv").exists():
             write_case(path, case, arguments.rows)
-        (theirs, _), (ours, memory) = (best_of_two(path, reader) for reader in ("pandas", "tsinsight"))
+        (theirs, _), (ours, memory) = (best_of_three(path, reader) for reader in ("pandas", "tsinsight"))
         print(f"{case:<13} {theirs:4.2f} s  {ours:7.2f} s  {ours / theirs:5.2f}  {memory:.2f}", flush=True)
 
 

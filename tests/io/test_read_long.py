@@ -12,7 +12,7 @@ from numpy.testing import assert_array_equal
 
 import tsinsight as ts
 from tsinsight.io import sources
-from tsinsight.io.table import frame_rows, reading
+from tsinsight.io.table import blocks, reading
 from tsinsight.support import limits
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -31,6 +31,7 @@ def saved(request, tmp_path, monkeypatch):
     """Saves a frame or a text. Each test runs on the plain reader, and on pandas' with blocks of a few lines."""
     if request.param == "in blocks":
         monkeypatch.setattr(sources, "BLOCK_BYTES", 1200)
+        monkeypatch.setattr(sources, "_BLOCK_LINES", 1)
         monkeypatch.setattr(reading, "_LARGE_BLOCK", 0)
         monkeypatch.setattr(reading, "_FEWEST_HEAD_ROWS", 0)
 
@@ -131,10 +132,8 @@ def test_any_long_frame_equals_pandas_groupby(pairs):
 def test_large_blocks_are_parsed_by_pandas_to_the_last_bit(tmp_path, monkeypatch):
     values = np.random.default_rng(0).normal(size=(30, 100, 2)) * 10.0 ** np.arange(-15, 15)[:, None, None]
     ts.write_series(tmp_path / "a.csv", values, np.arange(30) % 2)
-    parse, parsed = frame_rows.parse_block, []
-    monkeypatch.setattr(frame_rows, "parse_block", lambda *given: parsed.append(parse(*given)) or parsed[-1])
+    monkeypatch.setattr(blocks, "split_rows", lambda *_: pytest.fail("pandas gave up"))
     assert ts.read_series(tmp_path / "a.csv")[0].tobytes() == values.tobytes()
-    assert parsed and None not in parsed
 
 
 def test_without_a_header_it_is_named_and_then_read(saved):

@@ -32,7 +32,7 @@ class Content:
     group_source: str = ""
     has_own_groups: bool = True  # False for those that were made for overlapping windows
 
-    def describe(self) -> str:
+    def __str__(self) -> str:
         """Such as "140 series of up to 2,618 steps, 6 channels (ax..wz), 7 classes from 'exercise'"."""
         count, longest, channels = np.atleast_3d(self.X).shape
         bound = "up to " if np.isnan(self.X[:, -1]).any() else ""

@@ -67,18 +67,19 @@ def _with_chosen_columns(recordings: Recordings, path: Path, options: ReadOption
 def _read_text(source: Source, options: ReadOptions, context: Context) -> Recordings:
     path, kind, blocks = source.path, format_of(source.path), text_blocks(source, options)
     first = next(blocks)
+    start = first.decoded().text
     is_open = options.delimiter is None and options.header is None
-    if kind == ".arff" or _ARFF_START.match(first.text):
+    if kind == ".arff" or _ARFF_START.match(start):
         options.refuse(["delimiter", "decimal"], path)
         return read_arff(joined(chain([first], blocks), path), path, options, context)
     if kind == ".ts":
         read = read_ts
-    elif is_open and plain.is_tslearn_text(first.text):
+    elif is_open and plain.is_tslearn_text(start):
         read = plain.read_tslearn_text
-    elif is_open and plain.is_block_text(first.text):
+    elif is_open and plain.is_block_text(start):
         read = plain.read_block_text
     else:
-        return read_text_table(first, blocks, path, options, context)
+        return read_text_table(first, blocks, source, options, context)
     names = ["label_column", "series_column", "time_column", "group_column", "delimiter", "decimal"]
     options.refuse(names, f"{path}, which has no columns")
     return _with_chosen_columns(read(joined(chain([first], blocks), path), path, options), path, options)

@@ -45,7 +45,7 @@ def parse_labels(texts: Sequence[str]) -> LabelArray:
         return np.array([numbers[text] for text in texts], dtype=np.int64)
     require_memory(4 * len(texts) * max(map(len, numbers)), "Holding labels this long")
     replacements = _unify_accents(numbers)
-    return np.array([replacements.get(text, text) for text in texts], dtype=str)
+    return np.array([replacements.get(text, text) for text in texts] if replacements else texts, dtype=str)
 
 
 def label_texts(labels: ArrayLike, name: str) -> list[str]:

@@ -68,7 +68,7 @@ def read_content(data: Data, options: ReadOptions, context: Context) -> Content:
         content = finish(train, name, options, context.channel_names, set())
     for note in notes + [f"{name} also has a test split, which load_dataset reads."] * len(test):
         warn(note)
-    LOG.info("Read %s: %s.", name, content.describe())
+    LOG.info("Read %s: %s.", name, content)
     return content
 
 

@@ -56,7 +56,7 @@ def read_split(
         own = for_test_split(options) if is_test else options
         content = finish(readers[is_test], name_of(data), own, context.channel_names, set())
     which = f"the {'test' if is_test else 'training'} split of " if len(readers) > 1 else ""
-    LOG.info("Read %s%s: %s.", which, name_of(data), content.describe())
+    LOG.info("Read %s%s: %s.", which, name_of(data), content)
     return location.name, content, _input_files(location, own)
 
 
@@ -92,7 +92,7 @@ def read_dataset(data: Data, data_dir: PathLike | None, options: ReadOptions) ->
             test = finish(read_test[0], f"the test split of {name}", for_test_split(options), train.channel_names, said)
             dataset = with_test_split(dataset, test, location.files[-1])
     tested = "" if dataset.X_test is None else f"; and {len(dataset.X_test):,} test series"
-    LOG.info("Read %s: %s%s.", name, train.describe(), tested)
+    LOG.info("Read %s: %s%s.", name, train, tested)
     return dataset
 
 

@@ -18,6 +18,7 @@ from tsinsight.io.options import AUTO, Context, ReadOptions
 from tsinsight.io.recordings import Recordings, from_padded
 from tsinsight.io.sources import Source
 from tsinsight.io.table.frame_rows import FrameRows, cell_text
+from tsinsight.io.table.grid import Blocks
 from tsinsight.io.table.guess.evidence import Evidence
 from tsinsight.io.table.layout import Layout, stated_layout
 from tsinsight.io.table.reading import HEAD_ROWS, follow_long, follow_wide, long_layout, read_rows
@@ -100,8 +101,8 @@ def read_frame(frame: pd.DataFrame, path: Path, options: ReadOptions, context: C
         return _read_nested(grid, nested, options)
     seen, layout = long_layout(grid.part(0, min(HEAD_ROWS, 25 + _HEAD_CELLS // grid.width)), options, context)
     if layout:
-        parts = (grid.part(start, start + _ROWS_AT_ONCE) for start in range(0, len(grid), _ROWS_AT_ONCE))
-        return follow_long(seen, parts, layout, options, context)
+        parts = (partial(grid.part, start, start + _ROWS_AT_ONCE) for start in range(0, len(grid), _ROWS_AT_ONCE))
+        return follow_long(seen, Blocks(parts, len(grid)), layout, options, context)
     if frame.columns.equals(pd.RangeIndex(grid.width)):  # an array, in which no column is singled out
         grid = replace(grid, declared_text=frozenset())
     return follow_wide(grid, options, replace(context, needs_labels=False))

@@ -2,8 +2,9 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from tsinsight.data.series import Floats
 from tsinsight.io.table.layout import Layout
@@ -53,3 +54,10 @@ class Grid(ABC):
 
     def short_title(self, position: int) -> str:
         return shown(self.names[position]) if self.names and self.names[position] else self.title(position)
+
+
+class Blocks(NamedTuple):
+    """A long table's rows in order, a block at a time. Any thread may call a maker."""
+
+    makers: Iterable[Callable[[], Grid]]
+    expected_rows: int = 0

@@ -1,7 +1,7 @@
 """Follows the layout of a long table, which has one time step a row."""
 
-from collections.abc import Iterable
-from itertools import pairwise
+from collections import deque
+from itertools import pairwise, starmap
 
 import numpy as np
 import pandas as pd
@@ -12,10 +12,12 @@ from tsinsight.data.series import Floats, Indices
 from tsinsight.io.options import ReadOptions
 from tsinsight.io.recordings import Recordings, Tags
 from tsinsight.io.table.frame_rows import FrameRows
-from tsinsight.io.table.grid import Grid
+from tsinsight.io.table.grid import Blocks, Grid
 from tsinsight.io.table.layout import Layout
 from tsinsight.io.table.log import Codes, Key, gather
+from tsinsight.io.table.streaming import map_in_order
 from tsinsight.io.text import natural_order, shown
+from tsinsight.support.tiles import split
 
 _UNEVEN = 0.2  # of the usual time step
 _GAP = 1.5  # times the usual time step
@@ -60,18 +62,18 @@ def _usual_step(times: Floats, begins: NDArray[np.bool_]) -> float:
 class _Reader:
     """Brings a log's rows into order, series by series. `begins` marks the first row of each."""
 
-    def __init__(self, head: Grid, grids: Iterable[Grid], layout: Layout, options: ReadOptions) -> None:
+    def __init__(self, head: Grid, blocks: Blocks, layout: Layout, options: ReadOptions) -> None:
         self.head, self.layout, self.options = head, layout, options
         self.unit = head.unit if isinstance(head, FrameRows) else "line"
         self.notes: list[str] = []
-        self.log = gather(grids, layout, self.notes)
+        self.log = gather(head, blocks, layout, self.notes)
         self.begins = np.zeros(0, bool)
 
     def place(self, row: int) -> str:
         return f"{self.head.path}, {self.unit} {self.log.line(row)}"
 
     def series_name(self, row: int) -> str:
-        ids = [self.log.keys[position].at(np.array([row]))[0] for position in self.layout.series]
+        ids = [key.texts[key.codes[row]] for key in map(self.log.keys.__getitem__, self.layout.series)]
         return f"series {shown(', '.join(ids))}" if ids else "the recording"
 
     def require_filled(self, position: int, what: str, option: str) -> None:
@@ -114,16 +116,23 @@ class _Reader:
 
     def sort(self, series: Codes) -> None:
         order = np.argsort(series, kind="stable").astype(np.min_scalar_type(len(series)))
-        series = series[order]
-        self.begins = _begins(series)
-        if self.log.times is not None:
-            # Whole series a few at a time: such sorts stay in the cache, and need little memory.
-            starts = np.flatnonzero(self.begins)
-            edges = starts[np.unique(starts // 2**14, return_index=True)[1]]
-            for start, stop in pairwise([*edges, len(order)]):
-                rows = order[start:stop]
-                by_time = np.argsort(self.log.times[rows])
-                order[start:stop] = rows[by_time[np.argsort(series[start:stop][by_time], kind="stable")]]
+        sizes = np.zeros(int(series.max()) + 1, np.intp)
+        for part in split(len(series), 8 * _ROWS_AT_ONCE):
+            sizes += np.bincount(series[part], minlength=len(sizes))
+        starts = np.cumsum(sizes) - sizes
+        self.begins[:] = False
+        self.begins[starts] = True
+        if (times := self.log.times) is not None:
+
+            def sort_by_time(part: slice) -> None:
+                rows = order[part]
+                by_time = np.argsort(times[rows])
+                owners = np.cumsum(self.begins[part], dtype=np.uint16)  # for which NumPy has a radix sort
+                order[part] = rows[by_time[np.argsort(owners[by_time], kind="stable")]]
+
+            # Whole series, a few at a time: such sorts stay in the cache, and need little memory.
+            edges = starts[np.unique(starts // 2**15, return_index=True)[1]]
+            deque(map_in_order(sort_by_time, starmap(slice, pairwise([*edges, len(order)]))), 0)
         self.log.take(order)
 
     def refuse_repeated_times(self, times: Floats) -> None:
@@ -138,8 +147,9 @@ class _Reader:
 
     def settle_gaps(self) -> None:
         values = self.log.values
-        if np.isfinite(values.min()) and np.isfinite(values.max()):
-            return
+        with np.errstate(all="ignore"):
+            if np.isfinite(values.sum()):
+                return
         edges = np.append(np.flatnonzero(self.begins), len(values))
         faulty = np.logical_or.reduceat(~np.isfinite(values).all(axis=1), edges[:-1])
         is_kept = np.ones(len(values), bool)
@@ -176,6 +186,8 @@ class _Reader:
         for start in range(1, len(times), _ROWS_AT_ONCE):
             steps = np.diff(times[start - 1 : start + _ROWS_AT_ONCE])
             steps[begins[start : start + _ROWS_AT_ONCE]] = usual
+            if (1 - _UNEVEN) * usual <= steps.min() and steps.max() <= (1 + _UNEVEN) * usual:
+                continue
             errors = np.abs(steps - usual)
             uneven += int(np.count_nonzero(errors > _UNEVEN * usual))
             gaps += int(np.count_nonzero(steps > _GAP * usual))
@@ -192,9 +204,9 @@ class _Reader:
         return None if position is None else Tags(self.log.keys[position].at(starts), self.head.short_title(position))
 
 
-def read_long(head: Grid, grids: Iterable[Grid], layout: Layout, options: ReadOptions) -> Recordings:
-    """`grids` are the table's rows, a block at a time; `head` names its columns."""
-    reader = _Reader(head, grids, layout, options)
+def read_long(head: Grid, blocks: Blocks, layout: Layout, options: ReadOptions) -> Recordings:
+    """`head` holds the first of the rows in `blocks`."""
+    reader = _Reader(head, blocks, layout, options)
     log = reader.log
     for position in layout.series:
         reader.require_filled(position, "id", "Choose another --series-column, or none.")

@@ -1,8 +1,9 @@
 """Reads a table: first the guesses settle its layout, then a strict reader follows that."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -10,8 +11,8 @@ import numpy as np
 
 from tsinsight.io.options import AUTO, Context, ReadOptions
 from tsinsight.io.recordings import Recordings
-from tsinsight.io.sources import Block, joined
-from tsinsight.io.table.grid import Grid
+from tsinsight.io.sources import Block, RawBlock, Source, joined
+from tsinsight.io.table.grid import Blocks, Grid
 from tsinsight.io.table.guess.dialect import guess_decimal, guess_rows
 from tsinsight.io.table.guess.doubts import doubt_long, doubt_wide
 from tsinsight.io.table.guess.evidence import Evidence
@@ -19,11 +20,11 @@ from tsinsight.io.table.guess.header import guess_header
 from tsinsight.io.table.guess.long import guess_long
 from tsinsight.io.table.guess.wide import guess_wide
 from tsinsight.io.table.layout import LABEL_ADVICE, Layout, stated_layout
-from tsinsight.io.table.rows import JOINT, TextRows, split_rows
+from tsinsight.io.table.rows import JOINT, TextRows
 from tsinsight.io.table.wide import ends_with_totals, read_wide
 from tsinsight.io.values import is_fraction, require_room
 
-HEAD_ROWS = 20_000  # those of a long table that the guesses see
+HEAD_ROWS = 5000  # those of a long table that the guesses see
 _FEWEST_HEAD_ROWS = 100
 _LARGE_BLOCK = 2**16  # characters from which pandas is the faster
 
@@ -47,12 +48,10 @@ def long_layout(head: Grid, options: ReadOptions, context: Context) -> tuple[Evi
     return seen, layout and _completed(seen, layout, options)
 
 
-def follow_long(
-    seen: Evidence, grids: Iterable[Grid], layout: Layout, options: ReadOptions, context: Context
-) -> Recordings:
+def follow_long(seen: Evidence, blocks: Blocks, layout: Layout, options: ReadOptions, context: Context) -> Recordings:
     from tsinsight.io.table.long import read_long  # loads pandas, which wide tables do without
 
-    recordings = read_long(seen.grid, grids, layout, options)
+    recordings = read_long(seen.grid, blocks, layout, options)
     if options.columns is None:
         doubt_long(seen, layout, recordings)
     is_unasked = options.series_column == options.time_column == AUTO and not (options.cut or context.is_recording)
@@ -91,7 +90,7 @@ def read_grid(grid: TextRows, options: ReadOptions, context: Context) -> Recordi
         grid.require_width(grid.width)
     seen, layout = long_layout(grid, options, context)
     if layout:
-        return follow_long(seen, [_without_headers(grid)], layout, options, context)
+        return follow_long(seen, Blocks([grid.without_headers]), layout, options, context)
     return _noting(seen.notes, follow_wide(grid, options, context))
 
 
@@ -110,27 +109,6 @@ def read_rows(rows: TextRows, options: ReadOptions, context: Context) -> Recordi
     return _noting(notes, read_grid(guess_header(rows, options, notes), options, context))
 
 
-def _without_headers(rows: TextRows) -> TextRows:
-    """A logger prints its header again when it restarts, and files that were joined keep theirs."""
-    header = JOINT.join(rows.names or ()).replace(" ", "")
-    kept = [place for place, row in enumerate(rows.rows) if row[:1].isdigit() or row.replace(" ", "") != header]
-    return replace(rows, rows=[rows.rows[p] for p in kept], line_numbers=[rows.line_numbers[p] for p in kept])
-
-
-def _block_grids(blocks: Iterable[Block], head: TextRows, layout: Layout) -> Iterator[Grid]:
-    from tsinsight.io.table.frame_rows import parse_block
-
-    for block in blocks:
-        if (above := head.line_numbers[0] - block.first_line) > 0:
-            block = Block(head.line_numbers[0], block.text.split("\n", above)[-1])
-        grid: Grid | None = parse_block(block, head, head.delimiter, layout)
-        if grid is None and (rows := replace(split_rows(block, head.path, head.delimiter), names=head.names)):
-            rows.require_width(head.width)
-            grid = _without_headers(rows)
-        if grid is not None:
-            yield grid
-
-
 def _head(first: Block, path: Path, options: ReadOptions, notes: list[str]) -> TextRows | None:
     """The first rows of a large table. None if they leave its header in doubt, which the whole file may settle."""
     text = first.text.lstrip("\n")
@@ -144,12 +122,17 @@ def _head(first: Block, path: Path, options: ReadOptions, notes: list[str]) -> T
 
 
 def read_text_table(
-    first: Block, rest: Iterator[Block], path: Path, options: ReadOptions, context: Context
+    first: RawBlock, rest: Iterator[RawBlock], source: Source, options: ReadOptions, context: Context
 ) -> Recordings:
     """A large table with a time step a row is read a block at a time; any other is read whole."""
-    blocks, notes = chain([first], rest), list[str]()
-    if head := _head(first, path, options, notes):
+    path, blocks, notes = source.path, chain([first], rest), list[str]()
+    if head := _head(first.decoded(), path, options, notes):
         seen, layout = long_layout(head, options, context)
         if layout:
-            return _noting(notes, follow_long(seen, _block_grids(blocks, head, layout), layout, options, context))
+            from tsinsight.io.table.blocks import BlockParser
+
+            parse = BlockParser(head, layout)
+            rows = first.lines * source.size // len(first.data) * 21 // 20  # too few, if it is packed
+            grids = Blocks((partial(parse, block) for block in blocks), rows)
+            return _noting(notes, follow_long(seen, grids, layout, options, context))
     return read_rows(guess_rows(joined(blocks, path), path, options), options, context)

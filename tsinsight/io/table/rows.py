@@ -62,6 +62,12 @@ class TextRows(Grid):
         pieces = (row.split(JOINT, position + 1) for row in self.rows)
         return [cells[position].strip() if len(cells) > position else "" for cells in pieces]
 
+    def without_headers(self) -> "TextRows":
+        """A logger prints its header again when it restarts, and files that were joined keep theirs."""
+        header = JOINT.join(self.names or ()).replace(" ", "")
+        kept = [place for place, row in enumerate(self.rows) if row.replace(" ", "") != header]
+        return replace(self, rows=[self.rows[p] for p in kept], line_numbers=[self.line_numbers[p] for p in kept])
+
     def require_width(self, width: int) -> None:
         if max(self.widths) > width:
             row = next(row for row, own in enumerate(self.widths) if own > width)

@@ -2,19 +2,20 @@
 
 import re
 import warnings
-from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from tsinsight.data.series import Floats
-from tsinsight.io.table.frame_rows import cell_text
+from tsinsight.io.table.frame_rows import as_numbers, cell_text
+from tsinsight.io.table.grid import Grid
+from tsinsight.io.table.streaming import GrowingArray
 from tsinsight.io.text import shown
 from tsinsight.io.values import cell_value, is_text
 
 _CLOCK = re.compile(r"(\d+ days?,? )?\d+:\d\d(:\d\d)?([.,]\d+)?")
-_ISO_DATE = re.compile(r"\d{4}-\d\d")
+ISO_DATE = re.compile(r"\d{4}-\d\d")
 
 
 def _forms(cell: str) -> list[str]:
@@ -23,7 +24,7 @@ def _forms(cell: str) -> list[str]:
         return ["number"]
     if _CLOCK.fullmatch(cell):
         return ["clock"]
-    if _ISO_DATE.match(cell):
+    if ISO_DATE.match(cell):
         return ["ISO8601"]
     with warnings.catch_warnings(action="ignore"):  # pandas warns of a day that cannot come first
         forms = {guess_datetime_format(cell, dayfirst=dayfirst) for dayfirst in (False, True)}
@@ -35,7 +36,7 @@ def _forms(cell: str) -> list[str]:
 def _parse(cells: pd.Series, form: str) -> Floats:
     """NaN where a cell is not of this form."""
     if cells.dtype.kind in "iuf":
-        return np.asarray(cells.to_numpy(np.float64, na_value=np.nan))
+        return as_numbers(cells)
     if isinstance(cells.dtype, pd.PeriodDtype):
         cells = cells.dt.to_timestamp()
     if cells.dtype.kind not in "Mm":
@@ -51,32 +52,41 @@ def _parse(cells: pd.Series, form: str) -> Floats:
     return np.asarray(cells.dt.total_seconds().to_numpy(np.float64, na_value=np.nan))
 
 
+def _compact(times: Floats) -> np.ndarray:
+    """Counts, the most usual times, take half the memory."""
+    is_small = times.min() > -(2**30) and times.max() < 2**30
+    return counts if is_small and ((counts := times.astype(np.int32)) == times).all() else times
+
+
 class TimeColumn:
     """Gathers the column block by block. Day and month may stand either way round until a date rules one out."""
 
-    def __init__(self) -> None:
-        self._readings: dict[str, bytearray] = {}
+    def __init__(self, first_cell: str, expected: int) -> None:
+        self._forms = _forms(first_cell)
+        self._readings = {form: GrowingArray(expected) for form in self._forms}
         self._chosen = ""
 
-    def add(self, cells: pd.Series, place: Callable[[int], str]) -> None:
-        self._readings = self._readings or {form: bytearray() for form in _forms(cell_text(cells.iloc[0]))}
+    def parse(self, cells: pd.Series) -> dict[str, np.ndarray]:
+        """A block's times in each form, NaN where they are not of it. Any thread may call this."""
+        return {form: _compact(_parse(cells, form)) for form in self._forms}
+
+    def add(self, parsed: dict[str, np.ndarray], grid: Grid, position: int) -> None:
         failures = []
         for form, reading in list(self._readings.items()):
-            times = _parse(cells, form)
-            if np.isfinite(times).all():
-                reading += times.tobytes()
+            if (is_time := np.isfinite(parsed[form])).all():
+                reading.append(parsed[form])
             else:
-                failures.append(int(np.isfinite(times).argmin()))
+                failures.append(int(is_time.argmin()))
                 del self._readings[form]
         if not self._readings:
             row = max(failures)
             raise ValueError(
-                f"{place(row)}: the time {shown(cell_text(cells.iloc[row]))} is missing, or is no number or date like "
-                "those above it. Choose another --time-column, or --time-column none to keep the rows in their order."
+                f"{grid.place(row)}: the time {shown(grid.column(position)[row])} is missing, or is no number or date "
+                "like the first. Choose another --time-column, or --time-column none to keep the rows in their order."
             )
 
-    def finish(self, notes: list[str], source: object) -> Floats:
-        readings = {form: np.frombuffer(reading) for form, reading in self._readings.items()}
+    def finish(self, notes: list[str], source: object) -> np.ndarray:
+        readings = {form: reading.finish() for form, reading in self._readings.items()}
         self._readings, self._chosen = {}, next(iter(readings))
         if len(readings) > 1:
             self._chosen = min(readings, key=lambda form: np.abs(np.diff(readings[form])).sum())
@@ -90,7 +100,7 @@ class TimeColumn:
     def show(self, time: float) -> str:
         if self._chosen == "number":
             return f"{time:.15g}"
-        return str((pd.Timedelta if self._chosen == "clock" else pd.Timestamp)(round(time * 1e6), unit="us"))
+        return str((pd.Timedelta if self._chosen == "clock" else pd.Timestamp)(round(float(time) * 1e6), unit="us"))
 
     def show_span(self, span: float) -> str:
         return f"{span:.6g}{'' if self._chosen == 'number' else ' s'}"
