@@ -8,58 +8,17 @@ import os
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from benchmark_jobs import Job, add_data_options, dtw_jobs
 from scipy.stats import gmean
 
-import tsinsight as ts
-from tsinsight.data.checks import check_series
-from tsinsight.data.views import View
 from tsinsight.reports.canvas import panels
 from tsinsight.reports.tables import Table, to_markdown
-from tsinsight.support.arguments import resolve_window
 
 PEERS = ("tslearn", "dtaidistance", "aeon", "wildboar", "tsdistances")
-MATRICES = [(128, 6, 2000), (128, None, 160), (512, 51, 64), (1024, None, 8)]  # length, radius, queries
-SEARCHES = [
-    ("TwoPatterns", "5%", 2000),
-    ("SwedishLeaf", "5%", 625),
-    ("FacesUCR", "10%", 2050),
-    ("FiftyWords", "6%", 455),
-    ("ElectricDevices", "10%", 300),
-    ("FordA", "5%", 24),
-    ("OSULeaf", None, 64),
-]
-OTHER_SHAPES = [("GesturePebbleZ1", 64), ("BasicMotions", 40), ("JapaneseVowels", 370)]
-
-
-@dataclass
-class Job:
-    group: str
-    name: str
-    X: Any
-    Y: Any
-    radius: int | None
-
-
-def list_jobs(ucr: Path, uea: Path) -> list[Job]:
-    random = np.random.default_rng(0)
-
-    def from_archive(group: str, name: str, window: str | None, count: int) -> Job:
-        data = ts.load_dataset(uea / name if (uea / name).is_dir() else ucr / name)
-        X, Y = (View(normalize=True).apply(check_series(split)).values for split in (data.X_test, data.X_train))
-        label = f"{name}, {window or 'no window'}"
-        return Job(group, label, X[random.permutation(len(X))[:count]], Y, resolve_window(window, Y.shape[1]))
-
-    jobs = []
-    for length, radius, count in MATRICES:
-        X, Y = (random.normal(size=(rows, length, 1)).cumsum(axis=1) for rows in (count, 256))
-        jobs.append(Job("Matrix", f"length {length}, {f'radius {radius}' if radius else 'no window'}", X, Y, radius))
-    jobs += [from_archive("1-NN", *search) for search in SEARCHES]
-    return jobs + [from_archive("Ragged or multichannel", name, None, count) for name, count in OTHER_SHAPES]
 
 
 def install(peer: str, folder: Path, python: str) -> Path:
@@ -74,7 +33,7 @@ def run(jobs: list[Job], interpreters: dict[str, Any], folder: Path) -> list[dic
     """Per job, each library's seconds per query."""
     paths = [folder / f"{number}.npz" for number in range(len(jobs))]
     for job, path in zip(jobs, paths, strict=True):
-        np.savez(path, X=job.X, Y=job.Y, radius=-1 if job.radius is None else job.radius, search=job.group == "1-NN")
+        job.save(path)
     one_thread = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "NUMBA", "RAYON", "OPENBLAS")}
     timings: list[dict[str, float]] = [{} for _ in jobs]
     for library, python in interpreters.items():
@@ -116,13 +75,12 @@ def report(jobs: list[Job], timings: list[dict[str, float]], chart: Path | None)
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--ucr", type=Path, default=Path("datasets"), help="the folder with the UCR datasets")
-    parser.add_argument("--uea", type=Path, default=Path("datasets"), help="the folder with the UEA datasets")
+    add_data_options(parser)
     parser.add_argument("--envs", type=Path, default=Path("build"), help="where the peers are installed")
     parser.add_argument("--python", default="python3.12", help="the interpreter for the peers")
     parser.add_argument("--chart", type=Path, help="a picture to write")
     arguments = parser.parse_args()
-    jobs = list_jobs(arguments.ucr, arguments.uea)
+    jobs = dtw_jobs(arguments.ucr, arguments.uea)
     interpreters = {"tsinsight": sys.executable} | {
         peer: install(peer, arguments.envs, arguments.python) for peer in PEERS
     }

@@ -1,13 +1,12 @@
-"""A block holds one series per SIMD lane. Series are flat, `length * channels` long."""
+"""A block holds one series per SIMD lane. Series are flat, `length * stride` long."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from tsinsight.data.series import Indices, Reals, SeriesSet
-from tsinsight.engine.compiling import inlined, subroutine
-from tsinsight.engine.measure import Precision
-from tsinsight.engine.vectors import TRANSPOSE_BYTES, empty_vectors, lane_count, splat, store, transpose_square
+from tsinsight.engine.compiling import VECTOR_BYTES, inlined, subroutine
+from tsinsight.engine.vectors import TRANSPOSE_BYTES, lane_count, splat, store, transpose_square
 
 
 class Block(NamedTuple):
@@ -16,24 +15,22 @@ class Block(NamedTuple):
     members: Indices  # the row number of each lane's series
     lengths: Indices
     extent: Indices  # the shortest and the longest of them
-    values: Reals  # (length * channels, lanes)
+    values: Reals  # (length * stride, lanes)
     row: Reals  # row[j + 1] is the cost of the best path to column j; row[0] is the table's left border
-    channels: int | None  # None for one
+    channels: int | None  # those that one table compares; None, here and below, for one
+    stride: int | None  # the numbers a step, with the measure's extras
+    passes: int | None  # the tables whose totals are added
     barrier: Reals | None  # per diagonal, inf in the lanes whose band leaves it out; None if all have one band
-
-
-def new_block(queries: SeriesSet, series: SeriesSet, radius: int, precision: Precision = np.float64) -> Block:
-    size = series.longest * series.channels
-    vectors = empty_vectors(size + series.longest + 1, dtype=precision)
-    members, lengths, extent = np.zeros((3, vectors.shape[1]), np.intp)
-    has_one_band = series.shortest == series.longest or radius >= max(queries.longest, series.longest)
-    barrier = None if has_one_band else empty_vectors(queries.longest + series.longest, dtype=precision)
-    channels = series.channels if series.channels > 1 else None
-    return Block(members, lengths, extent, vectors[:size], vectors[size:], channels, barrier)
 
 
 def flatten(series: SeriesSet) -> Reals:
     return series.values.reshape(len(series), -1)
+
+
+def whole_blocks(count: int, like: SeriesSet) -> int:
+    """`count`, rounded up to fill the lanes in the precision of `like`."""
+    lanes = VECTOR_BYTES // like.values.itemsize
+    return -(-count // lanes) * lanes
 
 
 @inlined
@@ -58,7 +55,7 @@ def pack(series: Reals, lengths: Indices, count: int, block: Block) -> int:
         length = block.lengths[lane] = lengths[members[lane]]
         shortest, longest = min(shortest, length), max(longest, length)
     block.extent[0], block.extent[1] = shortest, longest
-    size = longest * one_if_none(block.channels)
+    size = longest * one_if_none(block.stride)
     side = TRANSPOSE_BYTES // series.itemsize
     whole = size - size % side
     for lane in range(0, lanes, side):

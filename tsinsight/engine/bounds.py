@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tsinsight.engine.compiling import SCREEN_LANES, inlined, subroutine
-from tsinsight.engine.vectors import add_square, larger, load, smaller, splat, splat_at, store
+from tsinsight.engine.vectors import add_square, lane_count, larger, load, smaller, splat, splat_at, store
 
 
 def envelope_size(query_longest: int, longest: int, channels: int) -> int:
@@ -22,7 +22,7 @@ def lay_envelope(
     above = min(radius + max(0, longest - length), longest - 1)
     width = below + above + 1
     size = (longest + width - 1) * channels
-    for point in range(0, size, SCREEN_LANES):
+    for point in range(0, size, lane_count(upper)):
         store(upper, point, splat(upper, -np.inf))
         store(lower, point, splat(lower, np.inf))
     for point in range(length * channels):
@@ -32,7 +32,7 @@ def lay_envelope(
         shift = min(covered, width - covered)
         covered += shift
         size -= shift * channels
-        for point in range(0, size, SCREEN_LANES):
+        for point in range(0, size, lane_count(upper)):
             store(upper, point, larger(load(upper, point), load(upper, point + shift * channels)))
             store(lower, point, smaller(load(lower, point), load(lower, point + shift * channels)))
     # Every path holds both corners.

@@ -18,7 +18,7 @@ VECTOR_BYTES = 128 if "+avx512f" in _features.split(",") else 64
 LANES = VECTOR_BYTES // 8
 SCREEN_LANES = VECTOR_BYTES // 4
 
-_KERNEL_CODE = re.compile(rb"^from (numba|tsinsight\.engine\.(compiling|vectors|recurrence))\b", re.MULTILINE)
+_KERNEL_CODE = re.compile(rb"^from (numba|tsinsight\.engine\.(compiling|vectors|cells))\b", re.MULTILINE)
 
 
 def _digest_kernel_sources() -> str:

@@ -5,11 +5,13 @@ from numpy.typing import NDArray
 
 from tsinsight.data.series import Floats, Indices, Reals, SeriesSet
 from tsinsight.engine.backends.cpu import CpuIndex
-from tsinsight.engine.block import Block, flatten, lay_band, new_block, one_if_none, pack
+from tsinsight.engine.block import Block, flatten, lay_band, one_if_none, pack
+from tsinsight.engine.cells import Steps, cell_at
 from tsinsight.engine.compiling import LANES, kernel, subroutine
 from tsinsight.engine.measure import Recurrence
-from tsinsight.engine.sweep import Table, enter
-from tsinsight.engine.vectors import lane_count, lanes_within, load, splat, store
+from tsinsight.engine.recurrence import begin_table, move_costs, way_in
+from tsinsight.engine.sweep import Table, close_cell
+from tsinsight.engine.vectors import lane_count, lanes_within, least, load, splat, store
 from tsinsight.support.limits import require_memory
 from tsinsight.support.tiles import cells_per_tile, count_threads, run_tiles, split
 
@@ -21,7 +23,7 @@ def room_for_paths(prototypes: SeriesSet, index: CpuIndex) -> int:
     """The cells that one thread records. Raises if the threads' tables do not fit in memory."""
     series = index.series
     spread = max(series.longest, prototypes.longest) - min(series.shortest, prototypes.shortest)
-    width = min(2 * (index.steps(prototypes) + spread), series.longest + prototypes.longest) + 1
+    width = min(2 * (index.sweeper.radius(prototypes, series) + spread), series.longest + prototypes.longest) + 1
     size = count_threads(index.n_jobs) * prototypes.longest * width * _MOVES.itemsize
     require_memory(size, "Refining series this long", "Use a narrower window.")
     return prototypes.longest * width
@@ -36,13 +38,13 @@ def sum_along_paths(prototypes: SeriesSet, index: CpuIndex, owners: Indices, row
     order = np.argsort(owners, kind="stable")
     starts = np.searchsorted(owners[order], np.arange(len(prototypes) + 1))
     rows, weights = rows[order], weights[order]
-    radius = index.steps(prototypes)
+    radius = index.sweeper.radius(prototypes, series)
     table_size = room_for_paths(prototypes, index)
     sums = np.zeros(prototypes.values.shape)
 
     def work(part: slice) -> None:
         _sum_tile(
-            index.alignment.measure.recurrence(np.float64),
+            index.sweeper.recurrence(prototypes, series),
             flatten(prototypes)[part],
             prototypes.lengths[part],
             starts[part.start : part.stop + 1],
@@ -51,7 +53,7 @@ def sum_along_paths(prototypes: SeriesSet, index: CpuIndex, owners: Indices, row
             flatten(series),
             series.lengths,
             radius,
-            new_block(prototypes, series, radius),
+            index.sweeper.block(prototypes, series),
             np.empty(table_size, _MOVES),
             sums.reshape(len(sums), -1)[part],
         )
@@ -71,7 +73,9 @@ def _record_moves(
     Returns `origin` and `stride`: the cell (i, j) is `moves[origin + i * stride + j]`.
     """
     below, above, columns = lay_band(length, block, radius)
-    table = Table(recurrence, query, block.values, block.channels, block.barrier, below)
+    begin_table(recurrence, length, block, below, above)
+    steps = Steps(query, block.values, block.channels, block.stride)
+    table = Table(recurrence, steps, block.barrier, below)
     origin, stride = below, below + above
     row = block.row
     inf = splat(row, np.inf)
@@ -84,7 +88,11 @@ def _record_moves(
         store(row, start, inf)
         for j in range(start, min(columns, i + above + 1)):
             up = load(row, j + 1)
-            left, from_diagonal, from_up, best = enter(table, i, j, None, diagonal, up, left)
+            cell = cell_at(steps, i, j)
+            costs = move_costs(recurrence, cell)
+            from_diagonal, from_up = way_in(diagonal, costs[0]), way_in(up, costs[1])
+            best = least(least(from_diagonal, from_up), way_in(left, costs[2]))
+            left = close_cell(table, cell, best)
             flags = lanes_within(from_diagonal, best) | lanes_within(from_up, best) << lane_count(row)
             moves[np.uintp(origin + i * stride + j)] = flags
             store(row, j + 1, left)

@@ -6,41 +6,29 @@ the result is the matrix's.
 """
 
 import math
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from tsinsight.data.series import Floats, Indices, SeriesSet
-from tsinsight.engine.block import Block, flatten, new_block, pack
+from tsinsight.engine.abandoning import split_skip
+from tsinsight.engine.backends.base import Skip
+from tsinsight.engine.block import Block, flatten, pack, whole_blocks
 from tsinsight.engine.bounds import envelope_size, lay_envelope, lay_tails, lower_bound
-from tsinsight.engine.compiling import LANES, SCREEN_LANES, inlined, kernel, subroutine
-from tsinsight.engine.measure import Measure, Recurrence
+from tsinsight.engine.compiling import SCREEN_LANES, inlined, kernel, subroutine
+from tsinsight.engine.frame import LARGEST, PEAK, Frame, peaks
+from tsinsight.engine.measure import Recurrence
 from tsinsight.engine.plain import distance_in, offer
+from tsinsight.engine.screen import Screen
 from tsinsight.engine.sweep import sweep
-from tsinsight.engine.vectors import empty_vectors, lanes_within, load, splat, store
+from tsinsight.engine.sweeper import Sweeper
+from tsinsight.engine.vectors import empty_vectors, lane_count, lanes_within, load, splat, store
 
 _ROUNDING = 2.0**-23  # twice float32's unit roundoff; the spare half pays for the float64 steps
-_PEAK_EXPONENT = 10  # series are scaled to peak near 2^10, far from both ends of float32's range
-_QUERY_PEAK = 2.0**40  # beyond it a query's squares could overflow
-_LEAST_RANGE = 1e-120  # below it float64's own squares start to vanish, and tie where the screen's do not
-MAX_TERMS = 2**17  # summands of a path, beyond which float32's error bound is too loose to pay
 _GROUP = 8  # queries that are bounded against a block while it is in the first-level cache
 _ROUNDS = 4
-
-
-class Screen(NamedTuple):
-    """A float32 copy of the series searched, centred and scaled."""
-
-    values: Any  # (n, length * channels)
-    blocks: Any  # the same, packed into lanes in the order of `members`
-    members: Any  # (blocks, lanes) row numbers, by rising length; -1 for a spare lane
-    lengths: Any
-    shortest: int
-    longest: int
-    channels: int
-    centre: float
-    scale: float
 
 
 class _Scratch(NamedTuple):
@@ -55,45 +43,25 @@ class _Scratch(NamedTuple):
     finalist_squares: Any
 
 
-def build_screen(series: SeriesSet) -> Screen | None:
-    """None when the values are all but equal, which leaves nothing to screen."""
-    flat = flatten(series)
-    low, high = float(np.fmin.reduce(flat, axis=None)), float(np.fmax.reduce(flat, axis=None))
-    if high - low < _LEAST_RANGE:
-        return None
-    centre, scale = (low + high) / 2, math.ldexp(1.0, _PEAK_EXPONENT - math.frexp(high - low)[1])
-    values = np.empty(flat.shape, np.float32)
-    members = np.full((-(-len(series) // SCREEN_LANES), SCREEN_LANES), -1, np.intp)
-    members.ravel()[: len(series)] = np.argsort(series.lengths, kind="stable")
-    blocks = empty_vectors(len(members), flat.shape[1], dtype=np.float32)
-    step = max(1, 2**16 // flat.shape[1])
-    for start in range(0, len(flat), step):
-        values[start : start + step] = (flat[start : start + step] - centre) * scale
-    for start in range(0, len(members), step):
-        blocks[start : start + step] = values[members[start : start + step]].transpose(0, 2, 1)
-    return Screen(
-        values, blocks, members, series.lengths, series.shortest, series.longest, series.channels, centre, scale
-    )
-
-
 def search_pruned(
-    measure: Measure,
+    sweeper: Sweeper,
     queries: SeriesSet,
     series: SeriesSet,
     screen: Screen,
-    radius: int,
-    skip: Indices,
+    skip: Skip,
     distances: Floats,
     indices: Indices,
 ) -> int:
     """Fill the lists of the first queries, and return how many. It stops where the screen does not serve this data."""
-    scaled = (flatten(queries) - screen.centre) * screen.scale
-    peak = float(np.fmax.reduce(np.abs(scaled), axis=None))
-    if peak > _QUERY_PEAK:
+    screened = Frame(screen.centre, screen.scale).apply(queries)
+    screener = replace(sweeper, measure=sweeper.measure.in_frame(screen.centre, screen.scale))
+    peak = float(peaks(screened).max())
+    if peak > LARGEST or not screener.measure.longest_in_float32():
         return 0
+    framed = SeriesSet(screen.values.reshape(series.shape), series.lengths)  # type: ignore[arg-type]
     terms = (queries.longest + series.longest) * series.channels
     relative = (terms + 8) * _ROUNDING
-    absolute = math.sqrt(terms) * (peak + 2.0**_PEAK_EXPONENT) * _ROUNDING
+    absolute = math.sqrt(terms) * (peak + PEAK) * _ROUNDING
     k = distances.shape[1]
     upper, lower = np.zeros((2, _GROUP, envelope_size(queries.longest, series.longest, series.channels)), np.float32)
     scratch = _Scratch(
@@ -101,27 +69,27 @@ def search_pruned(
         lower,
         empty_vectors(_GROUP, len(screen.members), dtype=np.float32),
         empty_vectors(series.longest, dtype=np.float32),
-        np.zeros((series.longest, LANES)),
+        np.zeros((series.longest, whole_blocks(1, series)), series.values.dtype),
         np.empty(k),
         np.zeros(k, np.intp),
         np.empty(len(series), np.intp),
         np.empty(len(series)),
     )
     return _search(
-        measure.recurrence(np.float64),
-        measure.scaled(screen.scale).recurrence(np.float32),
+        sweeper.recurrence(queries, series),
+        screener.recurrence(screened, framed),
         flatten(queries),
-        scaled.astype(np.float32),
+        flatten(screened),
         queries.lengths,
-        skip,
+        *split_skip(skip),
         flatten(series),
         screen,
-        radius,
+        sweeper.radius(queries, series),
         relative,
         absolute,
         scratch,
-        new_block(queries, series, radius, np.float32),
-        new_block(queries, series, radius),
+        screener.block(screened, framed),
+        sweeper.block(queries, series),
         distances,
         indices,
     )
@@ -219,7 +187,8 @@ def _search(
     queries: Any,
     screened_queries: Any,
     query_lengths: Any,
-    skip: Any,
+    skip: Indices,
+    flags: Skip,
     series: Any,
     screen: Screen,
     radius: int,
@@ -257,7 +226,12 @@ def _search(
             for place in range(len(series), screen.members.size):
                 scratch.bounds[slot, place // SCREEN_LANES, place % SCREEN_LANES] = np.nan
             if skip[query] >= 0:
-                scratch.bounds[slot, skip[query] // SCREEN_LANES, skip[query] % SCREEN_LANES] = np.nan
+                place = screen.places[skip[query]]
+                scratch.bounds[slot, place // SCREEN_LANES, place % SCREEN_LANES] = np.nan
+            for row in range(flags.shape[1]):
+                if flags[query, row]:
+                    place = screen.places[row]
+                    scratch.bounds[slot, place // SCREEN_LANES, place % SCREEN_LANES] = np.nan
             length = query_lengths[query]
             finalists, cutoff = _screen_query(
                 screen_recurrence,
@@ -273,8 +247,8 @@ def _search(
             )
             finished += finalists
             cutoff = cutoff / screen.scale / screen.scale
-            for start in range(0, finalists, LANES):
-                count = min(LANES, finalists - start)
+            for start in range(0, finalists, lane_count(block.row)):
+                count = min(lane_count(block.row), finalists - start)
                 for lane in range(count):
                     block.members[lane] = scratch.finalists[start + lane]
                 pack(series, screen.lengths, count, block)

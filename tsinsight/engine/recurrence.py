@@ -8,22 +8,17 @@ Swapping the two series must not change a bit, because either may be the one in 
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from numba import types
 
-from tsinsight.engine.compiling import chosen_by_type, inlined
+from tsinsight.engine.block import Block
+from tsinsight.engine.cells import Cell
+from tsinsight.engine.compiling import chosen_by_type
 from tsinsight.engine.measure import Recurrence
-from tsinsight.engine.vectors import Vector, add_square, smaller
+from tsinsight.engine.vectors import Vector, least
 
 Cost: TypeAlias = Vector | None  # None is free, and takes no instruction
-
-
-class Cell(NamedTuple):
-    """Step i of the query against step j of each lane."""
-
-    gap: Vector  # their difference or, with several channels, the sum of its squares
-    channels: int | None  # None for one
 
 
 def _hook(default: Callable[..., object]) -> Any:
@@ -41,27 +36,19 @@ def move_costs(recurrence: Recurrence, cell: Cell) -> tuple[Cost, Cost, Cost]:
 
 @_hook
 def add_match(recurrence: Recurrence, cell: Cell, best: Vector) -> Vector:
-    """`best`, the cheapest way in, plus what the cell costs however it is entered."""
+    """`best`, the cheapest way in, plus what the cell costs however it is entered. An infinite gap costs inf."""
     return best
+
+
+@_hook
+def begin_table(recurrence: Recurrence, length: int, block: Block, below: int, above: int) -> None:
+    """Prepare for a query of this length, and the band -below <= j - i <= above."""
 
 
 @_hook
 def to_distance(recurrence: Recurrence, total: float) -> float:
     """The distance, from the last cell of the table."""
     return math.sqrt(total)
-
-
-@inlined
-def _add_squared_gap(total: Vector, gap: Vector, channels: int | None) -> Vector:
-    if channels is None:
-        return add_square(total, gap)
-    return total + gap
-
-
-@inlined
-def add_squared_gap(total: Vector, cell: Cell) -> Vector:
-    """`total` plus the squared distance between the cell's two steps."""
-    return _add_squared_gap(total, cell.gap, cell.channels)
 
 
 @chosen_by_type
@@ -76,4 +63,4 @@ def way_in(neighbor: types.Type, cost: types.Type) -> Callable[..., Vector | Non
 def cheaper(way: types.Type, other: types.Type) -> Callable[..., Vector]:
     if other == types.none:
         return lambda way, other: way
-    return lambda way, other: smaller(way, other)
+    return lambda way, other: least(way, other)

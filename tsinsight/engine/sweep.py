@@ -1,4 +1,8 @@
-"""One query against a block: any measure's cost table, row by row, in the block's precision."""
+"""One query against a block: any measure's cost table, row by row, in the block's precision.
+
+Between two columns, a row carries one vector, `ahead`: the cheaper way into its next cell, diagonally or from the left.
+That leaves the cell waiting only for the one above it, and four rows then fit in the registers.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -7,87 +11,74 @@ import numpy as np
 from numba.types import Type, none
 
 from tsinsight.data.series import Reals
-from tsinsight.engine.block import Block, lay_band
+from tsinsight.engine.block import Block, lay_band, one_if_none
+from tsinsight.engine.cells import Cell, Steps, cell_with, four_gaps
 from tsinsight.engine.compiling import chosen_by_type, inlined, subroutine
 from tsinsight.engine.measure import Recurrence
-from tsinsight.engine.recurrence import Cell, add_match, cheaper, move_costs, way_in
-from tsinsight.engine.vectors import Vector, add_channels, lanes_within, load, smaller, splat, splat_at, store
+from tsinsight.engine.recurrence import add_match, begin_table, cheaper, move_costs, way_in
+from tsinsight.engine.vectors import Vector, lane_count, lanes_within, least, load, splat, store
 
 
 class Table(NamedTuple):
     """All that a cell depends on, but for its place and its neighbours."""
 
     recurrence: Recurrence
-    query: Reals
-    values: Reals
-    channels: int | None
+    steps: Steps
     barrier: Reals | None
     below: int
 
 
 @chosen_by_type
-def _gap(query: Type, i: Type, values: Type, j: Type, channels: Type, known: Type) -> Callable[..., Vector]:
-    if known != none:
-        return lambda query, i, values, j, channels, known: known
-    if channels == none:
-        return lambda query, i, values, j, channels, known: splat_at(query, i) - load(values, j)
-    return lambda query, i, values, j, channels, known: add_channels(
-        (splat(values, 0.0),), query, i, values, j, channels
-    )[0]
+def close_cell(table: Type, cell: Type, best: Type) -> Callable[..., Vector]:
+    """The cell's total, from its cheapest way in; inf in the lanes whose band leaves it out."""
 
+    def through_gap(table: Table, cell: Cell, best: Vector) -> Vector:
+        gap = cell.gap + load(table.barrier, cell.j - cell.i + table.below)  # need not wait for the neighbours
+        return add_match(table.recurrence, Cell(cell.steps, cell.i, cell.j, gap), best)
 
-@chosen_by_type
-def _four_gaps(query: Type, i: Type, values: Type, j: Type, channels: Type) -> Callable[..., tuple[Vector | None, ...]]:
-    """Those of the rows i to i + 3, so that each channel is loaded once. A lone channel's wait until needed."""
-    if channels == none:
-        return lambda query, i, values, j, channels: (None, None, None, None)
-
-    def add_up(query: Reals, i: int, values: Reals, j: int, channels: int) -> tuple[Vector, ...]:
-        zero = splat(values, 0.0)
-        return add_channels((zero, zero, zero, zero), query, i, values, j, channels)
-
-    return add_up
+    if table[2] == none:
+        return lambda table, cell, best: add_match(table.recurrence, cell, best)
+    if hasattr(table[0].instance_class, "add_match"):
+        return through_gap
+    return lambda table, cell, best: best + load(table.barrier, cell.j - cell.i + table.below)
 
 
 @inlined
-def _within_band(total: Vector, barrier: Reals | None, diagonal: int) -> Vector:
-    if barrier is None:
-        return total
-    return total + load(barrier, diagonal)
+def _total(table: Table, i: int, j: int, gap: Vector | None, ahead: Vector, up: Vector | None) -> Vector:
+    cell = cell_with(table.steps, i, j, gap)
+    return close_cell(table, cell, cheaper(ahead, way_in(up, move_costs(table.recurrence, cell)[1])))
 
 
 @inlined
-def enter(
-    table: Table, i: int, j: int, gap: Vector | None, diagonal: Vector, up: Vector | None, left: Vector | None
-) -> tuple[Vector, Vector, Vector | None, Vector]:
-    """The cell's total; then the cost of coming diagonally, that of coming from above, and the least of any way."""
-    cell = Cell(_gap(table.query, i, table.values, j, table.channels, gap), table.channels)
-    costs = move_costs(table.recurrence, cell)
-    from_diagonal, from_up = way_in(diagonal, costs[0]), way_in(up, costs[1])
-    # The cell above is the last to be known, so it comes last.
-    best = cheaper(cheaper(from_diagonal, way_in(left, costs[2])), from_up)
-    total = _within_band(add_match(table.recurrence, cell, best), table.barrier, j - i + table.below)
-    return total, from_diagonal, from_up, best
+def _ahead(table: Table, i: int, j: int, gap: Vector | None, diagonal: Vector, left: Vector | None) -> Vector:
+    costs = move_costs(table.recurrence, cell_with(table.steps, i, j, gap))
+    return cheaper(way_in(diagonal, costs[0]), way_in(left, costs[2]))
 
 
 @inlined
-def _cell(table: Table, i: int, j: int, diagonal: Vector, up: Vector | None, left: Vector | None) -> Vector:
-    return enter(table, i, j, None, diagonal, up, left)[0]
+def _advance(table: Table, i: int, j: int, ahead: Vector, up: Vector) -> tuple[Vector, Vector]:
+    """The cell's total, and what its row carries on. Past the last column, that is junk that nothing reads."""
+    total = _total(table, i, j, None, ahead, up)
+    return total, _ahead(table, i, j + 1, None, up, total)
 
 
 @inlined
-def _four_cells(
-    table: Table, i: int, j: int, diagonal: Vector, up: Vector, a: Vector, b: Vector, c: Vector, d: Vector
-) -> tuple[Vector, Vector, Vector, Vector]:
-    """Column j of the rows i to i + 3, from their previous column, a to d, and the two cells above them."""
-    gaps = _four_gaps(table.query, i, table.values, j, table.channels)
-    a1 = enter(table, i, j, gaps[0], diagonal, up, a)[0]
-    b1 = enter(table, i + 1, j, gaps[1], a, a1, b)[0]
-    c1 = enter(table, i + 2, j, gaps[2], b, b1, c)[0]
-    return a1, b1, c1, enter(table, i + 3, j, gaps[3], c, c1, d)[0]
+def _advance_four(
+    table: Table, i: int, j: int, up: Vector, a: Vector, b: Vector, c: Vector, d: Vector
+) -> tuple[Vector, Vector, Vector, Vector, Vector]:
+    """The rows i to i + 3 at once. Of the two sets of gaps, the compiler drops the one that the measure ignores."""
+    gaps, next_gaps = four_gaps(table.steps, i, j), four_gaps(table.steps, i, j + 1)
+    first = _total(table, i, j, gaps[0], a, up)
+    a = _ahead(table, i, j + 1, next_gaps[0], up, first)
+    second = _total(table, i + 1, j, gaps[1], b, first)
+    b = _ahead(table, i + 1, j + 1, next_gaps[1], first, second)
+    third = _total(table, i + 2, j, gaps[2], c, second)
+    c = _ahead(table, i + 2, j + 1, next_gaps[2], second, third)
+    fourth = _total(table, i + 3, j, gaps[3], d, third)
+    return fourth, a, b, c, _ahead(table, i + 3, j + 1, next_gaps[3], third, fourth)
 
 
-@subroutine
+@inlined
 def sweep(
     recurrence: Recurrence, query: Reals, length: int, block: Block, radius: int, tails: Reals | None, cutoff: float
 ) -> bool:
@@ -99,9 +90,24 @@ def sweep(
     """
     row = block.row
     below, above, columns = lay_band(length, block, radius)
-    table = Table(recurrence, query, block.values, block.channels, block.barrier, below)
-    inf, limit = splat(row, np.inf), splat(row, cutoff)
+    begin_table(recurrence, length, block, below, above)
     store(row, 0, splat(row, 0.0))
+    passes = one_if_none(block.passes)
+    for number in range(passes):
+        if number:  # each pass starts from the last one's total
+            for lane in range(lane_count(row)):
+                row[0, lane] = row[block.lengths[lane], lane]
+        offset = number * (one_if_none(block.stride) // passes)
+        steps = Steps(query[offset:], block.values[offset:], block.channels, block.stride)
+        if not _fill(Table(recurrence, steps, block.barrier, below), row, length, above, columns, tails, cutoff):
+            return False
+    return True
+
+
+@subroutine
+def _fill(table: Table, row: Reals, length: int, above: int, columns: int, tails: Reals | None, cutoff: float) -> bool:
+    below = table.below
+    inf, limit = splat(row, np.inf), splat(row, cutoff)
     first = last = filled = 0  # the previous row is hopeless outside the columns first <= j < last
     i = 0
 
@@ -112,58 +118,53 @@ def sweep(
             filled += 1
             store(row, filled, inf)
         j = max(start, first)
-        diagonal = load(row, j)
+        a = _ahead(table, i, j, None, load(row, j), None)
         store(row, j, inf)
-        a = b = c = d = inf
+        b = c = d = inf
 
         # The band slants, so the lower rows enter it later.
         if j == start:
-            up = load(row, j + 1)
-            a = _cell(table, i, j, diagonal, up, None)
-            diagonal, j = up, j + 1
+            total, a = _advance(table, i, j, a, load(row, j + 1))
+            j += 1
+            b = _ahead(table, i + 1, j, None, total, None)
         if j == start + 1:
-            up = load(row, j + 1)
-            a1 = _cell(table, i, j, diagonal, up, a)
-            b = _cell(table, i + 1, j, a, a1, None)
-            a, diagonal, j = a1, up, j + 1
+            total, a = _advance(table, i, j, a, load(row, j + 1))
+            total, b = _advance(table, i + 1, j, b, total)
+            j += 1
+            c = _ahead(table, i + 2, j, None, total, None)
         if j == start + 2:
-            up = load(row, j + 1)
-            a1 = _cell(table, i, j, diagonal, up, a)
-            b1 = _cell(table, i + 1, j, a, a1, b)
-            c = _cell(table, i + 2, j, b, b1, None)
-            a, b, diagonal, j = a1, b1, up, j + 1
+            total, a = _advance(table, i, j, a, load(row, j + 1))
+            total, b = _advance(table, i + 1, j, b, total)
+            total, c = _advance(table, i + 2, j, c, total)
+            j += 1
+            d = _ahead(table, i + 3, j, None, total, None)
 
         begin, pause = j, stop
         if tails is not None:
             pause = min(stop, max(j, last) + 8)
         while True:
             while j < pause:
-                up = load(row, j + 1)
-                a, b, c, d = _four_cells(table, i, j, diagonal, up, a, b, c, d)
-                store(row, j + 1, d)
-                diagonal, j = up, j + 1
+                total, a, b, c, d = _advance_four(table, i, j, load(row, j + 1), a, b, c, d)
+                store(row, j + 1, total)
+                j += 1
             if tails is None or j >= stop:
                 break
-            if tails is not None and not lanes_within(
-                smaller(smaller(a, b), smaller(c, d)) + load(tails, j - 1), limit
-            ):
+            if tails is not None and not lanes_within(least(least(a, b), least(c, d)) + load(tails, j - 1), limit):
                 break
             pause = min(stop, j + 8)
 
         # They also leave it later.
         if j == stop and j < columns:
-            b1 = _cell(table, i + 1, j, a, None, b)
-            c1 = _cell(table, i + 2, j, b, b1, c)
-            d = _cell(table, i + 3, j, c, c1, d)
-            store(row, j + 1, d)
+            total, c = _advance(table, i + 2, j, c, _total(table, i + 1, j, None, b, None))
+            total, d = _advance(table, i + 3, j, d, total)
+            store(row, j + 1, total)
             j += 1
             if j < columns:
-                c = _cell(table, i + 2, j, b1, None, c1)
-                d = _cell(table, i + 3, j, c1, c, d)
-                store(row, j + 1, d)
+                total, d = _advance(table, i + 3, j, d, _total(table, i + 2, j, None, c, None))
+                store(row, j + 1, total)
                 j += 1
                 if j < columns:
-                    store(row, j + 1, _cell(table, i + 3, j, c, None, d))
+                    store(row, j + 1, _total(table, i + 3, j, None, d, None))
                     j += 1
         i += 4
 
@@ -181,12 +182,10 @@ def sweep(
         while filled < stop:
             filled += 1
             store(row, filled, inf)
-        diagonal, left = load(row, start), inf
+        a = _ahead(table, i, start, None, load(row, start), None)
         store(row, start, inf)
         for j in range(start, stop):
-            up = load(row, j + 1)
-            left = _cell(table, i, j, diagonal, up, left)
-            store(row, j + 1, left)
-            diagonal = up
+            total, a = _advance(table, i, j, a, load(row, j + 1))
+            store(row, j + 1, total)
         i += 1
     return True

@@ -119,6 +119,49 @@ _subtract = _lanewise(lambda builder, a, b: builder.fsub(a, b))
 # Both give their second argument when either is NaN. The bounds rely on that to ignore padding.
 smaller = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 larger = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+_multiply = _lanewise(lambda builder, a, b: builder.fmul(a, b))
+
+
+def _call(builder: Any, name: str, *vectors: Any) -> Any:
+    kind = vectors[0].type
+    name = f"llvm.{name}.v{kind.count}{kind.element.intrinsic_name}"
+    function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(kind, [kind] * len(vectors)), name)
+    return builder.call(function, vectors)
+
+
+def _least(builder: Any, a: Any, b: Any) -> Any:
+    """Costs are never negative, so they order as their bits do. CPUs have more and quicker units for those."""
+    if a.type.element != ir.FloatType():  # AVX2 has no minimum of 64-bit integers
+        return builder.select(builder.fcmp_ordered("<", a, b), a, b)
+    bits = ir.VectorType(_I32, a.type.count)
+    first, second = builder.bitcast(a, bits), builder.bitcast(b, bits)
+    return builder.bitcast(builder.select(builder.icmp_unsigned("<", first, second), first, second), a.type)
+
+
+least = _lanewise(_least)
+
+
+def _unary(name: str) -> Any:
+    def operation(_: Any, a: Any) -> Any:
+        return a(a), lambda context, builder, signature, args: _call(builder, name, *args)
+
+    return intrinsic(operation)
+
+
+absolute, square_root = _unary("fabs"), _unary("sqrt")
+
+
+@intrinsic
+def add_product(_: Any, total: Any, a: Any, b: Any) -> Any:
+    return a(a, a, a), lambda context, builder, signature, args: _call(builder, "fmuladd", *args[1:], args[0])
+
+
+@overload(operator.mul, jit_options={"forceinline": True})
+def _vector_multiply(a: Any, b: Any) -> Any:
+    def multiply(a: Any, b: Any) -> Any:
+        return _multiply(a, b)
+
+    return multiply if isinstance(a, Vector) else None
 
 
 @overload(operator.add, jit_options={"forceinline": True})
@@ -139,29 +182,27 @@ def _vector_subtract(a: Any, b: Any) -> Any:
 
 def _add_square(builder: Any, total: Any, gap: Any) -> Any:
     """Every kernel sums through this, so all fuse the two steps or none does, and ties agree."""
-    name = f"llvm.fmuladd.v{total.type.count}{total.type.element.intrinsic_name}"
-    fused = cgutils.get_or_insert_function(builder.module, ir.FunctionType(total.type, [total.type] * 3), name)
-    return builder.call(fused, [gap, gap, total])
+    return _call(builder, "fmuladd", gap, gap, total)
 
 
 add_square = _lanewise(_add_square)  # total + gap^2
 
 
 @intrinsic
-def add_channels(_: Any, totals: Any, query: Any, i: Any, block: Any, j: Any, channels: Any) -> Any:
-    """To each `totals[t]`, add the squared gaps between step i + t of the query and step j of the block."""
+def add_channels(_: Any, totals: Any, query: Any, point: Any, block: Any, row: Any, channels: Any, stride: Any) -> Any:
+    """To each `totals[t]`, add the squared gaps between `query[point + t * stride :]` and `block[row:]`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        totals, query, i, block, j, channels = args
+        totals, query, point, block, row, channels, stride = args
         points = context.make_array(signature.args[1])(context, builder, query).data
         sums = [cgutils.alloca_once_value(builder, total) for total in cgutils.unpack_tuple(builder, totals)]
+        starts = [builder.gep(points, [builder.add(point, builder.mul(_I64(t), stride))]) for t in range(len(sums))]
         with cgutils.for_range(builder, channels) as loop:
-            row = builder.add(builder.mul(j, channels), loop.index)
-            value = builder.load(_vector_pointer(context, builder, signature.args[3], block, row), align=4)
-            for step, total in enumerate(sums):
-                place = builder.add(builder.mul(builder.add(i, _I64(step)), channels), loop.index)
-                point = _broadcast(builder, builder.load(builder.gep(points, [place])), value.type.count)
-                builder.store(_add_square(builder, builder.load(total), builder.fsub(point, value)), total)
+            pointer = _vector_pointer(context, builder, signature.args[3], block, builder.add(row, loop.index))
+            value = builder.load(pointer, align=4)
+            for start, total in zip(starts, sums, strict=True):
+                own = _broadcast(builder, builder.load(builder.gep(start, [loop.index])), value.type.count)
+                builder.store(_add_square(builder, builder.load(total), builder.fsub(own, value)), total)
             body = builder.block
         # Unrolled, this loop no longer keeps its sums in registers, and takes half as long again.
         hint = builder.module.add_metadata(["llvm.loop.unroll.disable"])
@@ -170,7 +211,7 @@ def add_channels(_: Any, totals: Any, query: Any, i: Any, block: Any, j: Any, ch
         body.terminator.set_metadata("llvm.loop", tag)
         return context.make_tuple(builder, signature.return_type, [builder.load(total) for total in sums])
 
-    return totals(totals, query, types.intp, block, types.intp, types.intp), emit
+    return totals(totals, query, types.intp, block, types.intp, types.intp, types.intp), emit
 
 
 @intrinsic

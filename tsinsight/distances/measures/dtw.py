@@ -2,8 +2,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tsinsight.distances.metric import ElasticMetric
+from tsinsight.engine.cells import Cell, add_squared_gap
 from tsinsight.engine.measure import Measure, Precision
-from tsinsight.engine.recurrence import Cell, add_squared_gap
 from tsinsight.engine.vectors import Vector
 
 
@@ -14,9 +14,9 @@ class DtwRecurrence(NamedTuple):
 
 @dataclass(frozen=True)
 class DtwMeasure(Measure):
-    never_below_dtw = has_paths = True
+    is_dtw_with_penalties = has_paths = True
 
-    def recurrence(self, precision: Precision) -> DtwRecurrence:
+    def recurrence(self, precision: Precision, longest: int) -> DtwRecurrence:
         return DtwRecurrence()
 
 

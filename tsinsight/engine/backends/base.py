@@ -1,12 +1,16 @@
 """What every back end offers. The results do not depend on which one runs."""
 
-from typing import Protocol
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tsinsight.data.series import Floats, Indices, SeriesSet
 from tsinsight.engine.measure import Alignment
 from tsinsight.support.limits import require_memory
+
+# What each query leaves out: one series (-1 for none) or, with a column per series, all that are flagged.
+Skip: TypeAlias = NDArray[Any]
 
 
 class Index(Protocol):
@@ -15,14 +19,17 @@ class Index(Protocol):
     @property
     def series(self) -> SeriesSet: ...
 
+    def cells(self, queries: SeriesSet) -> int:
+        """About how much work one pair is."""
+
     def retuned(self, alignment: Alignment) -> "Index":
         """The same series under another radius or parameter of the measure, without preparing them again."""
 
     def matrix(self, queries: SeriesSet | None = None) -> Floats:
         """(queries, series) distances; without queries, the series against themselves."""
 
-    def nearest(self, queries: SeriesSet, k: int, skip: Indices | None = None) -> tuple[Floats, Indices]:
-        """Each query's k nearest, by distance and then index, leaving out the series `skip[query]` (-1 for none)."""
+    def nearest(self, queries: SeriesSet, k: int, skip: Skip | None = None) -> tuple[Floats, Indices]:
+        """Each query's k nearest, by distance and then index. A place that cannot be filled holds inf and -1."""
 
     def to_candidates(self, queries: SeriesSet, candidates: Indices) -> Floats:
         """The distance from each query to each series in its own row of `candidates`."""
