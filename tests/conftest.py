@@ -3,9 +3,11 @@ import shlex
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+# Shrinking a failure can take minutes, and gains little where the data grows from a seed.
+phases = (Phase.explicit, Phase.generate)
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None, phases=phases)
 settings.load_profile("seeded")
 
 

@@ -35,3 +35,18 @@ def bumps(seed, count=90, length=32, channels=1, ragged=False, noise=0.5):
     if ragged:
         X[np.arange(length) >= random.integers(length - 5, length + 1, (count, 1))] = np.nan
     return X[:, :, 0] if channels == 1 else X, y
+
+
+DISTORTIONS = {
+    "none": lambda X: X,
+    "ties": np.round,
+    "mostly equal": lambda X: np.round(X / 12),
+    "all equal": lambda X: X * 0,
+    "offset": lambda X: X + 1e9,
+    "tiny": lambda X: X * 1e-100,
+    "vanishing squares": lambda X: np.where(np.arange(X.shape[1])[:, None] == 0, 1e-139, 1e-139 + X * 1e-155),
+    "huge": lambda X: X * 1e100,
+    "below float32": lambda X: np.round(X / 6) + X * 1e-9,
+    "at float32's edge": lambda X: np.round(X / 6) + X * 1e-6,
+    "outlier": lambda X: X * np.where(np.arange(len(X)) == 3, 1e12, 1)[:, None, None],
+}

@@ -5,9 +5,16 @@ from tsinsight.classification.hubness_aware import HubnessClassifier as HubnessC
 from tsinsight.classification.neighbors import NeighborsClassifier as NeighborsClassifier
 from tsinsight.classification.parts.classifier import PartsClassifier as PartsClassifier
 from tsinsight.data.checks import interpolate_missing as interpolate_missing
+from tsinsight.distances.functions import distance_matrix as distance_matrix
 from tsinsight.distances.functions import dtw_matrix as dtw_matrix
 from tsinsight.distances.functions import dtw_neighbors as dtw_neighbors
+from tsinsight.distances.functions import nearest_neighbors as nearest_neighbors
+from tsinsight.distances.measures.adtw import ADTW as ADTW
 from tsinsight.distances.measures.dtw import DTW as DTW
+from tsinsight.distances.measures.erp import ERP as ERP
+from tsinsight.distances.measures.msm import MSM as MSM
+from tsinsight.distances.measures.twe import TWE as TWE
+from tsinsight.distances.measures.wdtw import WDTW as WDTW
 from tsinsight.experiments.budget_search import find_budget as find_budget
 from tsinsight.experiments.comparison import compare as compare
 from tsinsight.experiments.critical_difference import plot_critical_difference as plot_critical_difference

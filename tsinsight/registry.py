@@ -75,6 +75,11 @@ CLASSIFIERS = _by_name(
 DEFAULT_CLASSIFIERS = ("1nn", "centrality")
 MEASURES = _by_name(
     Method("dtw", "distances.measures.dtw:DTW"),
+    Method("adtw", "distances.measures.adtw:ADTW"),
+    Method("wdtw", "distances.measures.wdtw:WDTW"),
+    Method("msm", "distances.measures.msm:MSM"),
+    Method("twe", "distances.measures.twe:TWE"),
+    Method("erp", "distances.measures.erp:ERP"),
 )
 METHODS = (*SELECTORS.values(), REFINED, *CLASSIFIERS.values(), *MEASURES.values())
 STORED_CLASSIFIERS = {method.stored_as or method.name: method for method in CLASSIFIERS.values()}

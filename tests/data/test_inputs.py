@@ -74,7 +74,7 @@ def test_channels_must_match():
         model.predict(walks(0, 4, 9))
 
 
-@pytest.mark.parametrize("shape", [(50, 1, 150), (5, 6, 100)])
+@pytest.mark.parametrize("shape", [(50, 1, 3), (5, 6, 100)])
 def test_swapped_axes_warn(shape):
     with pytest.warns(UserWarning, match=r"transpose\(0, 2, 1\)"):
         ts.dtw_matrix(np.ones(shape))

@@ -8,21 +8,25 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from samples import walks
+from samples import DISTORTIONS, walks
 from tslearn.metrics import cdist_dtw
 
 import tsinsight as ts
 from tsinsight.data.checks import check_series
-from tsinsight.engine.backends import cpu as index_module
+from tsinsight.distances.measures.dtw import DtwMeasure
+from tsinsight.engine import search
 from tsinsight.engine.backends.cpu import CpuIndex
+from tsinsight.engine.compiling import LANES
+from tsinsight.engine.measure import Alignment
 from tsinsight.engine.paths import sum_along_paths
+from tsinsight.engine.search import Search
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*swap the axes")
 seeds, radii, channel_counts = st.integers(0, 10**6), st.none() | st.integers(0, 12), st.sampled_from([1, 1, 3])
 
 
 def index_of(X, radius):
-    return CpuIndex(check_series(X), ts.DTW(radius).fix(1).alignment)
+    return CpuIndex(check_series(X), Alignment(DtwMeasure(), radius))
 
 
 @given(seeds, st.integers(1, 19), st.integers(1, 22), st.integers(1, 22), channel_counts, st.booleans(), radii)
@@ -50,21 +54,6 @@ def test_tiles_threads_and_batches_do_not_change_a_bit(ragged):
     np.testing.assert_array_equal(ts.dtw_matrix(X, X[:5], window=4, normalize=True), D[:, :5])
 
 
-DISTORTIONS = {
-    "none": lambda X: X,
-    "ties": np.round,
-    "mostly equal": lambda X: np.round(X / 12),
-    "all equal": lambda X: X * 0,
-    "offset": lambda X: X + 1e9,
-    "tiny": lambda X: X * 1e-100,
-    "vanishing squares": lambda X: np.where(np.arange(X.shape[1])[:, None] == 0, 1e-139, 1e-139 + X * 1e-155),
-    "huge": lambda X: X * 1e100,
-    "below float32": lambda X: np.round(X / 6) + X * 1e-9,
-    "at float32's edge": lambda X: np.round(X / 6) + X * 1e-6,
-    "outlier": lambda X: X * np.where(np.arange(len(X)) == 3, 1e12, 1)[:, None, None],
-}
-
-
 def assert_search_equals_matrix(X, Y, k, radius):
     D = ts.dtw_matrix(X, Y, radius)
     if Y is None:
@@ -90,7 +79,7 @@ def test_pruned_search_equals_the_matrix(distortion, seed, count, length, channe
     distort = DISTORTIONS[distortion]
     Y = distort(walks(seed, count, length, channels, ragged))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(CpuIndex, "_pruning_may_pay", lambda *_: True)
+        patch.setattr(Search, "_screening_may_pay", lambda *_: True)
         assert_search_equals_matrix(Y, None, k, radius)
         assert_search_equals_matrix(
             distort(walks(seed + 1, 11, max(1, length + 3 * shift), channels, ragged)), Y, k, radius
@@ -101,8 +90,8 @@ def test_pruned_search_equals_the_matrix(distortion, seed, count, length, channe
 @given(seeds, st.integers(6, 90), st.integers(1, 20), channel_counts, st.booleans(), radii, st.integers(1, 5))
 def test_search_over_one_triangle_equals_the_matrix(distortion, seed, count, length, channels, ragged, radius, k):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(CpuIndex, "_triangle_pays", lambda *_: True)
-        patch.setattr(index_module, "_TILE_ENTRIES", 256)  # many tiles, which threads merge in any order
+        patch.setattr(Search, "_triangle_pays", lambda *_: True)
+        patch.setattr(search, "_TILE_ENTRIES", 256)  # many tiles, which threads merge in any order
         X = DISTORTIONS[distortion](walks(seed, count, length, channels, ragged))
         assert_search_equals_matrix(X, None, k, radius)
 
@@ -110,7 +99,7 @@ def test_search_over_one_triangle_equals_the_matrix(distortion, seed, count, len
 @pytest.mark.parametrize("seconds", [(1.0, 1e-9), (1e-9, 1.0)])
 def test_the_result_is_the_same_whichever_search_wins_the_race(monkeypatch, seconds):
     times = list(seconds)
-    monkeypatch.setattr(index_module.timeit, "repeat", lambda run, **_: (run(), [times.pop()])[1])
+    monkeypatch.setattr(search, "_seconds_beyond_one", lambda work, rows: (work(rows), times.pop())[1])
     assert_search_equals_matrix(np.round(walks(2, 1100, 40, ragged=True)), None, 3, 4)
     assert not times
 
@@ -124,7 +113,7 @@ def test_search_as_it_is_chosen_equals_the_matrix(radius):
 
 
 def test_a_bound_that_equals_the_answer_prunes_nothing(monkeypatch):
-    monkeypatch.setattr(CpuIndex, "_pruning_may_pay", lambda *_: True)
+    monkeypatch.setattr(Search, "_screening_may_pay", lambda *_: True)
     distances, indices = ts.dtw_neighbors([[0, 0, 0]], [[5, 5, 5]] + [[1, 1, 1], [-1, -1, -1]] * 40, k=2)
     assert distances.tolist() == [[3**0.5] * 2]
     assert indices.tolist() == [[1, 2]]
@@ -133,13 +122,13 @@ def test_a_bound_that_equals_the_answer_prunes_nothing(monkeypatch):
 def test_squares_that_share_a_root_tie(monkeypatch):
     Y = [[1.0, 2.0**-26], [1.0, 0.0]]  # squares 1 + 2^-52 and 1
     assert ts.dtw_matrix([[0, 0]], Y, 0).tolist() == [[1.0, 1.0]]
-    monkeypatch.setattr(CpuIndex, "_pruning_may_pay", lambda *_: True)
+    monkeypatch.setattr(Search, "_screening_may_pay", lambda *_: True)
     assert ts.dtw_neighbors([[0, 0]], Y, window=0)[1].tolist() == [[0]]
 
 
 def test_the_screen_is_dropped_when_it_cannot_tell_series_apart(monkeypatch):
-    calls, pruned = [], index_module.search_pruned
-    monkeypatch.setattr(index_module, "search_pruned", lambda *arguments: calls.append(1) or pruned(*arguments))
+    calls, pruned = [], search.search_pruned
+    monkeypatch.setattr(search, "search_pruned", lambda *arguments: calls.append(1) or pruned(*arguments))
     X = np.tile(walks(0, 1, 64), (1500, 1, 1))
     assert ts.dtw_neighbors(X, X, n_jobs=1)[1][:, 0].tolist() == [0] * 1500
     assert len(calls) == 1
@@ -170,7 +159,7 @@ def test_a_pickled_index_leaves_its_cpu_specific_screen_behind():
     index = index_of(series, 5)
     expected = index.nearest(series, 2)
     copy = pickle.loads(pickle.dumps(index))
-    assert index._screens.is_built and not copy._screens.is_built
+    assert "screen" in vars(index._search) and "screen" not in vars(copy._search)
     np.testing.assert_array_equal(copy.nearest(series, 2), expected)
 
 
@@ -208,7 +197,7 @@ np.savez(sys.argv[1], ts.dtw_matrix(X, window=6), *ts.dtw_neighbors(X, k=3, wind
 def test_the_other_lane_count_gives_the_same_bits(tmp_path):
     X = walks(2, 200, 50, ragged=True)
     np.save(tmp_path / "x.npy", X)
-    other_width = 128 if index_module.LANES == 8 else 64
+    other_width = 128 if LANES == 8 else 64
     environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
     subprocess.run(
         [sys.executable, "-c", WIDE_LANES, tmp_path / "x.npy", str(other_width)], env=environment, check=True

@@ -17,7 +17,7 @@ from tsinsight.classification.training import Training
 from tsinsight.data.containers import text_columns
 from tsinsight.data.frames import in_channel_order
 from tsinsight.data.labels import Labels, check_labels, decoded
-from tsinsight.data.series import Floats, Indices, to_user_layout
+from tsinsight.data.series import Floats, Indices
 from tsinsight.distances.base import Metric, Rows
 from tsinsight.distances.binding import MetricEstimator, as_metric
 from tsinsight.selection.base import own_metric
@@ -113,12 +113,12 @@ class PrototypeClassifier(ClassifierMixin, MetricEstimator, ABC, Generic[Knowled
     @__tsinsight_state__.setter
     def __tsinsight_state__(self, state: State[Self, Knowledge]) -> None:
         self._state: State[Self, Knowledge] = state
-        prototypes, series = state.prototypes, state.prototypes.reference.series
+        prototypes, reference = state.prototypes, state.prototypes.reference
         self.classes_ = np.arange(prototypes.classes.shape[1]) if prototypes.is_multilabel else prototypes.classes
-        self.prototypes_ = None if series is None else to_user_layout(series.values).copy()
+        self.prototypes_ = reference.as_given()
         self.prototype_labels_ = prototypes.classes[prototypes.codes]
         self.sample_indices_ = prototypes.rows
-        self.radius_ = prototypes.reference.radius
+        self.radius_, self.metric_ = reference.radius, reference.metric
         self.n_features_in_ = state.features
         self.__dict__.update(self._shown(state.learned))
 

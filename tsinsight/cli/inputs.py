@@ -6,9 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tsinsight.cli.options import parse_window
 from tsinsight.cli.terminal import note
-from tsinsight.distances.measures.dtw import DTW
 from tsinsight.io.content import Content
 from tsinsight.io.datasets.loading import read_dataset, read_split, with_test_split
 from tsinsight.io.datasets.lookup import Dataset
@@ -17,7 +15,6 @@ from tsinsight.io.matrices import read_labels, read_matrix
 from tsinsight.io.options import Context, ReadOptions
 from tsinsight.io.output import check_output
 from tsinsight.io.reading import LOG, for_test_split, read_content
-from tsinsight.support.arguments import DEFAULT_WINDOW
 
 _SERIES_OPTIONS = ("series_column", "time_column", "group_column", "cut")
 
@@ -105,12 +102,6 @@ def doubt_foreign_labels(classes: Any, y: Any, source: object) -> None:
             f"Note: no label in {source} is a class of the training set (the first is {given.tolist()[0]!r}), so the "
             "accuracy is 0. If the wrong column was read as labels, use --label-column NAME, or none."
         )
-
-
-def build_metric(precomputed: bool, window: str, normalize: bool, jobs: int, dask: str | None = None) -> DTW | str:
-    if precomputed and (normalize or dask or window != DEFAULT_WINDOW):
-        raise ValueError("--window, --normalize and --dask need series, and --precomputed gives only distances.")
-    return "precomputed" if precomputed else DTW(parse_window(window), normalize, jobs, dask=dask)
 
 
 def check_outputs(outputs: Iterable[tuple[Path | None, Collection[str]]], inputs: Iterable[Path]) -> None:

@@ -13,8 +13,6 @@ Data = Annotated[
     Argument(help="A dataset's name, its folder, or a file. Without it: Trace, offline.", show_default=False),
 ]
 DataDir = Annotated[Path | None, Option(help="A folder in which to look up dataset names first.")]
-Window = Annotated[str, Option(help="The DTW window: a radius in steps (8), a share (5%), auto or none.")]
-Normalize = Annotated[bool, Option("--normalize", help="Z-normalise each series.")]
 Precomputed = Annotated[bool, Option("--precomputed", help="DATA is a square distance matrix.")]
 Neighbors = Annotated[
     int | None,

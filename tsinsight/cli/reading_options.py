@@ -1,13 +1,12 @@
 """The options that say how DATA is read. They are declared once, and `reads` gives them to a command."""
 
-import inspect
 from collections.abc import Callable
-from functools import wraps
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
+from tsinsight.cli.flag_groups import Command, flag_group
 from tsinsight.io.options import ReadOptions
 
 
@@ -64,20 +63,6 @@ def _from_flags(
     )
 
 
-def reads(*, without: tuple[str, ...] = ()) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def reads(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
     """Give a command these flags, less those `without`, in place of its parameter `reading: ReadOptions`."""
-    flags = {name: flag for name, flag in inspect.signature(_from_flags).parameters.items() if name not in without}
-
-    def attach(command: Callable[..., None]) -> Callable[..., None]:
-        @wraps(command)
-        def with_flags(**given: object) -> None:
-            reading = _from_flags(**{name: given.pop(name) for name in flags})  # type: ignore[arg-type]
-            command(**given, reading=reading)
-
-        own = [parameter for name, parameter in inspect.signature(command).parameters.items() if name != "reading"]
-        parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (*own, *flags.values())]
-        vars(with_flags)["__signature__"] = inspect.Signature(parameters)
-        with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        return with_flags
-
-    return attach
+    return flag_group("reading", _from_flags, without)

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from tsinsight.cli.terminal import describe_distance, print_table
+from tsinsight.cli.metric_options import describe_distance
+from tsinsight.cli.terminal import print_table
 from tsinsight.experiments.plan import describe_budget, settings_named
 from tsinsight.experiments.reduction import Evaluation, Reduction
 from tsinsight.reports.tables import Table, format_seconds, format_size, printable
@@ -43,6 +44,7 @@ def gather(job: Reduction, method: str, seed: int, results: list[Evaluation]) ->
         "refined": selection.moved is not None,
         "precomputed": elastic is None,
         "normalize": elastic is not None and elastic.bound.view.normalize,
+        "metric": None if elastic is None else elastic.bound.describe(),
         "radius": selection.distances.radius,
         "full_radius": job.training.distances.radius,
         "total": len(labels.codes),
@@ -111,9 +113,9 @@ def show(report: dict[str, Any]) -> None:
         print(f"The longest series has {report['length']:,} step(s).")
     names = ("method", "score", "keep", "min_per_class", "class_weight", "seed")
     settings = ", ".join(f"{name.replace('_', '-')} {report[name]}" for name in names if report[name] is not None)
-    print(f"Settings: {settings}; {describe_distance(report['precomputed'], report['radius'], report['normalize'])}.")
+    print(f"Settings: {settings}; {describe_distance(report['metric'], report['radius'])}.")
     if report["radius"] != report["full_radius"]:
-        full_set = describe_distance(False, report["full_radius"], report["normalize"])
+        full_set = describe_distance(report["metric"], report["full_radius"])
         print(f"The method learned that radius. The full set uses {full_set}.")
     if report["refined"]:
         print("Refined: the prototypes were moved, and are no longer rows of the training set.")

@@ -71,12 +71,6 @@ def print_table(table: Table) -> None:
         print(*("  ".join(row).rstrip() for row in zip(*part, strict=True)), "", sep="\n")
 
 
-def describe_distance(precomputed: bool, radius: int | None, normalize: bool) -> str:
-    if precomputed:
-        return "precomputed distances"
-    return f"DTW {'with no window' if radius is None else f'radius {radius}'}, {'' if normalize else 'not '}normalised"
-
-
 class _Bars:
     """A bar for each task under way. They are on the screen only while there is one, so results never meet them."""
 

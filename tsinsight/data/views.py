@@ -1,25 +1,102 @@
 """What a measure sees of a series."""
 
 from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import numpy as np
 
+from tsinsight.data.checks import check_series
 from tsinsight.data.series import Floats, SeriesSet
+
+Scaling: TypeAlias = tuple[tuple[float, ...], tuple[float, ...]]  # each channel's mean, and its deviation
 
 # Outside this range, squared differences overflow or vanish in float64.
 _LARGEST, _SMALLEST = 1e145, 1e-140
+_MOST_CHANNELS_OF_A_POINT = 3
 
 
 @dataclass(frozen=True)
 class View:
     normalize: bool = False
+    derivative: bool = False
+    scale: Scaling | None = None
+    channels_first: bool = False
+
+    def read(self, X: object, name: str = "X", *, channels: int | None = None) -> SeriesSet:
+        """`check_series`, for the layout that this view's user has."""
+        series = check_series(self.swap_axes(X), name, channels=channels)
+        if channels is None and series.longest == 1 and series.channels > _MOST_CHANNELS_OF_A_POINT:
+            raise ValueError(
+                f"{name} would be series of a single step with {series.channels} channels, so its axes are swapped. "
+                "A metric with channels_first=True (--channels-first) takes aeon's (series, channels, length), and one "
+                "without takes (series, length, channels). Or pass X.transpose(0, 2, 1)."
+            )
+        if self.derivative and series.shortest < 3:
+            raise ValueError(f"Series {series.lengths.argmin()} of {name} has under 3 steps, and so no derivative.")
+        return series
+
+    def swap_axes(self, X: Any) -> Any:
+        """Between the user's layout and ours, in either direction. A DataFrame's columns are its channels anyway."""
+        if not self.channels_first:
+            return X
+        if getattr(X, "ndim", None) == 3:
+            return np.swapaxes(X, 1, 2)
+        if isinstance(X, list | tuple) or getattr(X, "ndim", None) == 1:
+            return [series if hasattr(series, "iloc") else np.transpose(series) for series in X]
+        return X
 
     def apply(self, series: SeriesSet) -> SeriesSet:
-        """The series z-normalised, per series and channel, or else checked to be safe to square."""
+        return self.differentiate(self.rescale(series))
+
+    def rescale(self, series: SeriesSet) -> SeriesSet:
+        """Z-normalised per series and channel, which undoes any scaling; or else scaled, and safe to square."""
         if self.normalize:
             return SeriesSet(_z_normalize(series.values), series.lengths)
+        if self.scale:
+            series = SeriesSet((series.values - self.scale[0]) / self.scale[1], series.lengths)
         _require_safe_squares(series)
         return series
+
+    def restore(self, rescaled: SeriesSet) -> SeriesSet:
+        """Series that `rescale` turns into these."""
+        if self.normalize or not self.scale:
+            return rescaled
+        return SeriesSet(rescaled.values * self.scale[1] + self.scale[0], rescaled.lengths)
+
+    def differentiate(self, rescaled: SeriesSet) -> SeriesSet:
+        if not self.derivative:
+            return rescaled
+        before, at, after = rescaled.values[:, :-2], rescaled.values[:, 1:-1], rescaled.values[:, 2:]
+        # From differences, so that an offset cancels before anything is rounded.
+        return SeriesSet((at - before + (after - before) / 2) / 2, rescaled.lengths - 2)
+
+    def pull_back(self, gradient: Floats) -> Floats:
+        """A gradient with respect to what `differentiate` gives, as one with respect to what it takes."""
+        if not self.derivative:
+            return gradient
+        padded = np.pad(gradient, ((0, 0), (2, 2), (0, 0)))
+        return (padded[:, :-2] + 2 * padded[:, 1:-1] - 3 * padded[:, 2:]) / 4
+
+
+def measure_scaling(series: SeriesSet) -> Scaling:
+    """A constant channel is only shifted."""
+    means, deviations = [], []
+    for channel in series.values.transpose(2, 0, 1):
+        peak = float(np.nanmax(np.abs(channel))) or 1.0  # so that no square overflows
+        offsets = channel / peak - channel[0, 0] / peak  # exactly 0 if it is constant
+        means.append(float(channel[0, 0] + peak * np.nanmean(offsets)))
+        deviations.append(peak * float(np.nanstd(offsets)) or 1.0)
+    return tuple(means), tuple(deviations)
+
+
+def check_scaling(scale: object, channels: int) -> Scaling:
+    try:
+        means, deviations = np.asarray(scale, float).reshape(2, channels)
+    except (TypeError, ValueError):
+        means = deviations = np.array([np.nan])
+    if not (np.isfinite([means, deviations]).all() and deviations.min() > 0):
+        raise ValueError(f"scale must be True, False, or the means and the deviations of {channels} channel(s).")
+    return tuple(means.tolist()), tuple(deviations.tolist())
 
 
 def _require_safe_squares(series: SeriesSet) -> None:

@@ -81,6 +81,10 @@ class Reference(ABC):
     def metric(self) -> "Metric | str":
         """The `metric=` that gives these distances, with nothing left to learn."""
 
+    def as_given(self) -> Floats | None:
+        """A copy of the series, in the layout that the metric takes; None for a precomputed matrix."""
+        return None
+
     def elastic(self) -> "BoundMetric":
         """For methods that work on the series themselves. They have checked `Metric.is_on_series`."""
         raise ValueError("This needs series, but a precomputed matrix holds only distances.")
@@ -121,7 +125,7 @@ class Distances(ABC):
 
     @abstractmethod
     def as_array(self) -> Floats:
-        """The training set for estimators from elsewhere: normalised, if the metric normalises."""
+        """The training set for estimators from elsewhere: normalised or scaled, if the metric does that."""
 
     @abstractmethod
     def fingerprints(self) -> list[bytes]:

@@ -7,7 +7,6 @@ from hashlib import blake2b
 import numpy as np
 
 from tsinsight import registry
-from tsinsight.data.checks import check_series
 from tsinsight.data.labels import places_in_class
 from tsinsight.data.series import Floats, Indices, SeriesSet, to_user_layout
 from tsinsight.data.twins import first_twins
@@ -42,7 +41,12 @@ class BoundMetric:
 
     def settings(self) -> dict[str, object]:
         """The metric's arguments that say what is measured."""
-        return {"window": self.alignment.radius, "normalize": self.view.normalize, **asdict(self.alignment.measure)}
+        band = {"window": self.alignment.radius, "precision": self.alignment.precision.__name__}
+        return {**asdict(self.alignment.measure), **band, **asdict(self.view), "scale": self.view.scale or False}
+
+    def describe(self) -> dict[str, object]:
+        """As model files and the commands' JSON hold it."""
+        return {"measure": self.kind, **self.settings()}
 
 
 def as_series(rows: Rows) -> SeriesSet:
@@ -58,7 +62,7 @@ def _lengths_are_suspect(queries: SeriesSet, known: SeriesSet) -> bool:
 
 
 def prepare_queries(X: object, known: SeriesSet, view: View) -> SeriesSet:
-    queries = check_series(X, channels=known.channels)
+    queries = view.read(X, channels=known.channels)
     if _lengths_are_suspect(queries, known):
         warn(
             f"The series to classify have up to {queries.longest:,} step(s), unlike those of the training set. They "
@@ -94,6 +98,9 @@ class ElasticReference(Reference):
     @property
     def metric(self) -> Metric:
         return registry.MEASURES[self.bound.kind].build(**self.bound.settings(), n_jobs=self.bound.backend.n_jobs)
+
+    def as_given(self) -> Floats:
+        return self.bound.view.swap_axes(to_user_layout(self.series.values)).copy()
 
     def elastic(self) -> BoundMetric:
         return self.bound
@@ -143,7 +150,8 @@ class ElasticDistances(Distances):
         return self.prepared if of is None else self.prepared[np.asarray(of)]
 
     def as_array(self) -> Floats:
-        return to_user_layout(self.prepared.values)
+        view = self.bound.view
+        return to_user_layout((view.rescale(self.series) if view.derivative else self.prepared).values)
 
     def fingerprints(self) -> list[bytes]:
         # Adding 0.0 makes -0.0 and 0.0 the same bytes.

@@ -1,39 +1,52 @@
 """The arguments that all elastic metrics share, and how they are bound to a training set."""
 
-from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
+from typing import ClassVar
 
+import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
 from tsinsight import registry
-from tsinsight.data.checks import check_series
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Indices, SeriesSet
-from tsinsight.data.views import View
+from tsinsight.data.views import View, check_scaling, measure_scaling
 from tsinsight.distances.base import Metric, Rows
 from tsinsight.distances.elastic import BoundMetric, ElasticDistances, as_series, prepare_queries
+from tsinsight.distances.tuning import best_measure
 from tsinsight.engine.backends.base import Backend
 from tsinsight.engine.backends.cpu import CpuBackend
 from tsinsight.engine.backends.dask import DaskBackend
-from tsinsight.engine.measure import Alignment, Measure
-from tsinsight.support.arguments import as_share, is_auto, is_whole, resolve_window
+from tsinsight.engine.measure import Alignment, Measure, Precision
+from tsinsight.support.arguments import (
+    as_share,
+    check_choice,
+    check_flag,
+    check_number,
+    is_auto,
+    is_whole,
+    resolve_window,
+)
 from tsinsight.support.tiles import count_threads
+
+_PRECISIONS: dict[str, Precision] = {"float64": np.float64, "float32": np.float32}
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class ElasticMetric(BaseEstimator, Metric):
-    """A subclass adds its measure's parameters as fields. `DTW` describes the shared ones."""
+    """A subclass names its `Measure`, and has that one's parameters as fields. `DTW` describes the shared ones."""
 
     window: int | float | str | None = None
     normalize: bool = False
     n_jobs: int | None = -1
     dask: str | None = None
+    derivative: bool = False
+    scale: bool | ArrayLike = False
+    channels_first: bool = False
+    precision: str = "float64"
 
+    _measure_type: ClassVar[type[Measure]]
     is_on_series = True
-
-    @abstractmethod
-    def _measure(self) -> Measure:
-        """The measure, from checked parameters."""
 
     @property
     def name(self) -> str:
@@ -41,39 +54,87 @@ class ElasticMetric(BaseEstimator, Metric):
 
     @property
     def has_paths(self) -> bool:
-        return self._measure().has_paths
+        return self._measure_type.has_paths
 
     @property
     def essence(self) -> object:
         window = is_whole(self.window), as_share(self.window) or self.window
-        return self._measure(), window, bool(self.normalize)
+        scale = np.asarray(self.scale).tolist()
+        return self._measure(learning=True), self._is_tuned(), window, self.layout(), scale, self.precision
+
+    @classmethod
+    def parameter_names(cls) -> list[str]:
+        """The measure's own."""
+        return [field.name for field in fields(cls._measure_type)]
+
+    def layout(self) -> View:
+        """The view, less its scaling: enough to read series."""
+        derivative, channels_first = (
+            check_flag(getattr(self, name), name) for name in ("derivative", "channels_first")
+        )
+        return View(bool(self.normalize), derivative, None, channels_first)
 
     def check(self, X: object) -> SeriesSet:
-        series = check_series(X)
-        self.fix(series.longest, learning=True)
+        series = self.layout().read(X)
+        self._alignment(series.longest, learning=True)
+        self._backend()
         return series
 
     def check_queries(self, X: object, training: Rows) -> None:
-        prepare_queries(X, as_series(training), self._view())
+        prepare_queries(X, as_series(training), self._view(as_series(training)))
 
     def take(self, rows: Rows, of: Indices, training: Indices) -> SeriesSet:
         return as_series(rows)[of]
 
     def bind(self, rows: Rows, labels: Labels | None) -> ElasticDistances:
+        """With two things to learn, the measure's parameter comes first, without a window."""
         series = as_series(rows)
-        distances = ElasticDistances(series, self.fix(series.longest, learning=labels is not None))
+        bound = self.fix(series, series.longest, learning=labels is not None)
+        distances = ElasticDistances(series, bound)
+        if labels is not None and self._is_tuned():
+            exact = replace(bound.alignment, precision=np.float64)
+            measure = best_measure(bound.backend.index(distances.prepared, exact), exact, labels.codes)
+            bound = replace(bound, alignment=replace(bound.alignment, measure=measure))
+            distances = ElasticDistances(series, bound, distances.prepared)
         if labels is not None and is_auto(self.window):
             return distances.with_radius(distances.best_radius(labels.codes))
         return distances
 
-    def fix(self, longest: int, *, learning: bool = False) -> BoundMetric:
-        """The settings for series of up to `longest` steps. While `learning`, a window "auto" is left open."""
-        radius = None if learning and is_auto(self.window) else resolve_window(self.window, longest)
-        alignment = Alignment(self._measure(), radius)
-        return BoundMetric(registry.measure_name(type(self)), self._view(), alignment, self._backend())
+    def fix(self, series: SeriesSet, longest: int, *, learning: bool = False) -> BoundMetric:
+        """With the scaling of `series`, and a window that is a share of `longest`.
 
-    def _view(self) -> View:
-        return View(bool(self.normalize))
+        What is "auto" is an error unless `learning`, when it gets a stand-in.
+        """
+        alignment = self._alignment(longest, learning)
+        return BoundMetric(registry.measure_name(type(self)), self._view(series), alignment, self._backend())
+
+    def _is_tuned(self) -> bool:
+        return is_auto(getattr(self, self._measure_type.tuned, None))
+
+    def _measure(self, learning: bool) -> Measure:
+        kind, parameters = self._measure_type, {}
+        for name in self.parameter_names():
+            value = getattr(self, name)
+            if name == kind.tuned and is_auto(value):
+                if not learning:
+                    raise ValueError(
+                        f"The {name} 'auto' is learned from labels, and there are none. Give a number, as in "
+                        f"{self.name}({name}=0.1) or --measure {registry.measure_name(type(self))}:0.1, "
+                        "or take the metric_ of a fitted classifier."
+                    )
+                value = 0
+            parameters[name] = check_number(value, name, name in kind.signed, "'auto' or " * (name == kind.tuned))
+        return kind(**parameters)
+
+    def _alignment(self, longest: int, learning: bool) -> Alignment:
+        radius = None if learning and is_auto(self.window) else resolve_window(self.window, longest)
+        precision = _PRECISIONS[check_choice(self.precision, "precision", _PRECISIONS)]
+        return Alignment(self._measure(learning), radius, precision)
+
+    def _view(self, series: SeriesSet) -> View:
+        if not np.isscalar(self.scale):
+            return replace(self.layout(), scale=check_scaling(self.scale, series.channels))
+        return replace(self.layout(), scale=measure_scaling(series) if check_flag(self.scale, "scale") else None)
 
     def _backend(self) -> Backend:
         count_threads(self.n_jobs)

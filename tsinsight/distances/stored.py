@@ -19,8 +19,7 @@ StoredMetric: TypeAlias = str | dict[str, object]
 def store_reference(reference: Reference) -> tuple[StoredMetric, Arrays]:
     if reference.series is None:
         return str(reference.metric), {}
-    bound = reference.elastic()
-    return {"measure": bound.kind, **bound.settings()}, {"prototypes": to_user_layout(reference.series.values)}
+    return reference.elastic().describe(), {"prototypes": to_user_layout(reference.series.values)}
 
 
 def restore_reference(metric: StoredMetric, arrays: Arrays, rows: Indices, features: int, n_jobs: int) -> Reference:
@@ -39,4 +38,7 @@ def restore_reference(metric: StoredMetric, arrays: Arrays, rows: Indices, featu
         check_count(settings["window"], "radius", 0)
     # Naming dask here refuses a file that does, so that loading a model never opens a connection.
     given = registry.MEASURES[str(settings.pop("measure"))].build(**settings, n_jobs=n_jobs, dask=None)
-    return ElasticReference(series, given.fix(features))
+    if given.scale is True:
+        raise ValueError("its scaling is missing.")
+    given.layout().read(series, "the prototypes", channels=series.channels)
+    return ElasticReference(series, given.fix(series, features))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
 from numba.types import Type, none
 
 from tsinsight.data.series import Reals
@@ -77,7 +78,7 @@ def cell_with(steps: Type, i: Type, j: Type, gap: Type) -> Callable[..., Cell]:
 
 
 @inlined
-def in_lanes(cell: Cell, number: float) -> Vector:
+def in_lanes(cell: Cell, number: float | np.floating) -> Vector:
     return splat(cell.steps.values, number)
 
 

@@ -23,6 +23,9 @@ class Measure(ABC):
     is_dtw_with_penalties: ClassVar[bool] = False  # never below DTW, so its bounds and its float32 screen hold
     has_paths: ClassVar[bool] = False  # it sums squares along a warping path, so a series can be moved to lower it
     aligns_channels_apart: ClassVar[bool] = False  # and adds the totals; `lay_out` gives each channel an equal run
+    signed: ClassVar[tuple[str, ...]] = ()  # the parameters that may be negative
+    tuned: ClassVar[str] = ""  # the parameter that may be "auto"; `candidates` and `levels` then say how to search it
+    is_concave: ClassVar[bool] = False  # whether `levels` are concave in that parameter
 
     @abstractmethod
     def recurrence(self, precision: Precision, longest: int) -> Recurrence:
@@ -39,6 +42,14 @@ class Measure(ABC):
     def least_weight(self, longest: int) -> float:
         """A factor by which the last cell is never below DTW's, for series of up to `longest` steps."""
         return float(self.is_dtw_with_penalties)
+
+    def candidates(self, series: SeriesSet) -> Floats:
+        """The values of the tuned parameter that "auto" tries, rising."""
+        return np.empty(0)
+
+    def levels(self, distances: Floats, series: SeriesSet) -> Floats:
+        """Distances among `series`, in the same order but never falling as the tuned parameter rises; else NaN."""
+        return np.full_like(distances, np.nan)
 
     def longest_in_float32(self) -> float:
         """The longest series for which float32 holds all costs, on values of about 1,000."""

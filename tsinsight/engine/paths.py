@@ -9,7 +9,7 @@ from tsinsight.engine.block import Block, flatten, lay_band, one_if_none, pack
 from tsinsight.engine.cells import Steps, cell_at
 from tsinsight.engine.compiling import LANES, kernel, subroutine
 from tsinsight.engine.measure import Recurrence
-from tsinsight.engine.recurrence import begin_table, move_costs, way_in
+from tsinsight.engine.recurrence import begin_table, gap_weight, move_costs, way_in
 from tsinsight.engine.sweep import Table, close_cell
 from tsinsight.engine.vectors import lane_count, lanes_within, least, load, splat, store
 from tsinsight.support.limits import require_memory
@@ -32,7 +32,8 @@ def room_for_paths(prototypes: SeriesSet, index: CpuIndex) -> int:
 def sum_along_paths(prototypes: SeriesSet, index: CpuIndex, owners: Indices, rows: Indices, weights: Floats) -> Floats:
     """Align each series `rows[p]` of `index` to the prototype `owners[p]`.
 
-    Returns, for each point of each prototype, the sum of `weights[p]` x (aligned point - that point).
+    Returns, for each point of each prototype, the sum of `weights[p]` x (aligned point - that point):
+    minus half the gradient of the weighted, squared distances.
     """
     series, threads = index.series, count_threads(index.n_jobs)
     order = np.argsort(owners, kind="stable")
@@ -125,9 +126,9 @@ def _sum_tile(
             pack(series, lengths, count, block)
             origin, stride = _record_moves(recurrence, prototype, prototype_lengths[owner], block, radius, moves)
             for lane in range(count):
-                weight = weights[start + lane]
                 i, j = prototype_lengths[owner] - 1, block.lengths[lane] - 1
                 while i >= 0 and j >= 0:
+                    weight = weights[start + lane] * gap_weight(recurrence, i, j, lane)
                     for channel in range(width):
                         point = i * width + channel
                         sums[owner, point] += weight * (block.values[j * width + channel, lane] - prototype[point])

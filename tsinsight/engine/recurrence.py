@@ -46,6 +46,12 @@ def begin_table(recurrence: Recurrence, length: int, block: Block, below: int, a
 
 
 @_hook
+def gap_weight(recurrence: Recurrence, i: int, j: int, lane: int) -> float:
+    """For a measure with paths, the factor by which `add_match` takes one lane's squared gap."""
+    return 1.0
+
+
+@_hook
 def to_distance(recurrence: Recurrence, total: float) -> float:
     """The distance, from the last cell of the table."""
     return math.sqrt(total)

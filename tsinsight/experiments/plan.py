@@ -151,7 +151,7 @@ def _check(plan: Plan) -> None:
                 f"The classifier {trial.classifier!r} needs distances. For similarities S, compare on S.max() - S, "
                 "with metric='precomputed'."
             )
-        metric.check(np.zeros((1, 1)))
+        metric.check(np.zeros((3, 3)))
         check_selector(trial.entry.selector, metric, None)
         if isinstance(classifier, PrototypeClassifier):
             classifier.__tsinsight_check__(metric, None)

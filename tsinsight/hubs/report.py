@@ -6,6 +6,7 @@ import numpy as np
 
 from tsinsight.data.labels import Labels, check_labels
 from tsinsight.data.series import Indices
+from tsinsight.distances.base import Distances
 from tsinsight.distances.binding import MetricArgument, as_metric
 from tsinsight.hubs.counts import count_good_and_bad
 from tsinsight.support.arguments import check_count
@@ -54,8 +55,8 @@ def _report(neighbors: Indices, labels: Labels | None, radius: int | None) -> Hu
     )
 
 
-def hubness_at(X: object, y: object, ks: list[int], metric: MetricArgument) -> list[HubnessReport]:
-    """A report for each k, from one search."""
+def hubness_at(X: object, y: object, ks: list[int], metric: MetricArgument) -> tuple[Distances, list[HubnessReport]]:
+    """The distances, and a report for each k, from one search."""
     largest = max(check_count(k, "k") for k in ks)
     metric = as_metric(metric)
     rows = metric.check(X)
@@ -64,12 +65,12 @@ def hubness_at(X: object, y: object, ks: list[int], metric: MetricArgument) -> l
         raise ValueError(f"k is {largest}, but each series has only {len(rows) - 1} others.")
     distances = metric.bind(rows, labels)
     _, neighbors = distances.nearest(largest)
-    return [_report(neighbors[:, :k], labels, distances.radius) for k in ks]
+    return distances, [_report(neighbors[:, :k], labels, distances.radius) for k in ks]
 
 
 def hubness(X: object, y: object = None, k: int = 5, *, metric: MetricArgument = None) -> HubnessReport:
     """Count how often each series is among the k nearest of the others, and measure how uneven that is.
 
-    `metric` is a `DTW` (by default with a 5% window), or "precomputed" if X is a square distance matrix.
+    `metric` is any measure (by default DTW with a 5% window), or "precomputed" if X is a square distance matrix.
     """
-    return hubness_at(X, y, [k], metric)[0]
+    return hubness_at(X, y, [k], metric)[1][0]

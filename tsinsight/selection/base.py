@@ -47,7 +47,8 @@ class BaseSelector(MetricEstimator, ABC):
         if selection.moved is not None:
             # A prototype that began as no row takes its label, and its layout, from the first of its class.
             rows = np.where(rows < 0, np.unique(labels.codes, return_index=True)[1][selection.codes], rows)
-            return laid_out_like(X, rows, selection.moved), take_rows(y, rows)
+            swap_axes = selection.distances.elastic().bound.view.swap_axes
+            return swap_axes(laid_out_like(swap_axes(X), rows, selection.moved)), take_rows(y, rows)
         is_on_series = as_metric(own_metric(self)).is_on_series
         return take_rows(X, rows) if is_on_series else ReducedMatrix.cut(X, rows), take_rows(y, rows)
 
@@ -61,6 +62,7 @@ class BaseSelector(MetricEstimator, ABC):
         self.sample_indices_ = selection.indices
         self.scores_ = selection.scores_or_flags()
         self.radius_ = selection.distances.radius
+        self.metric_ = selection.distances.reference(np.arange(1)).metric
         self.n_features_in_ = rows.shape[1]
         return selection, labels
 
@@ -84,7 +86,8 @@ class Selector(BaseSelector):
     ----------
     sample_indices_ : (kept,) ints, ascending
     scores_ : (n,) floats; a higher score is a more useful series. 1 or 0 for methods that only keep or drop.
-    radius_ : the DTW radius in steps, or None if it is unconstrained or the distances are precomputed
+    metric_ : the metric, with nothing left at "auto"
+    radius_ : its radius in steps, or None if it is unconstrained or the distances are precomputed
     """
 
     min_per_class: int = 1
@@ -177,8 +180,10 @@ def _run_sampler(sampler: Any, distances: Distances, labels: Labels) -> Selectio
         return Selection.of_rows(distances, labels.codes, sampler.sample_indices_, repeats=True)
     if not (resampled and np.isin(result[1], labels.classes).all()):
         raise ValueError("A selector must set sample_indices_, or return series and known labels from fit_resample.")
-    channels = distances.elastic().series.channels
-    moved = check_series(result[0], "The selector's result", channels=channels)
+    elastic = distances.elastic()
+    moved = elastic.bound.view.restore(
+        check_series(result[0], "The selector's result", channels=elastic.series.channels)
+    )
     return Selection(distances, np.full(len(moved), -1), np.searchsorted(labels.classes, result[1]), moved=moved)
 
 

@@ -1,3 +1,4 @@
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -5,6 +6,7 @@ from scipy.special import expit
 
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Floats, Indices, SeriesSet
+from tsinsight.data.views import View
 from tsinsight.distances.base import Distances, Metric, look_up
 from tsinsight.distances.elastic import ElasticDistances
 from tsinsight.engine.backends.cpu import CpuIndex
@@ -74,13 +76,14 @@ def refine(
     distances: ElasticDistances, labels: Indices, prototypes: SeriesSet, codes: Indices, epochs: int
 ) -> SeriesSet:
     series, view = distances.prepared, distances.bound.view
-    prototypes = view.apply(prototypes)
+    rescaled = view.rescale(prototypes)
     index = _local_index(distances, series)
-    velocity, unit = np.zeros(prototypes.values.shape), 0.0
+    velocity, unit = np.zeros(rescaled.shape), 0.0
     searches = {int(share * epochs) for share in _SEARCHES}
     doubt = float(np.interp(estimate_wrong_share(distances, labels), _DOUBTED_SHARES, (0, 1))) if epochs else 0.0
     with progress.task("Refining", epochs) as advance:
         for epoch in range(epochs):
+            prototypes = view.differentiate(rescaled)
             if epoch in searches:
                 watched = _nearest_friends_and_enemies(distances, labels, prototypes, codes)
             measured = _local_index(distances, prototypes).to_candidates(series, watched.clip(0))
@@ -90,17 +93,20 @@ def refine(
                 if not len(apart):  # every series is a prototype already
                     break
                 unit = float(np.median(apart))
+                # A step is one of values, so it is free of the weight that a measure gives the diagonal.
+                reach = unit / math.sqrt(distances.bound.alignment.measure.least_weight(series.longest))
             weights = _pulls((gaps / unit) ** 2, doubt).reshape(watched.shape)
             rows, places = np.nonzero(weights)
             descent = sum_along_paths(prototypes, index, watched[rows, places], rows, weights[rows, places] / unit)
+            descent = view.pull_back(descent)
             # Each prototype moves equally far, however many series pull at it.
             sizes = np.sqrt((descent**2).sum(axis=(1, 2), keepdims=True))
             velocity = _MOMENTUM * velocity + descent / np.where(sizes > 0, sizes, 1.0)
-            moved = prototypes.values + _STEP * unit * (1 - epoch / epochs) * velocity
+            moved = rescaled.values + _STEP * reach * (1 - epoch / epochs) * velocity
             # Normalised at each step, they stay where they are when DTW normalises them later.
-            prototypes = view.apply(SeriesSet(moved, prototypes.lengths))
+            rescaled = View(view.normalize).rescale(SeriesSet(moved, rescaled.lengths))
             advance(1)
-    return prototypes
+    return view.restore(rescaled)
 
 
 def _nearest_friends_and_enemies(

@@ -37,6 +37,19 @@ def check_count(value: object, name: str, minimum: int = 1) -> int:
     return int(value)
 
 
+def check_number(value: object, name: str, signed: bool = False, other: str = "") -> float:
+    """`other` names what else is allowed. The limit keeps sums along a path finite."""
+    if not isinstance(value, Real) or isinstance(value, bool) or not -1e300 * signed <= float(value) <= 1e300:
+        raise ValueError(f"{name} must be {other}a number{'' if signed else ' of at least 0'}, not {value!r}.")
+    return float(value) + 0.0  # never -0.0
+
+
+def check_flag(value: object, name: str) -> bool:
+    if isinstance(value, str) or value not in (False, True):
+        raise ValueError(f"{name} must be True or False, not {value!r}.")
+    return bool(value)
+
+
 def check_choice(value: object, name: str, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(choices)}; not {value!r}.")

@@ -6,16 +6,17 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from tsinsight.cli import options as shared
+from tsinsight.cli.metric_options import MetricOptions, measures
 from tsinsight.cli.parts_options import ClassWeight, MaxFeatures
 from tsinsight.cli.reading_options import reads
 from tsinsight.cli.report_options import PlotFormat, plot_suffixes
 from tsinsight.cli.terminal import BAD_INPUT, note, print_json, print_table
 from tsinsight.io.options import ReadOptions
 from tsinsight.registry import CLASSIFIERS, SELECTORS
-from tsinsight.support.arguments import DEFAULT_WINDOW
 
 
 @reads()
+@measures
 def compare(
     data: Annotated[
         list[str] | None,
@@ -54,8 +55,6 @@ def compare(
         Path | None, Option(help="A folder for results, tables and plots. A stopped run resumes from it.")
     ] = None,
     plot_format: PlotFormat = None,
-    window: shared.Window = DEFAULT_WINDOW,
-    normalize: shared.Normalize = False,
     precomputed: shared.Precomputed = False,
     data_dir: shared.DataDir = None,
     seed: shared.Seed = 0,
@@ -63,6 +62,7 @@ def compare(
     dask: shared.Dask = None,
     as_json: shared.Json = False,
     *,
+    measuring: MetricOptions,
     reading: ReadOptions,
 ) -> None:
     """Compare the accuracy and run time of selectors and classifiers over datasets."""
@@ -80,7 +80,7 @@ def compare(
     plan = make_plan(
         *compare_setup.build_methods(methods, classifiers, k, max_features, class_weight),
         [shared.parse_amount(text) for text in shared.parse_list(keep)],
-        inputs.build_metric(precomputed, window, normalize, jobs),
+        measuring.precomputed() if precomputed else measuring.several(jobs),
         Protocol(protocol, folds, repeats, seed, shared.parse_amount(label_noise)),
     )
     names = shared.with_suite(data, suite)

@@ -4,16 +4,17 @@ from typing import Annotated, Any
 from typer import Option
 
 from tsinsight.cli import options as shared
+from tsinsight.cli.metric_options import MetricOptions, describe_distance, measures
 from tsinsight.cli.reading_options import reads
-from tsinsight.cli.terminal import describe_distance, note, print_json, print_table
+from tsinsight.cli.terminal import note, print_json, print_table
 from tsinsight.io.options import ReadOptions
 from tsinsight.reports.tables import Table
-from tsinsight.support.arguments import DEFAULT_WINDOW
 
 _WORST = 10
 
 
 @reads()
+@measures
 def hubness(
     data: shared.Data = None,
     k: Annotated[
@@ -23,24 +24,21 @@ def hubness(
     plot: Annotated[
         Path | None, Option(help="Draw the GN distribution and the top hubs, at the largest k: .png, .pdf or .svg.")
     ] = None,
-    window: shared.Window = DEFAULT_WINDOW,
-    normalize: shared.Normalize = False,
     precomputed: shared.Precomputed = False,
     data_dir: shared.DataDir = None,
     jobs: shared.Jobs = -1,
     as_json: shared.Json = False,
     *,
+    measuring: MetricOptions,
     reading: ReadOptions,
 ) -> None:
     """Measure hubness, and list the bad hubs: they are often labelling mistakes."""
     from tsinsight.cli import inputs
-    from tsinsight.data.checks import check_series
-    from tsinsight.data.views import View
     from tsinsight.hubs.report import hubness_at
     from tsinsight.reports import canvas
     from tsinsight.support.arguments import check_count
 
-    metric = inputs.build_metric(precomputed, window, normalize, jobs)
+    metric = measuring.precomputed() if precomputed else measuring.one(jobs)
     ks = sorted({check_count(shared.parse_amount(text), "k") for text in shared.parse_list(k) or ["5"]})
     if precomputed:
         name, X, y, files = inputs.read_precomputed(data, reading)
@@ -50,18 +48,21 @@ def hubness(
     if plot:
         canvas.require_matplotlib()
 
-    reports = hubness_at(X, y, ks, metric)
+    distances, reports = hubness_at(X, y, ks, metric)
+    measured = None if precomputed else distances.elastic().bound.describe()
     if as_json:
-        print_json({"dataset": name, "total": len(X), "reports": [vars(report) for report in reports]})
+        print_json(
+            {"dataset": name, "total": len(X), "metric": measured, "reports": [vars(report) for report in reports]}
+        )
     else:
-        _show(f"{name}: {len(X):,} series; {describe_distance(precomputed, reports[0].radius, normalize)}", reports, y)
+        _show(f"{name}: {len(X):,} series; {describe_distance(measured, distances.radius)}", reports, y)
     if out:
         _write_counts(out, reports, y)
         note(f"Wrote the counts to {out}.")
     if plot:
         from tsinsight.reports.series_plots import plot_hubness
 
-        plot_hubness(plot, reports[-1], None if precomputed else View(normalize).apply(check_series(X)), y)
+        plot_hubness(plot, reports[-1], None if precomputed else distances.elastic().prepared, y)
         note(f"Wrote the plot to {plot}.")
 
 

@@ -28,6 +28,7 @@ def predict(
 
     from tsinsight.cli import inputs, predict_report
     from tsinsight.cli.terminal import note, print_csv, print_json
+    from tsinsight.data.checks import check_series
     from tsinsight.data.labels import decoded
     from tsinsight.experiments.scores import Outcome
     from tsinsight.io.output import write_text
@@ -36,13 +37,15 @@ def predict(
     from tsinsight.reports.csv_tables import csv_report
 
     fitted = read_model(model, jobs)
-    if fitted.prototypes_ is None:
+    state = fitted.__tsinsight_state__
+    if (known := state.prototypes.reference.series) is None:
         X, y = inputs.read_query_matrix(data, reading, fitted.n_features_in_)
         files: tuple[Path, ...] = (Path(data),)
     else:
-        length = None if np.isnan(fitted.prototypes_).any() else fitted.prototypes_.shape[1]
-        names = fitted.__tsinsight_state__.channel_names
+        length = known.longest if known.shortest == known.longest else None
+        names = state.channel_names
         _, X, y, files = inputs.read_one_split(data, data_dir, reading, test=True, length=length, channel_names=names)
+        X = check_series(X, channels=known.channels)  # as read, whatever layout the model takes from Python
     inputs.check_outputs([(out, [".csv"]), (confusion, canvas.SUFFIXES)], [model, *files])
     if confusion:
         canvas.require_matplotlib()

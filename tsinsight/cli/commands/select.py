@@ -4,15 +4,16 @@ from typing import Annotated
 from typer import Option
 
 from tsinsight.cli import options as shared
+from tsinsight.cli.metric_options import MetricOptions, measures
 from tsinsight.cli.parts_options import ClassWeight, MaxFeatures
 from tsinsight.cli.reading_options import reads
 from tsinsight.cli.report_options import Confusion
 from tsinsight.io.options import ReadOptions
 from tsinsight.registry import CLASSIFIERS, DEFAULT_CLASSIFIERS, SELECTORS, build_classifiers
-from tsinsight.support.arguments import DEFAULT_WINDOW
 
 
 @reads()
+@measures
 def select(
     data: shared.Data = None,
     method: Annotated[str, Option(help=f"{', '.join(SELECTORS)}, or your own module:Class.")] = "insight",
@@ -27,8 +28,6 @@ def select(
         bool, Option("--refine", help="Move the kept series to classify better. They are then no longer rows of DATA.")
     ] = False,
     min_per_class: Annotated[int, Option(min=0, help="The fewest series that a class keeps.")] = 1,
-    window: shared.Window = DEFAULT_WINDOW,
-    normalize: shared.Normalize = False,
     classifier: Annotated[
         str, Option(help=f"For --model and --max-loss, and evaluated too: {', '.join(CLASSIFIERS)}.")
     ] = "1nn",
@@ -51,6 +50,7 @@ def select(
     dask: shared.Dask = None,
     as_json: shared.Json = False,
     *,
+    measuring: MetricOptions,
     reading: ReadOptions,
 ) -> None:
     """Shrink a training set to prototypes, and show what that costs and saves."""
@@ -60,7 +60,7 @@ def select(
     from tsinsight.experiments.reduction import Reduction
     from tsinsight.experiments.scores import check_scoring
 
-    metric = inputs.build_metric(precomputed, window, normalize, jobs, dask)
+    metric = measuring.precomputed(dask) if precomputed else measuring.one(jobs, dask)
     if keep is not None and max_loss is not None:
         raise ValueError("--max-loss chooses the budget, so leave out --keep.")
     if check_scoring(scoring) != "accuracy" and max_loss is None:

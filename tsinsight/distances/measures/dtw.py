@@ -35,11 +35,18 @@ class DTW(ElasticMetric):
         Threads; -1 is every core.
     dask : str or None
         The address of a Dask scheduler for the matrices and searches of `fit`. Prediction stays local.
+    derivative : bool
+        Compare slopes (Keogh and Pazzani, 2001). They are taken after normalising or scaling.
+    scale : bool or (means, deviations)
+        Scale each channel by the training set's mean and deviation, which a fitted model keeps, or by those given.
+    channels_first : bool
+        Series of several channels are given as (channels, length), as in aeon and sktime.
+    precision : "float64" or "float32"
+        float32 is about twice as fast, and good to about five digits.
     """
 
     window: int | float | str | None = None
     normalize: bool = False
     n_jobs: int | None = -1
 
-    def _measure(self) -> DtwMeasure:
-        return DtwMeasure()
+    _measure_type = DtwMeasure

@@ -1,6 +1,7 @@
 """This machine's threads as a back end."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -20,7 +21,7 @@ class CpuBackend:
 
     def index(self, series: SeriesSet, alignment: Alignment, *, main_job: bool = False) -> Index:
         if alignment.precision is np.float32:
-            return NarrowIndex.of(series, alignment, lambda *job: CpuIndex(*job, self.n_jobs))
+            return NarrowIndex.of(series, alignment, partial(CpuIndex, n_jobs=self.n_jobs))
         return CpuIndex(series, alignment, self.n_jobs)
 
 
