@@ -118,8 +118,10 @@ def _stretches_and_ranks(size: int) -> Indices:
         for half in range(halves - 1):
             start, stop = half * size // halves, (half + 2) * size // halves
             count = min(ranks, stop - start)
-            rows += [(start, stop, round(rank * (stop - start - 1) / max(1, count - 1))) for rank in range(count)]
-    return np.array(rows)
+            block = np.full((count, 3), (start, stop, 0))
+            block[:, 2] = np.rint(np.arange(count) * (stop - start - 1) / max(1, count - 1))
+            rows.append(block)
+    return np.vstack(rows)
 
 
 def _cut_pieces(parts: Parts, prototypes: SeriesSet) -> Parts:

@@ -1,0 +1,34 @@
+"""Times aeon's MiniRocket on one dataset for benchmark_parts.py, in an environment that has aeon and not tsinsight.
+
+It reads the name of an .npz file from each line of its input, and answers with a line of JSON.
+"""
+
+import json
+import sys
+import time
+
+import numpy as np
+from aeon.classification.convolution_based import MiniRocketClassifier
+
+
+def measure(file: str) -> dict[str, float]:
+    data = dict(np.load(file))
+    X, X_test = (np.ascontiguousarray(data[name].transpose(0, 2, 1)) for name in ("X_train", "X_test"))
+    MiniRocketClassifier(n_kernels=84).fit(X[:4], np.arange(4) % 2).predict(X[:1])  # loads the compiled code
+    start = time.perf_counter()
+    model = MiniRocketClassifier(random_state=0).fit(X, data["y_train"])
+    fitted = time.perf_counter()
+    labels = model.predict(X_test)
+    predicted = time.perf_counter()
+    weights = model.pipeline_[-1].coef_
+    return {
+        "accuracy": float(np.mean(labels == data["y_test"])),
+        "fit": fitted - start,
+        "predict": (predicted - fitted) / len(X_test),
+        "bytes": 4 * (weights.size + weights.shape[-1]),  # at its least: float32 weights, and a bias a feature
+    }
+
+
+if __name__ == "__main__":
+    for line in sys.stdin:
+        print(json.dumps(measure(line.strip())), flush=True)
