@@ -100,8 +100,8 @@ def measure_minirocket(worker: "subprocess.Popen[str]", data: ts.Dataset, file: 
         np.random.default_rng(0).permutation(len(data.X_train))[:MINIROCKET_MOST_SERIES],
         data.X_train.shape[1],
     )
-    series = {"X_train": stretched(data.X_train[rows], length), "X_test": stretched(data.X_test, length)}
-    np.savez(file, y_train=np.asarray(data.y_train)[rows].astype(str), y_test=np.asarray(data.y_test, str), **series)
+    X, y = stretched(data.X_train[rows], length), np.asarray(data.y_train, str)[rows]
+    np.savez(file, X_train=X, y_train=y, X_test=stretched(data.X_test, length), y_test=np.asarray(data.y_test, str))
     assert worker.stdin and worker.stdout
     print(file, file=worker.stdin, flush=True)
     return json.loads(worker.stdout.readline())
@@ -124,7 +124,7 @@ def measure(arguments: argparse.Namespace) -> None:
             few = np.linspace(0, len(data.X_train) - 1, 30).astype(int)
             results = {MINIROCKET: measure_minirocket(worker, data, Path(folder) / "data.npz")}
             for method, model in models(name).items():
-                model.fit(data.X_train[few], np.arange(30) % 2).predict(data.X_test[:40])  # loads the compiled code
+                model.fit(data.X_train[few], np.arange(30) % 2).predict(data.X_train[few])  # loads the compiled code
                 results[method] = measure_ours(model, data)
             with arguments.results.open("a") as file:
                 for method, result in results.items():
