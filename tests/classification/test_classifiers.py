@@ -1,10 +1,13 @@
 import multiprocessing
 import pickle
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import naive
 import numpy as np
 import pytest
+from imblearn.over_sampling import RandomOverSampler
+from imblearn.pipeline import make_pipeline
 from imblearn.under_sampling import ClusterCentroids, RandomUnderSampler
 from samples import K_LABELS, K_QUERY, K_TRAIN, SURVEY_LABELS, SURVEY_SERIES, bumps, tied, walks
 from sklearn.model_selection import GridSearchCV, cross_val_score
@@ -223,3 +226,42 @@ def test_hubness_aware_votes_equal_the_plain_ones(voting, weighted, include_self
     model = ts.HubnessClassifier(voting, 4, selector=Fixed(kept), metric=ts.DTW(1), **settings).fit(X, y)
     expected = [naive.hubness_aware(D, y, query, kept, voting, 4, **settings) for query in D[:20]]
     np.testing.assert_allclose(model.predict_proba(X[:20]), expected, atol=1e-12)
+
+
+def test_a_nested_parameter_changes_alone():
+    inner = ts.Insight(metric=ts.DTW("20%", True))
+    refined = ts.Refined(inner).set_params(metric__n_jobs=1)
+    assert refined.metric.get_params() == ts.DTW("20%", True, 1).get_params() and inner.metric.n_jobs == -1
+    both = ts.Refined(ts.Insight()).set_params(metric__n_jobs=1, selector=inner)
+    assert both.metric.get_params() == refined.metric.get_params()
+
+
+def test_duplicates_from_an_oversampler_vote():
+    X, y = bumps(0, 60)
+    y[y == 2], y[:6] = 1, 2
+    sampler = RandomOverSampler(random_state=0)
+    expected = ts.NeighborsClassifier(5).fit(*sampler.fit_resample(X, y))
+    model = ts.NeighborsClassifier(5, selector=sampler).fit(X, y)
+    np.testing.assert_array_equal(model.predict_proba(X), expected.predict_proba(X))
+
+
+def test_a_pipeline_on_a_precomputed_matrix():
+    X, y = bumps(0)
+    D, selector = ts.dtw_matrix(X, window="5%"), ts.Insight(metric="precomputed")
+    pipeline = make_pipeline(selector, ts.NeighborsClassifier(metric="precomputed"))
+    expected = ts.NeighborsClassifier(selector=ts.Insight()).fit(X, y).predict(X).tolist()
+    assert pipeline.fit(D, y).predict(D).tolist() == expected
+    assert pipeline[-1].predict(D[:, pipeline[0].sample_indices_]).tolist() == expected
+    with pytest.raises(ValueError, match="give the classifier a selector"):
+        make_pipeline(RandomOverSampler(), ts.NeighborsClassifier(metric="precomputed")).fit(D[1:, 1:], y[1:])
+
+
+@pytest.mark.parametrize("model", [ts.NeighborsClassifier(), ts.NeighborsClassifier(2), ts.HubnessClassifier(k=1)])
+def test_memory_does_not_grow_with_queries_times_classes(model):
+    X = np.random.default_rng(0).normal(size=(40_000, 2))
+    model.fit(X[:1500], np.arange(1500)).predict(X[:9])
+    tracemalloc.start()
+    assert model.predict(X)[:1500].tolist() == list(range(1500))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * 40_000 * 1500 / 3

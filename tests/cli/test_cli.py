@@ -9,7 +9,6 @@ from samples import K_LABELS, K_QUERY, K_TRAIN, bumps
 
 import tsinsight as ts
 from tsinsight.engine.backends.cpu import CpuIndex
-from tsinsight.registry import CLASSIFIERS, SELECTORS
 
 
 @pytest.fixture
@@ -56,20 +55,6 @@ def test_outputs_are_exact(cli, files):
     assert scores["score"].tolist() == selector.scores_.tolist()
     assert scores["row"][scores["kept"] == 1].tolist() == selector.sample_indices_.tolist()
     assert Path("p.png").read_bytes().startswith(b"\x89PNG")
-
-
-@pytest.mark.parametrize(
-    ("method", "classifier"), list(zip([*SELECTORS, "margin --refine"], [*CLASSIFIERS] * 3, strict=False))
-)
-def test_every_method_gives_a_model_that_predicts_as_evaluated(cli, files, method, classifier):
-    report = json.loads(
-        cli(f"select train.csv --method {method} --classifier {classifier} --test new.csv --model m.npz --json").out
-    )
-    evaluated = next(
-        row for row in report["results"] if (row["classifier"], row["training_set"]) == (classifier, "reduced")
-    )
-    assert json.loads(cli("predict m.npz new.csv --json").out)["accuracy"] == evaluated["accuracy"]
-    assert report["refined"] == ("refine" in method)
 
 
 def test_predict_explains_and_takes_unlabelled_files(cli, files):

@@ -161,7 +161,9 @@ def test_path_sums_are_the_gradient(name):
     series = check_series(X)
     index = CpuIndex(series, metric.fix(series, 12).alignment)
     sums = sum_along_paths(check_series(prototype), index, np.zeros(11, np.intp), np.arange(11), np.ones(11))
-    nudged = (ts.distance_matrix([prototype[0], *(prototype + 1e-7 * np.eye(12)[:, :, None])], X, metric) ** 2).sum(axis=1)
+    nudged = (ts.distance_matrix([prototype[0], *(prototype + 1e-7 * np.eye(12)[:, :, None])], X, metric) ** 2).sum(
+        axis=1
+    )
     np.testing.assert_allclose(-2 * sums.ravel(), (nudged[1:] - nudged[0]) / 1e-7, atol=1e-3)
 
 

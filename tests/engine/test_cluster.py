@@ -13,11 +13,14 @@ import pandas as pd
 import pytest
 from distributed import Client
 from samples import bumps
+from sklearn.base import clone
 
 import tsinsight as ts
 from tsinsight.engine.backends import dask as remote
+from tsinsight.registry import MEASURES
 from tsinsight.support import cluster
 
+pytestmark = pytest.mark.slow
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
@@ -60,6 +63,16 @@ def test_matrices_and_searches_are_those_of_one_machine(address, cli, monkeypatc
     assert kept == ts.Insight().fit(X, y).sample_indices_.tolist() and len(calls) == 3
 
 
+@pytest.mark.parametrize("name", MEASURES)
+def test_each_measure_on_the_cluster(address, name):
+    X, y = bumps(0, 64)
+    here = ts.RandomSelector(metric=MEASURES[name].build(scale=True)).fit(X, y).metric_
+    here.set_params(precision="float32" if name == "erp" else "float64")
+    there = clone(here).set_params(dask=address)
+    np.testing.assert_array_equal(ts.distance_matrix(X, metric=there), ts.distance_matrix(X, metric=here))
+    np.testing.assert_array_equal(ts.nearest_neighbors(X, k=2, metric=there), ts.nearest_neighbors(X, k=2, metric=here))
+
+
 class KillsItsWorkerOnce(ts.Insight):
     def __init__(self, keep="10%", mark=None):
         super().__init__(keep)
@@ -85,6 +98,19 @@ def test_a_comparison_survives_a_killed_worker(address, tmp_path):
         assert len(client.nthreads()) == 1
     local_table = ts.compare(datasets, {"insight": ts.Insight()}, folds=4)
     pd.testing.assert_frame_equal(*(table.filter(regex="^(?!.*seconds)") for table in (remote_table, local_table)))
+
+
+def test_losing_the_last_worker_gives_a_note_and_then_an_error(address, tmp_path, monkeypatch):
+    """It uses up the cluster, and so comes after all others that need it."""
+    with Client(address, set_as_default=False) as client:
+        client.retire_workers(list(client.nthreads())[1:], close_workers=True)
+    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 1)
+    selectors = {"insight": KillsItsWorkerOnce(mark=str(tmp_path / "killed"))}
+    with (
+        pytest.warns(ts.TsinsightWarning, match="lost its last worker"),
+        pytest.raises(ConnectionError, match="no workers"),
+    ):
+        ts.compare(ts.Dataset("bumps", *bumps(0)), selectors, folds=2, dask=address)
 
 
 def test_no_scheduler(cli, monkeypatch):

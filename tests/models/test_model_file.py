@@ -62,6 +62,36 @@ def test_version_1_files_open_for_good():
     np.testing.assert_allclose(ts.load_model(STORED / "v1-centrality.npz").predict_proba([[14]]), expected)
 
 
+def test_version_2_files_open_for_good():
+    model = ts.load_model(STORED / "v2-neighbors.npz")
+    options = {"scale": ((1.0, 0.0), (2.0, 4.0)), "derivative": True, "channels_first": True, "precision": "float32"}
+    assert model.metric_.get_params() == ts.MSM(0.5, window=2, **options).get_params()
+    assert model.__tsinsight_state__.channel_names == ("ax", "ay")
+    distances, places = model.nearest_prototype([[[0, 0, 0, 4, 0], [0, 0, 0, 0, 0]]])
+    assert (distances.tolist(), model.prototype_labels_[places].tolist()) == ([1.125], ["q"])
+    assert ts.load_model(STORED / "v2-hubness.npz").predict_proba([[19.2]])[0, 0] == pytest.approx(0.209102, abs=1e-6)
+    found, expected = (ts.load_model(STORED / f"v{n}-centrality.npz").predict_proba([[14]]) for n in (2, 1))
+    np.testing.assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"offset": 1},
+        {"metric": {"measure": "dtw", "window": 1, "offset": 1}},
+        {"metric": {"measure": "dtw", "window": 1, "dask": "tcp://127.0.0.1:1"}},
+        {"settings": {"offset": 1}},
+    ],
+)
+def test_what_a_reader_does_not_know_is_never_passed_over(change, tmp_path):
+    arrays = dict(np.load(STORED / "v2-hubness.npz"))
+    header = json.dumps(json.loads(arrays["header"].item()) | change)
+    for content in (arrays | {"header": header}, arrays | {"offset": [1.0]}):
+        np.savez(tmp_path / "model.npz", **content)
+        with pytest.raises(ValueError, match=r"offset|dask"):
+            ts.load_model(tmp_path / "model.npz")
+
+
 def test_what_cannot_be_saved(tmp_path):
     with pytest.raises(NotFittedError):
         ts.save_model(ts.NeighborsClassifier(), tmp_path / "model.npz")
@@ -97,9 +127,9 @@ def test_cut_and_garbled_bytes(tmp_path_factory, place, cut):
     assert_refused_or_usable(path)
 
 
-@pytest.mark.parametrize("kind", ["neighbors", "hubness", "centrality"])
+@pytest.mark.parametrize("kind", ["v1-neighbors", "v1-hubness", "v1-centrality", "v2-hubness", "v2-centrality"])
 def test_each_part_replaced_by_junk(kind, tmp_path):
-    arrays, path = dict(np.load(STORED / f"v1-{kind}.npz")), tmp_path / "model.npz"
+    arrays, path = dict(np.load(STORED / f"{kind}.npz")), tmp_path / "model.npz"
     header = json.loads(arrays["header"].item())
     changes = [
         {name: junk} for name in arrays for junk in (np.nan, [], "text", [[1, 2]], np.full(arrays[name].shape, -7))

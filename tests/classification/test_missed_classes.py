@@ -1,0 +1,56 @@
+import re
+
+import numpy as np
+import pytest
+from imblearn.under_sampling import RandomUnderSampler
+from samples import bumps
+
+import tsinsight as ts
+
+pytestmark = pytest.mark.filterwarnings("error::tsinsight.TsinsightWarning")
+
+
+@pytest.mark.parametrize("name", ["knn", "hw-knn", "hfnn", "nhbnn", "hiknn"])
+def test_the_note_names_the_classes_and_a_k_that_does(name):
+    data = ts.load_dataset("Trace")
+    model = ts.NeighborsClassifier(5) if name == "knn" else ts.HubnessClassifier(name)
+    with pytest.warns(ts.FewPrototypesWarning) as caught:
+        model.set_params(selector=ts.Insight()).fit(data.X_train, data.y_train)
+    named, k = re.match(r"Class (.*) has too few.*Lower k to (\d)", str(caught[0].message)).groups()
+    assert set(map(int, named.split(", "))) == {1, 2, 3, 4} - set(model.predict(data.X_test))
+    assert model.k == 5
+    assert set(model.set_params(k=int(k)).fit(data.X_train, data.y_train).predict(data.X_test)) == {1, 2, 3, 4}
+    model.set_params(k=5, selector=ts.Insight(20, min_per_class=5)).fit(data.X_train, data.y_train)
+
+
+@pytest.mark.filterwarnings("always")
+def test_the_command_says_it_once(cli):
+    assert cli("select Trace --classifier hiknn --model m.npz").err.count("is never predicted") == 1
+    assert "never predicted" not in cli("select Trace").err
+
+
+def test_a_prior_that_rules_a_class_out():
+    with pytest.warns(ts.FewPrototypesWarning, match=r"Class 1 is never predicted.*priors"):
+        ts.CentralityClassifier(priors=[1, 0, 1]).fit(*bumps(0))
+
+
+def test_a_class_that_a_selector_from_elsewhere_drops():
+    with pytest.warns(ts.FewPrototypesWarning, match="No series is kept of class 2"):
+        ts.NeighborsClassifier(selector=RandomUnderSampler(sampling_strategy={0: 3, 1: 3, 2: 0})).fit(*bumps(0))
+
+
+def test_nhbnn_lets_an_anti_hubs_own_label_vote():
+    data = ts.load_dataset("Trace")
+    model = ts.HubnessClassifier("nhbnn", 1).fit(data.X_train, data.y_train)
+    assert model.score(data.X_test, data.y_test) >= 0.99
+    assert model.set_params(include_self=False).fit(data.X_train, data.y_train).score(data.X_test, data.y_test) == 0.79
+
+
+def test_a_warning_points_at_the_callers_line():
+    X, y = bumps(0)
+    with pytest.warns(ts.TsinsightWarning) as caught:
+        ts.NeighborsClassifier(selector=ts.Refined(ts.Insight(1), epochs=1)).fit(X, y).score(np.tile(X, 5), y)
+    assert [(warning.filename, warning.category) for warning in caught] == [
+        (__file__, ts.FewPrototypesWarning),
+        (__file__, ts.TsinsightWarning),
+    ]
