@@ -135,7 +135,7 @@ def test_control_characters_reach_neither_a_terminal_nor_a_picture(odd_labels, c
 )
 def test_a_failed_write_names_the_file_and_the_cause(tmp_path, line):
     limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))"
-    warm = "import tsinsight as ts; d = ts.load_dataset('Trace'); ts.Insight().fit(d.X_train, d.y_train); ts.dtw_matrix([[1]])"
+    warm = "import tsinsight as ts; ts.Insight().fit(ts.load_dataset('Trace').X_train, [0] * 100); ts.dtw_matrix([[1]])"
     done = command(tmp_path, line, f"{warm}\n{limit}", text=True)
     assert done.returncode == 2 and f"Cannot write {line.split()[-1]}: File too large." in done.stderr
     assert not list(tmp_path.iterdir())
