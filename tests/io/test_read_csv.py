@@ -53,6 +53,7 @@ SAVED_FORMS = {
     "trailing separator": lambda text: text.replace("\n", ",\n"),
     "excel hint": lambda text: "sep=|\n" + text.replace(",", "|"),
     "typographic minus": lambda text: text.replace("-", "\N{MINUS SIGN}"),
+    "empty first column": lambda text: each_line(text, lambda line: "," + line) if "t0" in text else text,
     "code fence": lambda text: f"```csv\n{text}```\n",
     "label last": lambda text: each_line(text, lambda line: ",".join(line.split(",", 1)[::-1])),
 }
@@ -71,6 +72,8 @@ def test_lines_above_a_header_are_skipped(saved, top):
 
 
 def test_a_title_without_a_header_is_noted(saved):
+    with pytest.warns(UserWarning, match="line 1.*title"):
+        assert read_series(saved("Gait study\n" + ROWS.replace(",", " ")))[0].tolist() == X
     with pytest.warns(UserWarning, match="line 1.*title"):
         assert read_series(saved("Gait study\n" + ROWS))[0].tolist() == X
 
@@ -168,6 +171,7 @@ def test_small_typed_files(saved, text, labels):
         ("a\t1,200\t5\nb\t3\t4\n", "decimals or thousands"),
         ("site,kind,t0,t1\nx,a,1,2\nx,a,3,1\n", "any of the columns 'site', 'kind'"),
         ("a\nb\n", "no column is left"),
+        ("1\n2\n1\n", "needed to give series of length 1.*--label-column none"),
     ],
 )
 def test_doubtful_files_are_refused_with_the_cause(saved, text, message):
@@ -204,6 +208,7 @@ def test_gaps_are_filled_on_request(saved):
 def test_queries_may_lack_labels(saved):
     assert read_queries(saved(NUMBERED))[1].tolist() == [1, 2, 1, 2]
     assert read_queries(saved("t0,t1,t2\n1,5,3\n1,2,0\n"))[1] is None
+    assert read_queries(saved("x1,x2,x3\n1,5,3\n4,2,0\n1,7,7\n"))[1] is None
     assert read_queries(saved(BARE), label_column=None)[0].tolist() == X
     with pytest.warns(UserWarning, match="read as unlabelled"):
         values, labels = read_queries(saved(BARE))
@@ -293,6 +298,10 @@ def test_a_stated_decimal_mark_makes_the_other_one_group_thousands(saved):
     assert read_series(saved("a;1.200,5;0,5\nb;3.000;4\n"), decimal=",")[0].tolist() == [[1200.5, 0.5], [3000, 4]]
     assert read_series(saved("a\t1,200\t5\nb\t3\t4\n"), decimal=".")[0].tolist() == [[1200, 5], [3, 4]]
     assert read_series(saved("a\t1,200\t5\nb\t3\t4\n"), decimal=",")[0].tolist() == [[1.2, 5], [3, 4]]
+    grouped = saved('label,t0,t1\na,"1,200.5","-2,000,000"\nb,"3,000.25","4,000.5"\n')
+    assert read_series(grouped, decimal=".")[0].tolist() == [[1200.5, -2e6], [3000.25, 4000.5]]
+    with pytest.raises(ValueError, match=r"line 2.*--decimal"):
+        read_series(grouped)
     with pytest.raises(ValueError, match=r"line 1: '0\.125' has a point"):
         read_series(saved("a;0.125;5\nb;3;4\n"), decimal=",")
 

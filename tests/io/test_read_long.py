@@ -56,6 +56,7 @@ def assert_clean(found):
         {"id": "Trial", "time": "Time (s)", "label": "gesture"},
         {"id": "sample", "time": "t_ms", "ax": "x", "ay": "y", "az": "z"},
         {"id": "series", "time": "millis", "ax": "temp", "ay": "pressure", "az": "flow", "label": "kind"},
+        {"id": "ID", "time": "T"},
         {"ax": "ch1", "ay": "ch2", "az": "ch3"},
         {"ax": "f1", "ay": "f2", "az": "f3"},
     ],
@@ -147,7 +148,7 @@ def test_without_a_header_it_is_named_and_then_read(saved):
 def test_a_log_with_a_trailing_semicolon(saved):
     log = LONG.assign(id=LONG["id"] // 2, time=10**9 + 50 * np.arange(72))[["id", "label", "time", *CHANNELS]]
     path = saved(log, "log.txt", header=False, lineterminator=";\n")
-    with pytest.raises(ValueError, match=r"--label-column 1.*--cut"):
+    with pytest.raises(ValueError, match=r"--label-column.*--cut"):
         ts.read_series(path)
     data = ts.load_dataset(path, group_column=0, label_column=1, time_column=2, cut=12)
     assert_clean((data.X_train, data.y_train))
@@ -190,6 +191,10 @@ def test_columns_that_are_no_channels(saved):
         assert_clean(ts.read_series(saved(LONG.assign(subject=LONG["id"] // 2))))
     with pytest.warns(UserWarning, match="'weight' is read as a channel, but is constant"):
         ts.read_series(saved(LONG.assign(weight=60 + LONG["id"])))
+
+
+def test_spellings_of_one_label_are_no_change(saved):
+    assert ts.read_series(saved(LONG.assign(label=["1", "+1", "1.0"] * 24)))[1].tolist() == [1] * 6
 
 
 def test_uneven_steps_and_gaps_are_noted(saved):

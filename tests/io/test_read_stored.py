@@ -73,6 +73,14 @@ def test_named_arrays(request, save):
     assert (data.channel_names, data.groups_train.tolist()) == (["a", "b"], list("ppqqrrss"))
 
 
+def test_channels_first_swaps_before_gaps_are_checked(cli):
+    np.savez("a.npz", X=RAGGED.transpose(0, 2, 1), y=Y)
+    assert_read("a.npz", RAGGED, channels_first=True)
+    assert "up to 5 steps, 3 channels" in cli("distances a.npz --channels-first --out D.npy").err
+    with pytest.raises(ValueError, match=r"--channels-first.*does not apply"):
+        ts.read_series(saved("a.csv", "a,1,2"), channels_first=True)
+
+
 def test_matlab_cells_within_a_struct():
     cells = np.empty(8, object)
     cells[:] = [series[:length].T for series, length in zip(X, LENGTHS, strict=True)]

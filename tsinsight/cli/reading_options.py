@@ -44,6 +44,9 @@ def _from_flags(
     delimiter: Annotated[str | None, Option(help="One character, tab or space. Detected by default.")] = None,
     decimal: Annotated[str | None, Option(help="The decimal mark, a point or a comma. Detected by default.")] = None,
     encoding: Annotated[str | None, Option(help="Of text, such as cp1252.  [default: utf-8]")] = None,
+    channels_first: Annotated[
+        bool, Option("--channels-first", help="A stored array is (series, channels, length), as in aeon.")
+    ] = False,
 ) -> ReadOptions:
     return ReadOptions(
         label_column=_column(label_column),
@@ -60,6 +63,7 @@ def _from_flags(
         delimiter=delimiter,
         decimal=decimal,
         encoding=encoding,
+        channels_first=channels_first,
     )
 
 

@@ -11,7 +11,10 @@ from tsinsight.support.notes import warn
 
 Locate: TypeAlias = Callable[[int, int], str]  # names a series, given its row and a position in it
 
-_SWAP_ADVICE = "If it is laid out as (series, channels, length), as in aeon, swap the axes: X.transpose(0, 2, 1)."
+_SWAP_ADVICE = (
+    "If it is laid out as (series, channels, length), as in aeon, give the metric or the reader channels_first=True "
+    "(--channels-first), or swap the axes: X.transpose(0, 2, 1)."
+)
 
 
 def _lengths_before_padding(values: Floats, locate: Locate) -> Indices:

@@ -37,6 +37,11 @@ def is_label_name(cell: str) -> bool:
     return re.sub(r"[\s_-]", "", cell).lower() in _LABEL_NAMES
 
 
+def is_class_label(cell: str) -> bool:
+    """As `is_label_name`, but for y, which may be a coordinate."""
+    return is_label_name(cell) and cell.lower() != "y"
+
+
 def are_numbered(names: Sequence[str]) -> bool:
     """Whether at least half of the names, and at least two, hold a digit."""
     return sum(any(map(str.isdigit, name)) for name in names) >= max(2, len(names) / 2)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, TypeGuard
 
 import numpy as np
 
-from tsinsight.data.column_names import ID_NAME, PANDAS_INDEX, TIME_NAME, are_channels, are_steps, is_label_name
+from tsinsight.data.column_names import ID_NAME, PANDAS_INDEX, TIME_NAME, are_channels, are_steps, is_class_label
 from tsinsight.data.series import Floats, Indices
 from tsinsight.support.notes import warn
 
@@ -44,7 +44,7 @@ def is_indexed_by_steps(X: object) -> TypeGuard["DataFrame"]:
 def is_no_value(name: str) -> bool:
     """Whether the name is that of labels, of an identifier or of times."""
     patterns = (ID_NAME, PANDAS_INDEX, TIME_NAME)
-    return name.lower() not in ("", "y") and (is_label_name(name) or any(each.fullmatch(name) for each in patterns))
+    return bool(name) and (is_class_label(name) or any(each.fullmatch(name) for each in patterns))
 
 
 def _channel_columns(frame: "DataFrame") -> list[object]:

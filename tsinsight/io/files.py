@@ -104,6 +104,7 @@ def file_splits(
     kind = format_of(source.path)
     if kind in _ARRAYS:
         return _array_splits(source, options, wants_dataset)
+    options.refuse(["channels_first"], f"{source.path}, which holds no array")
     if kind in (*_WORKBOOKS, *_PARQUET):
         from tsinsight.io.formats import frames  # loads pandas, which most formats do without
 

@@ -40,11 +40,14 @@ class ReadOptions:
     delimiter: str | None = None
     decimal: str | None = None
     encoding: str | None = None
+    channels_first: bool = False
 
     def __post_init__(self) -> None:
         check_choice(self.missing, "missing", MISSING_CHOICES)
         if self.header is not None and not isinstance(self.header, bool):
             raise ValueError(f"header must be True, False or None (detect); not {self.header!r}.")
+        if not isinstance(self.channels_first, bool):
+            raise ValueError(f"channels_first must be True or False; not {self.channels_first!r}.")
         for name in ("columns", "series_column"):
             if isinstance(chosen := getattr(self, name), Iterable) and not isinstance(chosen, str):
                 object.__setattr__(self, name, list(chosen))  # an array or an Index compares element by element
@@ -87,7 +90,8 @@ class ReadOptions:
         """Raise ValueError if one of these options is given, since it has no meaning for `source`."""
         defaults = {field.name: field.default for field in fields(self)}
         for name in names:
-            if (value := getattr(self, name)) is not None and not (isinstance(value, str) and value == defaults[name]):
+            value = getattr(self, name)
+            if value is not None and not (isinstance(value, str | bool) and value == defaults[name]):
                 raise ValueError(f"--{name.replace('_', '-')} ({name}) does not apply to {source}; leave it out.")
 
 

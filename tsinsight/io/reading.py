@@ -89,6 +89,7 @@ def read_series(
     delimiter: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    channels_first: bool = False,
 ) -> tuple[Floats, LabelArray | None]:
     """Read series and their labels from a file, a folder or a zip of recordings, a DataFrame, or a list of them.
 
@@ -108,6 +109,7 @@ def read_series(
     labels : a file, or an array, with a label for each series.
     skip_rows : the number of lines to pass over at the top, or lines such as "2..2" or "90..", counted from 1.
     delimiter, decimal, encoding : of text; such as ";", "," and "cp1252". Text is UTF-8 by default.
+    channels_first : an array in an .npy, .npz or .mat file is (series, channels, length), as in aeon.
 
     Returns
     -------
@@ -118,7 +120,7 @@ def read_series(
     """
     options = ReadOptions(
         label_column, header, missing, columns, series_column, time_column, group_column, cut, hop, labels,
-        skip_rows, delimiter, decimal, encoding,
+        skip_rows, delimiter, decimal, encoding, channels_first,
     )  # fmt: skip
     content = read_content(path, options, Context())
     return content.X, content.y

@@ -1,6 +1,7 @@
 """Cells of text become correctly rounded floats."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +13,7 @@ from tsinsight.io.text import shown
 from tsinsight.support.limits import TooLargeError, require_length, require_memory
 
 MISSING_MARKS = frozenset({"", "?", "nan", "na", "n/a", "#n/a", "<na>", "null", "none"})
+_GROUPED = re.compile(r"\s*([+-]?[1-9]\d{0,2}(?:(?:,\d{3})+(?!,)|(?:\.\d{3})+(?!\.)))(?:[.,](\d+))?\s*")
 _BLOCK_CELLS = 2**17
 
 
@@ -28,8 +30,11 @@ def to_number(cell: str) -> float | None:
 
 
 def cell_value(cell: str) -> float | None:
-    """As `to_number`, with either decimal mark. For telling numbers from text, not for reading values."""
-    return to_number(cell.replace(",", "."))
+    """As `to_number`, with any decimal and thousands marks. For telling numbers from text, not for reading values."""
+    value = to_number(cell.replace(",", "."))
+    if value is None and (grouped := _GROUPED.fullmatch(cell)):
+        return float(re.sub(r"[.,]", "", grouped[1]) + "." + (grouped[2] or "0"))
+    return value
 
 
 def is_text(cell: str) -> bool:

@@ -114,6 +114,7 @@ def load_dataset(
     delimiter: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    channels_first: bool = False,
 ) -> Dataset:
     """Load a labelled dataset by name, or from a folder, a zip, a file or DataFrames. Never downloads.
 
@@ -123,6 +124,6 @@ def load_dataset(
     """
     options = ReadOptions(
         label_column, header, missing, columns, series_column, time_column, group_column, cut, hop, labels,
-        skip_rows, delimiter, decimal, encoding,
+        skip_rows, delimiter, decimal, encoding, channels_first,
     )  # fmt: skip
     return read_dataset(name_or_path, data_dir, options)

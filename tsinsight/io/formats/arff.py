@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from tsinsight.data.column_names import GROUP_NAME, ID_NAME, TIME_NAME, are_channels, are_numbered, is_label_name
+from tsinsight.data.column_names import GROUP_NAME, ID_NAME, TIME_NAME, are_channels, are_numbered, is_class_label
 from tsinsight.io.labels import whole_number
 from tsinsight.io.options import AUTO, Context, ReadOptions
 from tsinsight.io.recordings import Recordings, from_padded
@@ -135,7 +135,7 @@ def _read_rows(
 
 def _class_position(attributes: list[_Attribute]) -> int | None:
     """The attribute that is stated or named as the class, or else the last nominal one, as is Weka's custom."""
-    named = [p for p, a in enumerate(attributes) if a.is_output or (is_label_name(a.name) and a.name.lower() != "y")]
+    named = [p for p, a in enumerate(attributes) if a.is_output or is_class_label(a.name)]
     others = [
         position
         for position, attribute in enumerate(attributes)

@@ -150,6 +150,8 @@ class _Arrays:
         array, name = self.arrays[key], f"{key} in {self.path}"
         if array.dtype != object:
             array = real_numbers(array, name)
+            if self.options.channels_first and array.ndim == 3:
+                array = array.transpose(0, 2, 1)
             if lengths and array.ndim:
                 array = _cut_to(array, _checked_lengths(self.arrays[lengths], f"{lengths} in {self.path}"), name)
             elif array.ndim == 1 and self.options.cut:

@@ -75,7 +75,7 @@ def _read_nested(grid: FrameRows, nested: list[int], options: ReadOptions) -> Re
     options.refuse(["series_column", "time_column"], f"{grid.path}, whose cells hold whole series")
     layout = stated_layout(grid.names, grid.width, grid.path, options)
     channels, label = list(layout.values or nested), layout.label
-    others = [position for position in range(grid.width) if position not in (*nested, *layout.keys())]
+    others = [position for position in range(grid.width) if position not in (*nested, *layout.key_columns())]
     names = grid.names or []
     if options.label_column == AUTO and others:
         seen = Evidence(replace(grid, frame=grid.frame.iloc[:, others], names=[names[p] for p in others]), Layout())
@@ -92,7 +92,7 @@ def _read_nested(grid: FrameRows, nested: list[int], options: ReadOptions) -> Re
 
 def read_frame(frame: pd.DataFrame, path: Path, options: ReadOptions, context: Context) -> Recordings:
     """`path` names the frame in messages."""
-    options.refuse(["skip_rows", "delimiter", "decimal", "encoding"], path)
+    options.refuse(["skip_rows", "delimiter", "decimal", "encoding", "channels_first"], path)
     if frame.empty:
         raise ValueError(f"{path} is empty.")
     frame, options = _with_index_columns(frame, options)
@@ -123,6 +123,7 @@ def read_parquet(source: Source, options: ReadOptions, context: Context) -> Reco
 def _read_sheet(
     sheet: pd.DataFrame, path: Path, notes: list[str], options: ReadOptions, context: Context
 ) -> Recordings:
+    sheet = sheet.iloc[:, int(sheet.ne("").any().to_numpy().argmax()) :] if sheet.size else sheet
     skipped, rows, line_numbers = options.skipped_lines(), [], []
     for number, cells in enumerate(sheet.to_numpy().tolist(), 1):
         row = JOINT.join(map(cell_text, cells)).rstrip(JOINT)

@@ -23,7 +23,7 @@ _IS_EXACT = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
 
 class BlockParser:
     def __init__(self, head: TextRows, layout: Layout) -> None:
-        self._head, self._layout, self._keys = head, layout, sorted(layout.keys())
+        self._head, self._layout, self._keys = head, layout, sorted(layout.key_columns())
         # Ids that are plain numbers parse faster as such. Other keys keep their spelling.
         ids = {position for position in layout.series if all(map(_PLAIN_ID.fullmatch, set(head.column(position))))}
         texts = {*layout.series} - ids | {layout.label, layout.group} - {None}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tsinsight.data.series import Floats
 from tsinsight.io.table.layout import Layout
-from tsinsight.io.text import shown
+from tsinsight.io.text import format_of, shown, without_gz
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 25, 2000
 
@@ -39,6 +39,12 @@ class Grid(ABC):
     @abstractmethod
     def numbers(self, layout: Layout) -> Floats:
         """The layout's values as a (rows, columns) array. Short rows are padded with NaN."""
+
+    @property
+    def has_archive_layout(self) -> bool:
+        """Named as in the UCR archive, whose rows are all series and whose first column is always the label."""
+        is_named_so = format_of(self.path) != ".csv" and without_gz(self.path).stem.endswith(("_TRAIN", "_TEST"))
+        return is_named_so and not self.names
 
     def sample(self) -> list[list[str]]:
         """The cells of some rows, spread evenly and ending with the last."""

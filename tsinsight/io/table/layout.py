@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from tsinsight.io.labels import whole_number
@@ -33,10 +33,11 @@ class Layout:
     series: tuple[int, ...] = ()
     time: int | None = None
     parts_at_blanks: bool = False  # an empty line ends a recording
+    why_unlabelled: str = ""  # where no column could be taken for the labels
     decimal: str = "."
     has_thousands: bool = False  # the other mark may group digits
 
-    def keys(self) -> set[int]:
+    def key_columns(self) -> set[int]:
         """The columns that say something about the values."""
         return {position for position in (self.label, self.group, self.time, *self.series) if position is not None}
 
@@ -112,8 +113,10 @@ class ColumnFinder:
         return tuple(found)
 
 
-def stated_layout(names: Sequence[str] | None, width: int, source: object, options: ReadOptions) -> Layout:
-    """As much of the layout as the options state."""
+def stated_layout(
+    names: Sequence[str] | None, width: int, source: object, options: ReadOptions, channels: Sequence[str] | None = None
+) -> Layout:
+    """As much of the layout as is stated: by the options, by a model's `channels`, or by `write_series`' header."""
     finder = ColumnFinder(names, width, source)
     label, group, time = (
         None if (wanted := getattr(options, option)) in (AUTO, None) else finder.one(wanted, option)
@@ -130,4 +133,10 @@ def stated_layout(names: Sequence[str] | None, width: int, source: object, optio
     )
     if layout.label is not None and layout.label % width in layout.values:
         raise ValueError(f"--columns takes in the label column of {source}. Leave it out, or use --label-column none.")
-    return layout
+    is_long = bool(layout.series) or time is not None or options.series_column is None
+    if names and not (channels and set(channels) <= set(names)):
+        channels = [name for name in names[2:] if name != "label"] if names[:2] == LONG_KEYS else None
+    if names and channels and not layout.values:
+        values = tuple(position for position in map(names.index, channels) if position not in layout.key_columns())
+        return replace(layout, is_long=True, values=values)
+    return replace(layout, is_long=is_long)

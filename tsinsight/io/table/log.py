@@ -13,6 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tsinsight.data.series import Floats, Indices
+from tsinsight.io.labels import parse_labels
 from tsinsight.io.table.frame_rows import FrameRows, cell_text
 from tsinsight.io.table.grid import Blocks, Grid
 from tsinsight.io.table.layout import Layout
@@ -35,6 +36,12 @@ class Key:
 
     def at(self, rows: Indices) -> list[str]:
         return list(np.array(self.texts, object)[self.codes[rows]])
+
+    def merge_spellings(self) -> None:
+        """Make one label of those that `parse_labels` reads as one, such as 1 and +1."""
+        labels, places = np.unique(parse_labels(self.texts), return_inverse=True)
+        if len(labels) < len(self.texts):
+            self.codes, self.texts = places.astype(self.codes.dtype)[self.codes], list(map(str, labels))
 
 
 @dataclass(eq=False)

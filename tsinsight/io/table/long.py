@@ -214,6 +214,7 @@ def read_long(head: Grid, blocks: Blocks, layout: Layout, options: ReadOptions) 
         reader.require_filled(layout.group, "group", "Choose another --group-column.")
     if layout.label is not None:
         reader.require_filled(layout.label, "label", "--label-column none reads the series without labels.")
+        log.keys[layout.label].merge_spellings()
     reader.find_series()
     if log.times is not None:
         reader.refuse_repeated_times(log.times)

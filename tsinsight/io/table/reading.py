@@ -19,7 +19,7 @@ from tsinsight.io.table.guess.evidence import Evidence
 from tsinsight.io.table.guess.header import guess_header
 from tsinsight.io.table.guess.long import guess_long
 from tsinsight.io.table.guess.wide import guess_wide
-from tsinsight.io.table.layout import LABEL_ADVICE, Layout, stated_layout
+from tsinsight.io.table.layout import LABEL_ADVICE, LONG_ADVICE, Layout, stated_layout
 from tsinsight.io.table.rows import JOINT, TextRows
 from tsinsight.io.table.wide import ends_with_totals, read_wide
 from tsinsight.io.values import is_fraction, require_room
@@ -42,7 +42,7 @@ def _completed(seen: Evidence, layout: Layout, options: ReadOptions) -> Layout:
 
 def long_layout(head: Grid, options: ReadOptions, context: Context) -> tuple[Evidence, Layout | None]:
     """The evidence on a table's first rows, and its layout if it has a time step a row."""
-    stated = stated_layout(head.names, head.width, head.path, options)
+    stated = stated_layout(head.names, head.width, head.path, options, context.channel_names)
     seen = Evidence(head, stated)
     layout = guess_long(seen, stated, options, context)
     return seen, layout and _completed(seen, layout, options)
@@ -53,7 +53,7 @@ def follow_long(seen: Evidence, blocks: Blocks, layout: Layout, options: ReadOpt
 
     recordings = read_long(seen.grid, blocks, layout, options)
     if options.columns is None:
-        doubt_long(seen, layout, recordings)
+        doubt_long(seen, layout, recordings.steps, recordings.lengths[:200])
     is_unasked = options.series_column == options.time_column == AUTO and not (options.cut or context.is_recording)
     if len(recordings) == 1 and not layout.series and is_unasked and not context.channel_names:
         seen.notes.append(
@@ -66,13 +66,25 @@ def follow_long(seen: Evidence, blocks: Blocks, layout: Layout, options: ReadOpt
 def follow_wide(grid: Grid, options: ReadOptions, context: Context) -> Recordings:
     stated = stated_layout(grid.names, grid.width, grid.path, options)
     seen = Evidence(grid, stated)
-    layout = _completed(seen, guess_wide(seen, stated, options, context), options)
+    layout = guess_wide(seen, stated, options, context)
+    if layout.why_unlabelled and context.needs_labels:
+        raise ValueError(f"{layout.why_unlabelled}, so it is not taken for labels. {LABEL_ADVICE} {LONG_ADVICE}")
+    if layout.why_unlabelled and (not grid.names or grid.names[-1].isdigit()):
+        seen.notes.append(f"{layout.why_unlabelled}, so the table is read as unlabelled. {LABEL_ADVICE}")
+    layout = _completed(seen, layout, options)
+    if not grid.names and (options.cut or context.is_recording) and not grid.has_archive_layout:
+        seen.notes.append(f"{grid.path}: each row is read as a series. If it is a time step, use --series-column none.")
     values = grid.numbers(layout)
     if options.skip_rows is None and isinstance(grid, TextRows) and ends_with_totals(seen.column(0), values):
         raise ValueError(
             f"{grid.place(-1)}: this row holds the totals of the rows above. "
             f"--skip-rows {grid.line_numbers[-1]}.. passes over it, and --skip-rows 0 keeps it."
         )
+    # Where labels are optional, a first column of whole numbers is weaker evidence of them.
+    is_optional = options.label_column == AUTO and not context.needs_labels and context.length != values.shape[1]
+    is_bare = layout.label == 0 and not (grid.names or grid.has_archive_layout or seen.holds_text(0))
+    if is_optional and is_bare and (seen.distinct(0) == 1 or not seen.holds_fractions(-1)):
+        seen.note(0, f"is read as the labels. If that is wrong: {LABEL_ADVICE}")
     recordings = read_wide(grid, values, layout, options.missing)
     if options.columns is None:
         with np.errstate(all="ignore"):

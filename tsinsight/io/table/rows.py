@@ -97,7 +97,7 @@ class TextRows(Grid):
                 if "." in row and (cell := next(filter(is_number, re.findall(r"[^\0]*\.[^\0]*", row)), None)):
                     raise ValueError(f"{self.place(index)}: {shown(cell)} has a point, but the --decimal mark is ','.")
             rows = [row.replace(",", ".") for row in rows]
-        advice = "--columns chooses the columns of values, and --delimiter and --decimal say how they are written. "
+        advice = "--label-column and --columns choose the labels and the values; see also --delimiter and --decimal. "
         return parse_rows(rows, JOINT, self.place, advice if layout.is_long else f"{advice}{LONG_ADVICE} ")
 
 

@@ -1,9 +1,8 @@
-"""What a table's columns hold."""
+"""What a table's columns hold, and the notes on what was guessed from that."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cache
 
-from tsinsight.data.column_names import is_label_name
 from tsinsight.io.table.grid import Grid
 from tsinsight.io.table.layout import LABEL_ADVICE, Layout
 from tsinsight.io.text import list_names
@@ -12,11 +11,10 @@ from tsinsight.io.values import is_fraction, is_number, is_text
 
 class Evidence:
     def __init__(self, grid: Grid, stated: Layout) -> None:
-        self.grid, self.sample, self.column = grid, grid.sample(), cache(grid.column)
+        self.grid, self.sample, self.column, self.notes = grid, grid.sample(), cache(grid.column), list[str]()
         self.names = grid.names or [""] * grid.width
-        taken = {position % grid.width for position in (*stated.keys(), *stated.values)}
+        taken = {position % len(self.names) for position in (*stated.key_columns(), *stated.values)}
         self.free = [position for position in range(len(self.names)) if position not in taken]
-        self.notes: list[str] = []
 
     def note(self, position: int, text: str) -> None:
         self.notes.append(f"{self.grid.path}: {self.grid.title(position)} {text}")
@@ -28,16 +26,12 @@ class Evidence:
     def holds_fractions(self, position: int) -> bool:
         return any(map(is_fraction, set(self.column(position))))
 
-    def repeats(self, position: int) -> bool:
-        return len(set(self.column(position))) < len(self.grid)
+    def distinct(self, *positions: int) -> int:
+        return len(set(zip(*map(self.column, positions), strict=True)))
 
-    def named(self, *tests: Callable[[str], object], among: Iterable[int] | None = None) -> list[int]:
-        positions = (self.free if among is None else among) if self.grid.names else []
-        return [position for position in positions if any(test(self.names[position]) for test in tests)]
-
-    def label_named(self) -> list[int]:
-        """Columns named as labels, but for y, which may be a coordinate."""
-        return [position for position in self.named(is_label_name) if self.names[position].lower() != "y"]
+    def named(self, *tests: Callable[[str], object]) -> list[int]:
+        """The columns that no option claims, and whose name passes one of the tests."""
+        return [p for p in self.free if any(test(self.names[p]) for test in tests)] if self.grid.names else []
 
     def only_label(self, candidates: list[int]) -> int | None:
         if len(candidates) > 1:

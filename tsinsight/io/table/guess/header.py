@@ -1,23 +1,16 @@
 """Tells a table's titles and header from its first series."""
 
 import math
-from collections import Counter
 
 from tsinsight.data.column_names import is_label_name
 from tsinsight.io.options import ReadOptions
-from tsinsight.io.table.grid import Grid
 from tsinsight.io.table.layout import is_evenly_spaced, is_monotonic
 from tsinsight.io.table.rows import TextRows
-from tsinsight.io.text import format_of, shown, without_gz
+from tsinsight.io.text import shown
 from tsinsight.io.values import cell_value, is_fraction, is_number, is_text
 
 _MAX_TITLE_ROWS = 30
 _OPTIONS = "Say which: --header or --no-header (header=True or False)."
-
-
-def is_archive_file(table: Grid) -> bool:
-    """Named as in the UCR archive, whose rows are all series and whose first column is always the label."""
-    return format_of(table.path) != ".csv" and without_gz(table.path).stem.endswith(("_TRAIN", "_TEST"))
 
 
 def _numbers_in(cells: list[str]) -> list[float]:
@@ -41,22 +34,21 @@ def names_columns(table: TextRows, row: int, numeric: set[int]) -> bool:
 
 
 def _numeric_columns(sample: list[list[str]]) -> set[int]:
-    numbers = Counter(position for cells in sample for position, cell in enumerate(cells) if is_number(cell))
-    texts = Counter(position for cells in sample for position, cell in enumerate(cells) if is_text(cell))
-    return {position for position, count in numbers.items() if count >= texts[position] or position}
+    numeric = {position for cells in sample for position, cell in enumerate(cells) if is_number(cell)}
+    return numeric - {0} if sum(is_text(cells[0]) - is_number(cells[0]) for cells in sample) > 0 else numeric
 
 
 def _count_titles(table: TextRows, numeric: set[int]) -> int:
     """Leading rows that are a lone text, or are narrower than a header below them."""
     filled = [sum(map(bool, table.cells(row))) for row in range(min(len(table) - 1, _MAX_TITLE_ROWS))]
-    usual = max(numeric, default=0) + 1
-    titles = 0
+    usual, titles = max(numeric, default=0) + 1, 0
     for row, count in enumerate(filled):
         cells = table.cells(row)
         if row > titles and count > max(filled[:row]) and names_columns(table, row, numeric):
             return row
         is_lone_text = count == 1 and usual > 1 and not any(map(is_number, cells))
-        is_prose = table.delimiter is None and len(cells) != usual and sum(map(is_text, cells)) > len(cells) / 2
+        is_unlike = len(cells) not in (usual, table.widths[-1])
+        is_prose = table.delimiter == " " and is_unlike and sum(map(is_text, cells)) > len(cells) / 2
         if row == titles and (is_lone_text or is_prose or (cells[0].startswith("# ") and count != usual)):
             titles += 1
         elif sum(map(is_number, cells)) > 2:
@@ -75,16 +67,13 @@ def _may_be_an_axis(table: TextRows, sample: list[list[str]]) -> bool:
     if cells[0].startswith("+") or (cells[0] in firsts and not is_one_axis):
         return False
     others = [_numbers_in(row[1:]) for row in sample]
-    if is_text(cells[0]) != is_text(firsts[0]) and len({*map(is_text, firsts)}) == 1 and len(firsts) > 1:
+    if len(firsts) > 1 and {*map(is_text, firsts)} == {not is_text(cells[0])}:
         return True
-    if len(values) < 3:
-        return False
-    if is_evenly_spaced(values) and 2 * sum(map(is_evenly_spaced, others)) < len(others):
-        only_whole = not any(map(is_fraction, cells)) and any(any(map(is_fraction, row)) for row in sample)
-        if only_whole or len(firsts) >= 3:
-            return True
+    is_only_whole = not any(map(is_fraction, cells)) and any(any(map(is_fraction, row)) for row in sample)
+    is_even = is_evenly_spaced(values) and 2 * sum(map(is_evenly_spaced, others)) < len(others)
     is_apart = min(values) > 10 * max((abs(value) for row in others for value in row), default=math.inf)
-    return 2 * sum(map(is_monotonic, others)) < len(others) and (is_apart or len(values) >= 6)
+    is_sole_rise = 2 * sum(map(is_monotonic, others)) < len(others) and (is_apart or len(values) >= 6)
+    return len(values) >= 3 and (is_sole_rise or (is_even and (is_only_whole or len(firsts) >= 3)))
 
 
 def _is_header(table: TextRows, numeric: set[int], notes: list[str]) -> bool:
@@ -97,13 +86,11 @@ def _is_header(table: TextRows, numeric: set[int], notes: list[str]) -> bool:
             raise ValueError(f"{start} may be column numbers, as pandas writes, or a series. {_OPTIONS}")
         notes.append(f"{start}... is read as a header; if it is a series, use --no-header.")
         return True
-    if not is_archive_file(table) and _may_be_an_axis(table, sample):
+    if not table.has_archive_layout and _may_be_an_axis(table, sample):
         raise ValueError(f"{start} may be a header, such as times, or a series. {_OPTIONS}")
     is_stub = len(cells) == 2 and len(table) > 3 and is_text(cells[0]) and cells[0] not in table.below(1).column(0)
-    if is_stub and not is_archive_file(table) and min(table.widths[2:]) == max(table.widths[2:]) > 3:
-        raise ValueError(
-            f"{start} may be a remark or a series. Use --skip-rows {table.line_numbers[0]} or --no-header."
-        )
+    if is_stub and not table.has_archive_layout and min(table.widths[2:]) == max(table.widths[2:]) > 3:
+        raise ValueError(f"{start} may be a remark. Use --skip-rows {table.line_numbers[0]}, or else --no-header.")
     return False
 
 
