@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from experiment_samples import dataset
 from samples import bumps
 from sklearn.neighbors import KNeighborsClassifier
 
@@ -15,10 +16,6 @@ from tsinsight.experiments.pool import Pool
 from tsinsight.experiments.protocols import Protocol
 
 TIMES = ["select_seconds", "fit_seconds", "predict_seconds"]
-
-
-def dataset(name="bumps", seed=0, **shape):
-    return ts.Dataset(name, *bumps(seed, 60, **shape), *bumps(seed + 100, 30, **shape))
 
 
 @pytest.fixture

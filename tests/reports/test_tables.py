@@ -18,7 +18,7 @@ def test_a_large_latex_table_is_cut_to_the_page_and_keeps_every_cell(name):
     parts = tabulars(to_latex([Table("Accuracy", ["dataset", *selectors], rows)]))
     for header, *body in parts:
         assert header[0] == "dataset" and len(body) <= 40
-        assert len(header) == 2 or len("   ".join(header)) <= 80
+        assert len(header) == 2 or len("  ".join(header)) <= 84
     cells = [
         (row[0], *pair) for header, *body in parts for row in body for pair in zip(header[1:], row[1:], strict=True)
     ]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tsinsight.experiments.statistics import indistinct_runs
-from tsinsight.experiments.summary import Summary, budget_notes, can_be_tested, describe_scores, describe_verdict
+from tsinsight.experiments.summary import Summary, can_be_tested, describe_scores, describe_verdict
 from tsinsight.io.output import check_output
 from tsinsight.reports.canvas import SUFFIXES, panels
 from tsinsight.support.notes import warn
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _BAR_GAP = 0.45  # in lines of names
-_LINE_INCHES, _WIDTH_INCHES, _CAPTION_CHARACTERS = 0.19, 7.0, 100
+_LINE_INCHES, _WIDTH_INCHES, _CAPTION_CHARACTERS = 0.19, 7.0, 125
 
 
 def plot_critical_difference(summary: Summary, path: str | os.PathLike[str] | None = None) -> "Figure":
@@ -42,8 +42,7 @@ def _order_and_bars(summary: Summary) -> tuple[list[str], list[tuple[int, int]]]
 
 def _caption(summary: Summary) -> list[str]:
     bars = " A bar joins methods that the tests do not tell apart." * bool(_order_and_bars(summary)[1])
-    notes = [describe_verdict(summary) + bars, *budget_notes(summary)]
-    notes += [note.partition(". ")[0] + "." for note in summary.notes if "archive's split," in note]
+    notes = [describe_verdict(summary) + bars, *summary.notes]
     return [line for note in notes for line in textwrap.wrap(note, _CAPTION_CHARACTERS)]
 
 
@@ -53,7 +52,7 @@ def panel_size(summaries: list[Summary]) -> tuple[float, float]:
         return len(order) / 2 + _BAR_GAP * len(bars) + len(_caption(summary))
 
     longest_name = max(len(name) for summary in summaries for name in summary.ranks.index)
-    return max(_WIDTH_INCHES, 4 + 0.14 * longest_name), 0.9 + _LINE_INCHES * max(map(lines, summaries))
+    return max(_WIDTH_INCHES, 4 + 0.14 * longest_name), 1.05 + _LINE_INCHES * max(map(lines, summaries))
 
 
 def draw_critical_difference(axis: "Axes", summary: Summary) -> None:
@@ -69,10 +68,10 @@ def draw_critical_difference(axis: "Axes", summary: Summary) -> None:
         ends = ranks.iloc[[first, last]] + np.array([-0.1, 0.1]) * margin  # so that a bar over equal ranks shows
         axis.plot(ends, [0.5 + _BAR_GAP * level] * 2, color="C3", linewidth=3, solid_capstyle="round")
     ticks = np.arange(1, count + 1, 1 + count // 25)
-    axis.set(xlim=(1 - margin, count + margin), ylim=(top + count / 2, 0), xticks=ticks, yticks=[])
+    axis.set(xlim=(1 - margin, count + margin), ylim=(top + (count + 1) // 2 - 0.5, 0), xticks=ticks, yticks=[])
     title = describe_scores(summary)
     axis.set_title(f"Mean rank by {title[0].lower()}{title[1:]}", fontsize="small")
-    axis.set_xlabel("\n".join(_caption(summary)), fontsize="x-small")
+    axis.set_xlabel("\n".join([*_caption(summary), ""]), fontsize="x-small")
     axis.xaxis.tick_top()
     axis.spines[["left", "bottom"]].set_visible(False)
     axis.spines["top"].set_visible(True)

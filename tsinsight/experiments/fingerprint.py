@@ -4,9 +4,11 @@ It follows live objects, not source files, so it also sees a notebook's function
 tell what code depends on, it gives up, and the results of that code are never reused.
 """
 
+import copyreg
 import dis
 import hashlib
 import importlib.util
+import os
 import platform
 import re
 import sys
@@ -68,6 +70,11 @@ def _installed_files(package: str) -> list[Path] | None:
     if package != "tsinsight" and {"site-packages", "dist-packages"}.isdisjoint(file.parts):
         return None
     return sorted(file.parent.rglob("*.py")) if spec.submodule_search_locations else [file]
+
+
+def _as_pickle_sees(value: object) -> str | tuple[object, ...]:
+    reduce = copyreg.dispatch_table.get(type(value))
+    return reduce(value) if reduce else value.__reduce_ex__(4)
 
 
 def _with_inner(code: CodeType) -> Iterator[CodeType]:
@@ -143,7 +150,7 @@ class _Walk:
             self.add(type(value), value.__wrapped__)
         elif type(value).__module__.startswith("tsinsight.") and hasattr(value, "get_params"):
             self.add(type(value), value.get_params(deep=False))  # it is cloned before it runs
-        elif isinstance(parts := value.__reduce_ex__(4), str):  # a compiled function, which pickle finds by name
+        elif isinstance(parts := _as_pickle_sees(value), str):  # a compiled function, which pickle finds by name
             self.add(parts)
             if not self._in_library(getattr(value, "__module__", None) or type(value).__module__):
                 raise UnknowableError(f"{parts} is compiled code")
@@ -180,6 +187,8 @@ class _Walk:
         return isinstance(value, FunctionType) and not self._in_library(value.__module__)
 
     def _add_used(self, value: object) -> None:
+        if value is os.environ:
+            raise UnknowableError("a method uses the environment")
         if isinstance(value, FunctionType | BuiltinFunctionType) and not self._is_own(value):
             package = (value.__module__ or "").partition(".")[0]
             if _REACHES_OUT.fullmatch(value.__name__) or package in _OUTSIDE - {"builtins"}:

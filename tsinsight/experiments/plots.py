@@ -1,5 +1,6 @@
 """Pictures of a comparison's results."""
 
+import textwrap
 from pathlib import Path
 
 import pandas as pd
@@ -56,6 +57,7 @@ def _plot_scores(path: Path, curves: list[tuple[str, pd.DataFrame]], scoring: st
                 if selector == FULL and len(rows):
                     axis.axhline(rows[scoring].iloc[0], color="black", linestyle=":", linewidth=1)
             axis.set(title=title, xlabel=across[column], ylabel=f"mean {name_scoring(scoring)}")
+            axis.locator_params(axis="x", nbins=5)
             if (spread := means[column].max() / means[column].min()) > 5:
                 axis.set_xscale("log")
                 axis.xaxis.set_major_formatter("{x:g}")
@@ -79,5 +81,5 @@ def _plot_duels(path: Path, summaries: list[Summary]) -> None:
             axis.plot(span, span, color="0.7", linewidth=1)
             axis.scatter(theirs, ours, s=18, zorder=2)
             record = f"{(ours > theirs).sum()} above, {(ours < theirs).sum()} below"
-            axis.set_title(f"{summary.title}\n{record}", fontsize="small")
+            axis.set_title("\n".join([*textwrap.wrap(summary.title, 40), record]), fontsize="small")
             axis.set(xlabel=rival, ylabel=champion, xlim=span, ylim=span, aspect="equal")

@@ -70,21 +70,18 @@ def beside(scores: pd.DataFrame, published: pd.DataFrame) -> pd.DataFrame:
     return theirs.set_axis(scores.index).set_axis(names, axis=1)
 
 
-def doubt_protocol(rows: pd.DataFrame, settings: Settings) -> str | None:
-    """Why these rows may not compare with figures from the archive's own split."""
+def doubt_protocol(rows: pd.DataFrame, settings: Settings) -> tuple[str, str] | None:
+    """Why these rows may not compare with figures from the archive's own split, and the way out."""
     protocol = settings.get("protocol", {})
     if as_share(protocol.get("label_noise")):
-        return "Our training labels had noise added, so our figures do not compare with the published ones."
+        return "Our training labels had noise added, unlike those of the published figures.", "Leave out label_noise."
     if "protocol" not in rows or rows["protocol"].isna().any():
-        return "The table does not tell its protocol. Published figures compare only with the archive's split."
+        return "Our protocol is not recorded, and may not be the archive's split.", "Check that it is."
     is_first = (rows["protocol"] == RESAMPLE) & (rows.get("repeat", np.nan) + protocol.get("seed", 0) == 0)
     others = rows["protocol"][~is_first & (rows["protocol"] != SPLIT)]
     if others.empty:
         return None
-    way_out = "Use the protocol 'split'"
+    doubt = f"Our protocol is {others.iloc[0]}, not the archive's split, so the published figures may not compare."
     if is_first.any():
-        way_out = "Resample 0 alone is that split: use --repeat 0, or table.query('repeat == 0')"
-    return (
-        f"Our protocol is {others.iloc[0]!r}, not the archive's split, so our figures may not compare with the "
-        f"published ones. {way_out}."
-    )
+        return doubt, "Resample 0 alone is that split: use --repeat 0, or table.query('repeat == 0')."
+    return doubt, "Compare with the protocol 'split'."

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from tsinsight.experiments.plan import OWN_SIZE, WHOLE_SET
+from tsinsight.experiments.plan import FULL, OWN_SIZE, WHOLE_SET
 
 FACTORS = ("classifier", "selector", "budget", "measure")
 
@@ -40,7 +40,8 @@ def rankings(table: pd.DataFrame, by: list[str], *, budgets_apart: bool = False)
     ranked = [*by, "budget"] if "selector" in by and "budget" in table and not budgets_apart else by
     held = [name for name in factors if name not in ranked]
     parts = _hold(table, list(dict.fromkeys(ranked)), held)
-    return [Ranking(_title(rows, by), rows, _name_methods(rows, by)) for rows in parts]
+    told = [name for name in factors if name not in by and (name != "measure" or table[name].nunique() > 1)]
+    return [Ranking(_title(rows, told), rows, _name_methods(rows, by)) for rows in parts]
 
 
 def _is_unbudgeted(rows: pd.DataFrame) -> pd.Series:
@@ -63,12 +64,13 @@ def _hold(rows: pd.DataFrame, ranked: list[str], factors: list[str]) -> Iterator
         yield from _hold(part, ranked, rest)
 
 
-def _title(rows: pd.DataFrame, by: list[str]) -> str:
+def _title(rows: pd.DataFrame, factors: list[str]) -> str:
     words = []
-    for factor in (name for name in FACTORS if name in rows and name not in by):
+    for factor in factors:
         values = (rows[factor][~_is_unbudgeted(rows)] if factor == "budget" else rows[factor]).unique()
         if len(values) == 1 and values[0]:
-            words.append(f"keep {values[0]}" if factor == "budget" else values[0])
+            is_full_set = (factor, values[0]) == ("selector", FULL)
+            words.append(f"keep {values[0]}" if factor == "budget" else "full set" if is_full_set else values[0])
     return ", ".join(words)
 
 

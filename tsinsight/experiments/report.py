@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from tsinsight.experiments.protocols import GROUPED_CV, GROUPS, RESAMPLE, SPLIT
+from tsinsight.experiments.protocols import SPLIT
 from tsinsight.experiments.published import Published, read_published
 from tsinsight.experiments.rankings import Ranking, check_by, rankings
 from tsinsight.experiments.results import TIMES
@@ -26,13 +26,6 @@ from tsinsight.io.output import write_text
 from tsinsight.reports.latex import to_latex
 from tsinsight.reports.tables import Table, format_seconds, format_size, to_markdown
 from tsinsight.support.notes import warn
-
-_SPREAD_OVER = {
-    SPLIT: "seeds; the split is fixed",
-    RESAMPLE: "resamples",
-    GROUPS: "the groups left out",
-    GROUPED_CV: "folds that keep groups whole",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,12 +85,10 @@ def _titled(text: str, summary: Summary) -> str:
 
 def _score_table(ranking: Ranking, summary: Summary) -> Table:
     spread = per_dataset(ranking, ranking.rows[summary.scoring], "std").reindex_like(summary.scores)
-    protocols = ranking.rows["protocol"].unique()
     title = name_scoring(summary.scoring).capitalize()
     if spread.notna().any(axis=None):
-        over = _SPREAD_OVER.get(protocols[0], "folds") if len(protocols) == 1 else "folds"
-        title += f", mean ± standard deviation over {over}"
-    if list(protocols) == [SPLIT]:  # a method that draws nothing has no spread there, rather than a small one
+        title += f", mean ± standard deviation over {summary.protocol or 'folds'}"
+    if (ranking.rows["protocol"] == SPLIT).all():  # a method that draws nothing has no spread, rather than a small one
         spread = spread.where(spread > 0)
 
     def cell(mean: float, deviation: float) -> str:

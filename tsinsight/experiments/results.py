@@ -1,5 +1,6 @@
 """The table that a comparison returns, and its form as results.csv."""
 
+import csv
 import io
 from collections.abc import Mapping
 from typing import Any, TypeAlias
@@ -16,6 +17,7 @@ FIRST_COLUMNS = ["dataset", "repeat", "fold", "selector", "budget", "classifier"
 FIRST_COLUMNS += TIMES  # those of version 1, which keep their places
 COLUMNS = [*FIRST_COLUMNS, "balanced_accuracy", "model_bytes", "measure", "protocol"]
 _NAMES = ["dataset", "selector", "budget", "classifier", "measure", "protocol"]
+_COUNTS = ["repeat", "fold", "total", "kept", "radius", "model_bytes"]
 
 
 def to_table(rows: Mapping[str, list[Row]], failures: Mapping[str, str], settings: Settings) -> pd.DataFrame:
@@ -30,13 +32,25 @@ def to_table(rows: Mapping[str, list[Row]], failures: Mapping[str, str], setting
 
 def parse_csv(content: bytes) -> dict[str, list[Row]]:
     """The rows of each dataset. Raises ValueError for what is not such a table."""
-
-    def name(cell: str) -> str:
-        return cell[1:] if spreadsheet_safe(cell[1:]) == cell else cell
-
-    table = pd.read_csv(io.BytesIO(content), converters=dict.fromkeys(_NAMES, name), float_precision="round_trip")
-    if missing := [column for column in FIRST_COLUMNS if column not in table]:
+    try:
+        header, *lines = [*csv.reader(io.StringIO(content.decode("utf-8-sig"), newline=""))] or [[]]
+    except csv.Error as error:
+        raise ValueError(str(error)) from None
+    if missing := [column for column in FIRST_COLUMNS if column not in header]:
         raise ValueError(f"it has no column {missing[0]!r}")
-    if table[["accuracy", *TIMES]].apply(pd.to_numeric).isna().any(axis=None):
-        raise ValueError("a row is cut short")
-    return {dataset: rows.to_dict("records") for dataset, rows in table.groupby("dataset", sort=False)}
+    rows: dict[str, list[Row]] = {}
+    for cells in filter(None, lines):
+        if len(cells) != len(header):
+            raise ValueError("a row is cut short")
+        row = {column: _parse_cell(column, cell) for column, cell in zip(header, cells, strict=True)}
+        rows.setdefault(str(row["dataset"]), []).append(row)
+    return rows
+
+
+def _parse_cell(column: str, cell: str) -> str | float | None:
+    if column in _NAMES or column not in COLUMNS:
+        return cell[1:] if cell and spreadsheet_safe(cell[1:]) == cell else cell
+    if not cell:
+        return None
+    # A column of whole numbers is written as floats as soon as one of its cells is empty.
+    return int(float(cell)) if column in _COUNTS else float(cell)

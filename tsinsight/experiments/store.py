@@ -65,14 +65,10 @@ def _read_finished(folder: Path, key: object) -> Record:
     return record if record["version"] == 1 or record.get("checksum") == _checksum(record) else {}
 
 
-def _figures(content: bytes) -> set[str]:
+def _figures(content: bytes) -> set[tuple[object, ...]]:
     """What a results.csv says, but for its times, which no two runs share."""
     rows = itertools.chain.from_iterable(parse_csv(content).values())
-    # A column of whole numbers is read as floats as soon as one cell is empty.
-    return {
-        repr([float(cell) if isinstance(cell, int) else cell for name, cell in row.items() if name not in TIMES])
-        for row in rows
-    }
+    return {tuple(cell for column, cell in row.items() if column not in TIMES) for row in rows}
 
 
 class ResultFolder:
@@ -136,10 +132,10 @@ class ResultFolder:
         write_text(file, text)
 
     def _would_lose(self, old: bytes, new: bytes) -> bool:
-        if (manifest := _read_manifest(self.path)) and manifest["settings"] != self._settings:
-            return True
         if new.startswith(old):
             return False
+        if (manifest := _read_manifest(self.path)) and manifest["settings"] != self._settings:
+            return True
         try:
             return not _figures(old) <= _figures(new)
         except ValueError:

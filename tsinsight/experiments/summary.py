@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tsinsight.experiments import statistics
+from tsinsight.experiments.protocols import GROUPED_CV, GROUPS, RESAMPLE, SPLIT
 from tsinsight.experiments.published import Published, beside, doubt_protocol, read_published
 from tsinsight.experiments.rankings import Ranking, check_by, rankings
 from tsinsight.experiments.results import Settings
@@ -17,7 +18,12 @@ from tsinsight.support.arguments import as_share
 from tsinsight.support.notes import warn
 
 _MOST_NAMED = 6
-_MORE_KEPT = "More was kept than the budget says"
+_FOLDS = {
+    SPLIT: "seeds; the split is fixed",
+    RESAMPLE: "resamples",
+    GROUPS: "groups, each left out in turn",
+    GROUPED_CV: "folds that keep groups whole",
+}
 _OVER_BUDGET = 1.25  # less than this factor is put down to rounding, and to the series that each class keeps
 
 
@@ -27,6 +33,7 @@ class Summary:
 
     scoring: str
     title: str  # what our methods have in common, such as "1nn, keep 10%"
+    protocol: str  # what each of our scores is the mean over, such as "5 resamples"; empty if that is unknown
     scores: pd.DataFrame  # datasets by methods
     means: pd.Series
     ranks: pd.Series  # the mean rank; 1 is best
@@ -40,9 +47,9 @@ class Summary:
 
         `caption` is LaTeX. Past ten methods, or a page of datasets, the table is continued in a further one.
         """
-        words = f"{describe_scores(self)}. The best of each row is in bold."
+        words = f"{describe_scores(self)}{f', from {self.protocol}' * bool(self.protocol)}. The best is in bold."
         label = f"tab:{self.scoring.replace('_', '-')}" if label is None else label
-        return paper_table(self.scores, self.ranks, label, digits, [words, *budget_notes(self)], caption)
+        return paper_table(self.scores, self.ranks, label, digits, [words, *self.notes], caption)
 
     def __repr__(self) -> str:
         table = pd.DataFrame({"mean": self.means.round(4), "rank": self.ranks.round(2)}).sort_values("rank")
@@ -74,12 +81,9 @@ def describe_verdict(summary: Summary) -> str:
     if p_value >= statistics.SIGNIFICANCE:
         return f"The Friedman test finds no difference (p = {p_value:.2g}), so no pair counts as different."
     first = "" if math.isnan(p_value) else f"Friedman p = {p_value:.2g}. "
-    return f"{first}{summary.tests['significant'].sum()} of {len(summary.tests)} pairs differ (Wilcoxon, Holm, 5%)."
-
-
-def budget_notes(summary: Summary) -> list[str]:
-    """Those of its notes that belong in a caption."""
-    return [note for note in summary.notes if note.startswith(_MORE_KEPT)]
+    if not (differing := summary.tests["significant"].sum()):
+        return f"{first}No pair can be told apart on {datasets} datasets (Wilcoxon, Holm, 5%)."
+    return f"{first}{differing} of {len(summary.tests)} pairs differ (Wilcoxon, Holm, 5%)."
 
 
 def summarize(
@@ -134,45 +138,53 @@ def summarize_ranking(ranking: Ranking, scoring: str, published: pd.DataFrame | 
     if published is not None:
         theirs = beside(scores, published)
         if absent := list(theirs.columns[theirs.isna().all()]):
-            notes.append(f"Left out, for lack of any published figure on these datasets: {_some(absent)}.")
+            warn(f"Left out, for lack of any published figure on these datasets: {_some(absent)}.")
         scores = scores.join(theirs.drop(columns=absent))
         if doubt := doubt_protocol(ranking.rows, settings):
-            notes.append(doubt)
+            warn(" ".join(doubt))
+            notes.append(doubt[0])
         if scoring != ACCURACY:
-            notes.append("The published figures are taken for balanced accuracies. Check that they are.")
-    scores, dropped = _shared_by_all(scores)
+            warn("The published figures are taken for balanced accuracies. Check that they are.")
+    scores = _shared_by_all(scores)
     kept, overspent = _shares_kept(ranking, scores.index)
-    for note in notes + dropped:
-        warn(note)
     return Summary(
-        scoring,
-        ranking.title,
-        scores,
-        scores.mean(),
-        statistics.mean_ranks(scores),
-        kept,
-        statistics.friedman(scores),
-        statistics.pairwise_tests(scores),
-        (*notes, *dropped, *overspent),
+        scoring=scoring,
+        title=ranking.title,
+        protocol=_describe_protocol(ranking.rows),
+        scores=scores,
+        means=scores.mean(),
+        ranks=statistics.mean_ranks(scores),
+        kept=kept,
+        friedman=statistics.friedman(scores),
+        tests=statistics.pairwise_tests(scores),
+        notes=(*notes, *overspent),
     )
+
+
+def _describe_protocol(rows: pd.DataFrame) -> str:
+    if not {"protocol", "fold"} <= set(rows) or rows["protocol"].nunique() != 1:
+        return ""
+    counts = rows.groupby("dataset")["fold"].nunique()
+    protocol, count = rows["protocol"].iloc[0], f"{counts.max()} " * (counts.nunique() == 1)
+    if counts.max() == 1:
+        return {SPLIT: "the dataset's own split", RESAMPLE: "one resample"}.get(protocol, "one split")
+    return count + _FOLDS.get(protocol, "folds")
 
 
 def _some(names: Sequence[str]) -> str:
     return ", ".join(names[:_MOST_NAMED]) + f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
 
 
-def _shared_by_all(scores: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+def _shared_by_all(scores: pd.DataFrame) -> pd.DataFrame:
     absent = scores.isna()
     if not absent.any(axis=None):
-        return scores, []
+        return scores
     lacking = _some(list(absent.sum()[absent.any()].sort_values(ascending=False, kind="stable").index))
     if absent.any(axis=1).all():
         raise ValueError(f"No dataset has a figure for every method. Leave out some of {lacking}.")
     dropped = list(scores.index[absent.any(axis=1)])
-    note = (
-        f"{len(dropped)} of {len(scores)} datasets are left out, for lack of a figure of {lacking}: {_some(dropped)}."
-    )
-    return scores.dropna(), [note]
+    warn(f"{len(dropped)} of {len(scores)} datasets are left out, for lack of a figure of {lacking}: {_some(dropped)}.")
+    return scores.dropna()
 
 
 def _shares_kept(ranking: Ranking, datasets: pd.Index) -> tuple[pd.Series, list[str]]:
@@ -187,4 +199,4 @@ def _shares_kept(ranking: Ranking, datasets: pd.Index) -> tuple[pd.Series, list[
         per_dataset(ranking, count / rows["total"]).loc[datasets].mean() for count in (rows["kept"], asked)
     )
     over = [f"{name} {true:.1%}" for name, true in kept[kept > _OVER_BUDGET * allowed].items()]
-    return kept, [f"{_MORE_KEPT}: {', '.join(over)}."] * bool(over)
+    return kept, [f"More was kept than the budget says: {', '.join(over)}."] * bool(over)

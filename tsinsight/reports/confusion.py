@@ -2,16 +2,22 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tsinsight.data.series import Indices
 from tsinsight.reports.canvas import panels
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 _MOST_CLASSES, _MOST_COUNTED, _LONGEST_NAME = 60, 20, 30
 
 
-def plot_confusion(path: Path, classes: Sequence[object], true: Indices, predicted: Indices, title: str) -> None:
+def plot_confusion(
+    path: Path | None, classes: Sequence[object], true: Indices, predicted: Indices, title: str
+) -> "Figure":
     """Colour is the share of the true class, so that a rare class shows. Of many classes, those with most errors."""
     errors = np.bincount(true[true != predicted], minlength=len(classes))
     shown = np.sort(np.argsort(-errors, kind="stable")[:_MOST_CLASSES])
@@ -31,3 +37,4 @@ def plot_confusion(path: Path, classes: Sequence[object], true: Indices, predict
         for row, column in np.argwhere(counts) if len(shown) <= _MOST_COUNTED else []:
             color = "white" if shares[row, column] > 0.5 else "black"
             axis.text(column, row, str(counts[row, column]), ha="center", va="center", color=color, fontsize="small")
+    return axis.figure

@@ -9,8 +9,8 @@ import pandas as pd
 from tsinsight.reports.tables import Table, printable
 from tsinsight.support.arguments import check_count
 
-# What a page of LaTeX's article class holds in small type; widths are in characters.
-_PAGE_WIDTH, _COLUMN_GAP, _PAGE_ROWS = 80, 3, 40
+# What a page of LaTeX's article class holds in footnote type; widths are in characters.
+_PAGE_WIDTH, _COLUMN_GAP, _PAGE_ROWS = 84, 2, 40
 # For a paper's table: each size of type, with the characters and the rows that a page holds in it.
 _SIZES = (("small", 74, 40), ("footnotesize", 80, 46), ("scriptsize", 86, 54))
 _MOST_METHODS = 10
@@ -40,6 +40,14 @@ def _latex(text: str) -> str:
 
 def _line(cells: Sequence[str]) -> str:
     return " & ".join(cells) + r" \\"
+
+
+def _captioned(caption: str) -> list[str]:
+    return [r"\centering", rf"\caption{{{caption}}}\smallskip"]
+
+
+def _set_in(size: str, gap: int) -> str:
+    return rf"\{size}\setlength{{\tabcolsep}}{{{gap}pt}}"
 
 
 def _float(preamble: list[str], columns: str, sections: list[list[str]]) -> str:
@@ -72,7 +80,7 @@ def _page_sized(table: Table) -> Iterator[Table]:
 def _plain_table(table: Table) -> str:
     columns = "l" * table.text_columns + "r" * (len(table.header) - table.text_columns)
     header, *rows = (_line([_latex(cell) for cell in row]) for row in (table.header, *table.rows))
-    return _float([r"\centering\small", rf"\caption{{{_latex(table.title)}}}"], columns, [[header], rows])
+    return _float([*_captioned(_latex(table.title)), _set_in("footnotesize", 3)], columns, [[header], rows])
 
 
 def to_latex(tables: Sequence[Table | str]) -> str:
@@ -107,10 +115,9 @@ def paper_table(
         lines = [_line([_latex(name), *(cells[place] for place in places)]) for name, cells in (*rows, *totals)]
         pages = [lines[start : min(start + page_rows, len(rows))] for start in range(0, len(rows), page_rows)]
         for page in pages:
-            text, mark = (
-                (f"Table~\\ref{{{label}}}, continued.", f"-part-{len(blocks) + 1}") if blocks else (caption, "")
-            )
-            preamble = [r"\centering", rf"\caption{{{text}}}", rf"\label{{{label}{mark}}}", *setting]
+            text = f"Table~\\ref{{{label}}}, continued." if blocks else caption
+            mark = f"-part-{len(blocks) + 1}" if blocks else ""
+            preamble = [*_captioned(text), rf"\label{{{label}{mark}}}", *setting]
             sections = [[_line(["Dataset", *header])], page, *([lines[len(rows) :]] if page is pages[-1] else [])]
             blocks.append(_float(preamble, "@{}l" + "r" * len(names) + "@{}", sections))
     return "\n".join(blocks)
@@ -131,7 +138,7 @@ def _fit_to_page(names: list[str], name_width: int, cell_width: int, rows: int) 
     head_rows = max(map(len, names)) // 2 if is_turned else 0
     size, room, page_rows = next((s for s in _SIZES if width <= s[1] and rows + head_rows <= s[2]), _SIZES[-1])
     gap = 2 if width > room - 2 * len(names) else 5
-    setting, header = [rf"\{size}\setlength{{\tabcolsep}}{{{gap}pt}}"], [_latex(name) for name in names]
+    setting, header = [_set_in(size, gap)], [_latex(name) for name in names]
     if is_turned:
         setting.append(r"\providecommand{\rotatebox}[2]{#2}% The names stand on end with \usepackage{graphicx}.")
         header = [rf"\rotatebox{{90}}{{{name}}}" for name in header]

@@ -8,19 +8,20 @@ from tsinsight.data.series import Indices
 from tsinsight.distances.base import Distances, Metric
 from tsinsight.distances.binding import MetricArgument
 from tsinsight.selection.base import Seed
-from tsinsight.selection.budget import BudgetSelector
+from tsinsight.selection.quotas import QuotaSelector
 from tsinsight.selection.result import Selection
 from tsinsight.selection.search.ballot import Ballot
 from tsinsight.support import progress
 from tsinsight.support.arguments import check_choice
 
 
-class NaiveRank(BudgetSelector):
+class NaiveRank(QuotaSelector):
     """Naive Rank (Xi, Keogh, Shelton, Wei and Ratanamahatana, 2006): drop the least useful series, one at a time.
 
     `voters` is "kept", as published, or "all", where dropped series go on voting. `scores_` holds the
     step at which a series was dropped, from 0; the kept ones share the highest.
-    `keep` is a count, or a share ("10%" or 0.1) that is rounded up. See `Selector` for the rest.
+    `keep` is a count, or a share ("10%" or 0.1) that is rounded up.
+    `class_weight="balanced"` gives each class an equal part of it. See `Selector` for the rest.
     """
 
     def __init__(
@@ -31,8 +32,11 @@ class NaiveRank(BudgetSelector):
         metric: MetricArgument = None,
         min_per_class: int = 1,
         random_state: Seed = 0,
+        class_weight: str | None = None,
     ) -> None:
-        super().__init__(keep, metric=metric, min_per_class=min_per_class, random_state=random_state)
+        super().__init__(
+            keep, metric=metric, min_per_class=min_per_class, random_state=random_state, class_weight=class_weight
+        )
         self.voters = voters
 
     def _check_settings(self, metric: Metric, labels: Labels | None) -> None:
@@ -44,24 +48,25 @@ class NaiveRank(BudgetSelector):
         yield distances
 
     def select(self, distances: Distances, labels: Indices) -> Selection:
-        removals = len(labels) - self.budget(labels)
+        budget = self.budget(labels)
+        removals = len(labels) - budget
         scores = np.full(len(labels), float(removals))
         schedule = self._schedule(distances, labels)
         distances = next(schedule)
         with progress.task("Ranking", removals) as advance:
-            steps = self._removals(distances, schedule, labels)
+            steps = self._removals(distances, schedule, labels, self._reserved(labels, budget))
             for step, (row, latest) in zip(range(removals), steps, strict=False):
                 scores[row], distances = step, latest
                 advance(1)
         return Selection.of_rows(distances, labels, scores == removals, scores)
 
     def _removals(
-        self, distances: Distances, schedule: Iterator[Distances], labels: Indices
+        self, distances: Distances, schedule: Iterator[Distances], labels: Indices, reserved: Indices
     ) -> Iterator[tuple[int, Distances]]:
         """Each row that is dropped, with the distances in force after that."""
         kept = np.ones(len(labels), bool)
         voting = kept if self.voters == "kept" else kept.copy()
-        spare = np.bincount(labels) - self._floors(labels)
+        spare = np.bincount(labels) - reserved
         lots = self._random().permutation(len(labels)).tolist()
 
         def take_out(row: int) -> bool:
