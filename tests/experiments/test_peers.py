@@ -36,18 +36,24 @@ def test_ranks_and_tests_are_aeons():
     assert {f"{rank:.4f}" for rank in summary.ranks} <= {text.get_text() for text in figure.axes[0].texts}
 
 
-@pytest.mark.parametrize("shape", [{}, {"channels": 3}, {"channels": 3, "ragged": True}])
-@pytest.mark.parametrize("library", ["aeon", "sktime"])
+@pytest.mark.parametrize(
+    ("library", "shape"),
+    [("aeon", {}), ("aeon", {"channels": 3, "ragged": True}), ("sktime", {}), ("sktime", {"channels": 3})],
+)
 def test_their_nearest_neighbour_agrees_with_ours(library, shape):
     rival = pytest.importorskip(f"{library}.classification.distance_based").KNeighborsTimeSeriesClassifier
-    settings = {}
-    if library == "sktime" and shape.get("ragged"):  # its default distance takes equal lengths only
-        settings["distance"] = pytest.importorskip("sktime.dists_kernels.dtw").DtwDist()
-    table = ts.compare(
-        dataset(**shape), None, ONE_NN | {"theirs": rival(**settings)}, metric=ts.DTW(), protocol="split"
-    )
+    table = ts.compare(dataset(**shape), None, ONE_NN | {"theirs": rival()}, metric=ts.DTW(), protocol="split")
     assert table["accuracy"][::2].tolist() == table["accuracy"][1::2].tolist()
     assert fingerprint(rival()) == fingerprint(rival()) != fingerprint(rival(n_neighbors=3))
+
+
+def test_sktime_pads_unequal_lengths_as_we_would():
+    rival = pytest.importorskip("sktime.classification.distance_based").KNeighborsTimeSeriesClassifier()
+    padding = pytest.importorskip("sktime.transformations.panel.padder").PaddingTransformer(32)
+    data = dataset(channels=3, ragged=True)
+    table = ts.compare(data, {}, {"theirs": padding * rival}, protocol="split")
+    ours = ts.NeighborsClassifier(metric=ts.DTW()).fit(np.nan_to_num(data.X_train), data.y_train)
+    assert table["accuracy"][0] == ours.score(np.nan_to_num(data.X_test), data.y_test)
 
 
 def test_aeon_on_basic_motions(shared):

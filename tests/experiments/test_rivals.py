@@ -117,6 +117,7 @@ def test_a_matrix_from_files(cli):
         ({"metric": "similarity"}, "'1nn' needs distances"),
         ({"metric": ["precomputed", ts.DTW()]}, "ask for both"),
         ({"metric": [ts.DTW(1), ts.DTW(1, n_jobs=1)]}, "listed twice"),
+        ({"metric": [ts.DTW(), ts.DTW(channels_first=True)]}, "disagree on the layout"),
         ({"metric": []}, "at least one metric"),
         ({"metric": [ts.DTW(1), ts.DTW(-1)]}, "window must be"),
         ({"metric": [ts.DTW(1), ts.DTW(2)], "selectors": {"own": ts.Insight(metric=ts.DTW())}}, "metric of its own"),
@@ -140,6 +141,24 @@ def test_measures_side_by_side(tmp_path):
     assert f"| dataset | {' | '.join(names)} |" in summary and f"| {names[1]} | normalize | True |" in summary
     named = ts.compare(dataset(), {}, ONE_NN, metric={"rigid": ts.DTW(0), "free": ts.DTW()}, protocol="split")
     assert named["measure"].tolist() == ["rigid", "rigid", "free", "free"]
+
+
+def test_the_command_ranks_measures_by_short_names(cli):
+    printed = cli("compare Trace --protocol split --classifiers 1nn --measure dtw,msm:0.5 --normalize").out
+    assert printed.splitlines()[1].split() == ["dataset", "DTW", "MSM(cost=0.5)"]
+
+
+def test_arrays_are_in_the_metrics_layout_and_files_in_ours(tmp_path):
+    X, y = bumps(0, channels=2)
+    ts.write_series(tmp_path / "d.npz", X, y)
+    metric, swapped = ts.DTW(2, channels_first=True), ts.Dataset("d", X.transpose(0, 2, 1), y)
+    tables = [
+        ts.compare(ts.Dataset("d", X, y), None, ONE_NN, metric=ts.DTW(2), folds=2),
+        ts.compare(swapped, None, ONE_NN, metric=metric, folds=2),
+        ts.compare(swapped, None, {"1nn": ts.NeighborsClassifier(metric=metric)}, folds=2),
+        ts.compare(tmp_path / "d.npz", None, ONE_NN, metric=metric, folds=2),
+    ]
+    assert len({tuple(table["accuracy"]) for table in tables}) == 1
 
 
 def test_the_command_names_and_seeds_a_rival(cli):

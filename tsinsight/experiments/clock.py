@@ -52,6 +52,10 @@ class Clock:
         result = work(*arguments)
         return result, _COMPILER.stopped_clock() + self._charged - start
 
+    def forget(self) -> None:
+        """Shared results refer back to their clock, so they would stay in memory until Python looks for cycles."""
+        self._results.clear()
+
     def shared(self, key: Any, work: Callable[..., Result], *arguments: Any) -> Result:
         if key in self._results:
             self._charged += self._results[key][1]

@@ -35,6 +35,7 @@ class _Job:
     name: str
     load: Callable[[], Dataset]
     files: tuple[Path, ...] = ()
+    is_from_file: bool = True
     key: str = ""
     rows: list[Row] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -139,7 +140,7 @@ def _open_folder(out: str | os.PathLike[str], settings: Settings, plan: Plan, jo
 def _list_jobs(datasets: Any, reading: dict[str, Any], are_series: bool) -> list[_Job]:
     def job(item: Any) -> _Job:
         if isinstance(item, Dataset):
-            return _Job(item.name, lambda: item, item.files)
+            return _Job(item.name, lambda: item, item.files, is_from_file=False)
         if not isinstance(item, str | os.PathLike):
             raise ValueError("Each dataset must be a name, a path, or tsinsight.Dataset(name, X_train, y_train).")
         if not are_series:
@@ -173,7 +174,7 @@ def _open_jobs(
     for job in jobs:
         try:
             with collected_notes() as job.notes:
-                pool = Pool.of(job.load(), plan.metric)
+                pool = Pool.of(job.load(), plan.metric, job.is_from_file)
                 folds = plan.protocol.cut(pool)
         except Exception as error:
             job.fail(error)

@@ -50,8 +50,8 @@ class Plan:
 
     @property
     def metric(self) -> Metric:
-        """The first. All of them take the data in the same form."""
-        return next(iter(self.metrics.values()))
+        """The first that is used. All of them take the data in the same form."""
+        return next(self.trials()).metric
 
     def trials(self) -> Iterator[Trial]:
         for measure, metric in self.metrics.items():
@@ -139,12 +139,14 @@ def _check(plan: Plan) -> None:
             raise ValueError(f"The classifier {name!r} must be an object with fit and predict.")
         if isinstance(classifier, PrototypeClassifier) and classifier.selector is not None:
             raise ValueError(f"The classifier {name!r} has a selector of its own. List that under selectors.")
-        if not plan.metric.is_on_series and (library := library_of(classifier)):
+        if (library := library_of(classifier)) and not plan.metric.is_on_series:
             raise ValueError(f"The classifier {name!r} is {library}'s, and needs series, not a precomputed matrix.")
     for trial in plan.trials():
         classifier, metric = plan.classifiers[trial.classifier], trial.metric
         if metric.is_on_series != plan.metric.is_on_series:
             raise ValueError("A dataset is either series or a precomputed matrix, but the metrics ask for both.")
+        if getattr(metric, "channels_first", None) != getattr(plan.metric, "channels_first", None):
+            raise ValueError("The metrics disagree on the layout of the series. Give all the same channels_first.")
         takes_similarities = getattr(classifier, "__tsinsight_takes_similarities__", False)
         if name_metric(metric) == "similarity" and not takes_similarities:
             raise ValueError(

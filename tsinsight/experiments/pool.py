@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from tsinsight.data.labels import Labels, check_labels
 from tsinsight.data.series import Floats, Indices, SeriesSet, concatenate
 from tsinsight.distances.base import Metric, Rows
-from tsinsight.distances.elastic import as_series
+from tsinsight.distances.metric import ElasticMetric
 from tsinsight.distances.precomputed import check_matrix
 from tsinsight.io.datasets.lookup import Dataset
 from tsinsight.io.labels import align_labels
@@ -25,12 +25,11 @@ class Pool:
     groups: Indices | None = None  # numbered from 0
 
     @classmethod
-    def of(cls, dataset: Dataset, metric: Metric) -> "Pool":
-        rows = metric.check(dataset.X_train)
-        training = len(rows)
+    def of(cls, dataset: Dataset, metric: Metric, is_from_file: bool = False) -> "Pool":
+        """A user's arrays are in the metric's layout, but what is read from a file is in ours."""
+        rows, training = _read(dataset, metric, is_from_file)
         labels = check_labels(dataset.y_train, training)
         if dataset.X_test is not None:
-            rows = _with_test_rows(rows, dataset.X_test, metric)
             test = check_labels(dataset.y_test, len(rows) - training)
             y = np.concatenate(align_labels(labels.classes[labels.codes], test.classes[test.codes]))
             labels = check_labels(y, len(y))
@@ -54,13 +53,17 @@ class Pool:
         return replace(self, rows=self.rows[: self.training], labels=self.labels.take(rows), groups=groups)
 
 
-def _with_test_rows(rows: Rows, X_test: Floats, metric: Metric) -> Rows:
-    if not isinstance(rows, SeriesSet):
-        return np.vstack([rows, check_matrix(X_test, len(rows))])
-    test = as_series(metric.check(X_test))
-    if test.channels != rows.channels:
-        raise ValueError(f"X_test has {test.channels} channel(s), but X_train has {rows.channels}.")
-    return concatenate(rows, test)
+def _read(dataset: Dataset, metric: Metric, is_from_file: bool) -> tuple[Rows, int]:
+    """The pooled rows, and how many of them are for training."""
+    if not isinstance(metric, ElasticMetric):
+        matrix = np.asarray(metric.check(dataset.X_train))
+        tested = [] if dataset.X_test is None else [check_matrix(dataset.X_test, len(matrix))]
+        return np.vstack([matrix, *tested]) if tested else matrix, len(matrix)
+    view = replace(metric.layout(), channels_first=False) if is_from_file else metric.layout()
+    series = view.read(dataset.X_train, "X_train")
+    if dataset.X_test is None:
+        return series, len(series)
+    return concatenate(series, view.read(dataset.X_test, "X_test", channels=series.channels)), len(series)
 
 
 def number_groups(groups: ArrayLike, count: int, name: str = "groups") -> Indices:

@@ -60,8 +60,8 @@ def fit_rival(rival: Rival, selection: Selection, classes: LabelArray, pool: Row
         return lambda queries: rival.predict(np.asarray(queries)[:, kept])
     view = selection.distances.elastic().bound.view
     as_expected = partial(lay_out, library=library_of(rival), pool=pool)
-    rival.fit(as_expected(view.apply(selection.prototypes())), y)
-    return lambda queries: rival.predict(as_expected(view.apply(as_series(queries))))
+    rival.fit(as_expected(view.rescale(selection.prototypes())), y)
+    return lambda queries: rival.predict(as_expected(view.rescale(as_series(queries))))
 
 
 def pickled_bytes(rival: Rival) -> int | None:

@@ -42,7 +42,7 @@ def describe_run(plan: Plan, on_cluster: bool) -> Settings:
         name = " ".join(repr(name).split()) if " at 0x" not in repr(name) else type(name).__name__
     return {
         "protocol": describe(vars(plan.protocol) | {"name": name}),
-        "metric": describe(plan.metric),
+        "metric": describe(next(iter(plan.metrics.values()))),
         "metrics": describe(plan.metrics),
         "selectors": [describe(vars(entry)) for entry in plan.entries],
         "classifiers": [{"name": name, "classifier": describe(model)} for name, model in plan.classifiers.items()],

@@ -4,6 +4,7 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -49,8 +50,17 @@ def run_fold_on_worker(pool: Pool, fold: Fold, plan: Plan) -> tuple[list[Row], l
 
 def run_fold(pool: Pool, fold: Fold, plan: Plan, threads: int | None = None) -> tuple[list[Row], list[str]]:
     """The result rows, and any notes."""
+    rows, clock = [], Clock()
+    with collected_notes() as notes:
+        for measure, metric in plan.metrics.items():
+            rows += _run_trials(pool, fold, replace(plan, metrics={measure: metric}), threads, clock)
+            clock.forget()
+    return rows, notes
+
+
+def _run_trials(pool: Pool, fold: Fold, plan: Plan, threads: int | None, clock: Clock) -> list[Row]:
     train, test = (plan.metric.take(pool.rows, rows, fold.train) for rows in (fold.train, fold.test))
-    labels, clock = check_labels(fold.y_train, len(train)), Clock()
+    labels = check_labels(fold.y_train, len(train))
     shift = plan.protocol.seed + fold.repeat
     y_test = pool.labels.classes[pool.labels.codes[fold.test]]
 
@@ -70,39 +80,37 @@ def run_fold(pool: Pool, fold: Fold, plan: Plan, threads: int | None = None) -> 
         return fit_rival(model, selection, labels.classes, pool.rows)
 
     rows, selections = [], {}
-    with collected_notes() as notes:
-        for trial in plan.trials():
-            entry, model = trial.entry, reseeded(plan.classifiers[trial.classifier], shift)
-            try:
-                if (key := (entry.name, entry.budget, trial.metric)) not in selections:
-                    selections[key] = clock.measure(select, entry, trial.metric)
-                selection, select_seconds = selections[key]
-                predict, fit_seconds = clock.measure(fit, model, trial.metric, selection)
-                predicted, predict_seconds = clock.measure(predict, test)
-                outcome = Outcome.of(predicted, y_test)
-            except Exception as error:
-                measure = f", measure {trial.measure}" * (len(plan.metrics) > 1)
-                error.add_note(f"(selector {entry.name}, classifier {trial.classifier}{measure})")
-                raise
-            size = model_bytes(model) if isinstance(model, PrototypeClassifier) else pickled_bytes(model)
-            rows.append(
-                {
-                    "repeat": fold.repeat,
-                    "fold": fold.number,
-                    "selector": entry.name,
-                    "budget": entry.budget,
-                    "classifier": trial.classifier,
-                    "total": len(train),
-                    "kept": len(selection.indices),
-                    "radius": selection.distances.radius,
-                    "accuracy": outcome.accuracy,
-                    "select_seconds": select_seconds,
-                    "fit_seconds": fit_seconds,
-                    "predict_seconds": predict_seconds,
-                    "balanced_accuracy": outcome.balanced_accuracy,
-                    "model_bytes": size,
-                    "measure": trial.measure,
-                    "protocol": fold.protocol,
-                }
-            )
-    return rows, notes
+    for trial in plan.trials():
+        entry, model = trial.entry, reseeded(plan.classifiers[trial.classifier], shift)
+        try:
+            if (key := (entry.name, entry.budget, trial.metric)) not in selections:
+                selections[key] = clock.measure(select, entry, trial.metric)
+            selection, select_seconds = selections[key]
+            predict, fit_seconds = clock.measure(fit, model, trial.metric, selection)
+            predicted, predict_seconds = clock.measure(predict, test)
+            outcome = Outcome.of(predicted, y_test)
+        except Exception as error:
+            error.add_note(f"(selector {entry.name}, classifier {trial.classifier}, measure {trial.measure})")
+            raise
+        size = model_bytes(model) if isinstance(model, PrototypeClassifier) else pickled_bytes(model)
+        rows.append(
+            {
+                "repeat": fold.repeat,
+                "fold": fold.number,
+                "selector": entry.name,
+                "budget": entry.budget,
+                "classifier": trial.classifier,
+                "total": len(train),
+                "kept": len(selection.indices),
+                "radius": selection.distances.radius,
+                "accuracy": outcome.accuracy,
+                "select_seconds": select_seconds,
+                "fit_seconds": fit_seconds,
+                "predict_seconds": predict_seconds,
+                "balanced_accuracy": outcome.balanced_accuracy,
+                "model_bytes": size,
+                "measure": trial.measure,
+                "protocol": fold.protocol,
+            }
+        )
+    return rows
