@@ -170,7 +170,9 @@ def test_foreign_and_newer_folders_are_left_alone(tmp_path):
     assert (tmp_path / "results.csv").read_text() == "mine"
 
 
-@pytest.mark.parametrize("given", ["r/results.csv", "link.csv", "Trace ./r/../r/results.csv"])
+@pytest.mark.parametrize(
+    "given", ["r/results.csv", "link.csv", "Trace ./r/../r/results.csv", "Trace --labels link.csv"]
+)
 def test_the_results_never_replace_an_input(cli, given):
     run("r", "a")
     ts.write_series("r/results.csv", *bumps(0))
@@ -178,3 +180,11 @@ def test_the_results_never_replace_an_input(cli, given):
     before = Path("link.csv").read_bytes()
     assert "would replace the input" in cli(f"compare {given} --out r", code=2).err
     assert Path("link.csv").read_bytes() == before
+
+
+def test_the_results_never_join_a_folder_of_recordings(cli):
+    Path("gestures").mkdir()
+    for name in ("wave.1", "wave.2", "shake.1", "shake.2"):
+        Path("gestures", f"{name}.csv").write_text("x,y\n1,2\n3,4\n5,6\n")
+    assert "part of the input" in cli("compare gestures --out gestures/results", code=2).err
+    assert len(list(Path("gestures").iterdir())) == 4

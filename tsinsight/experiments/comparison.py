@@ -96,7 +96,9 @@ def run_comparison(
 ) -> pd.DataFrame:
     jobs = _list_jobs(datasets, reading, plan.metric.is_on_series)
     settings = describe_run(plan, dask is not None)
-    folder = None if out is None else _open_folder(out, settings, plan, jobs)
+    inputs = [file for job in jobs for file in job.files]
+    inputs += [Path(reading["labels"]).expanduser()] if reading.get("labels") else []
+    folder = None if out is None else _open_folder(out, settings, plan, inputs)
     plan.protocol.note_fixed_split()
     with progress.task("Datasets", len(jobs)) as advance:
 
@@ -125,13 +127,13 @@ def run_comparison(
     return table
 
 
-def _open_folder(out: str | os.PathLike[str], settings: Settings, plan: Plan, jobs: list[_Job]) -> ResultFolder:
+def _open_folder(out: str | os.PathLike[str], settings: Settings, plan: Plan, inputs: list[Path]) -> ResultFolder:
     doubt = mark = None
     try:
         mark = fingerprint([[entry.selector for entry in plan.entries], plan.classifiers, plan.metrics])
     except UnknowableError as error:
         doubt = error
-    folder = ResultFolder(out, settings | {"fingerprint": mark}, [file for job in jobs for file in job.files])
+    folder = ResultFolder(out, settings | {"fingerprint": mark}, inputs)
     if doubt and folder.has_finished:
         warn(f"No earlier result is reused, since the methods cannot be shown to be unchanged: {doubt}.")
     return folder

@@ -89,6 +89,9 @@ class ResultFolder:
     def _check_may_write(self, inputs: list[Path]) -> None:
         if self.path.exists() and not self.path.is_dir():
             raise NotADirectoryError(f"{self.path} is a file, but the results need a folder.")
+        for source in inputs:
+            if source.is_dir() and self.path.resolve().is_relative_to(source.resolve()):
+                raise ValueError(f"The results would become part of the input {source}. Choose another folder.")
         present = [self.path / name for name in _REPLACED if (self.path / name).exists()]
         for file, source in itertools.product(present, inputs):
             if source.exists() and file.samefile(source):
