@@ -158,3 +158,12 @@ def test_the_commands_take_its_settings(cli):
     assert (model.max_features, model.class_weight) == (60, "balanced") and model.n_part_features_ <= 60
     assert '"classifier": "parts"' in cli("compare --classifiers parts --max-features 60 --folds 2 --json").out
     assert "--max-features applies to the classifier parts" in cli("select Trace --max-features 60", code=2).err
+
+
+@pytest.mark.parametrize(
+    ("name", "minirocket"), [("ucr/OSULeaf", 0.9587), ("ucr/Lightning7", 0.7945), ("uea/Libras", 0.9167)]
+)
+def test_it_is_level_with_minirocket_on_real_data(shared, name, minirocket):
+    data = ts.load_dataset(shared / name)
+    model = ts.PartsClassifier(ts.Insight(len(set(data.y_train)))).fit(data.X_train, data.y_train)
+    assert model.score(data.X_test, data.y_test) > minirocket - 0.01
