@@ -72,6 +72,12 @@ def test_tslearns_classifier_agrees_with_ours():
     assert table["accuracy"][::2].tolist() == table["accuracy"][1::2].tolist() and (table["model_bytes"] > 0).all()
 
 
+def test_scikit_learn_gets_several_channels_as_one_row():
+    classifiers = ONE_NN | {"theirs": make_pipeline(KNeighborsClassifier(1))}
+    table = ts.compare(dataset(channels=2), None, classifiers, metric=ts.DTW(0), protocol="split")
+    assert table["accuracy"][::2].tolist() == table["accuracy"][1::2].tolist()
+
+
 @pytest.mark.parametrize("metric", ["precomputed", None])
 def test_a_matrix_gives_the_figures_of_its_series(metric):
     X, y = bumps(0)

@@ -98,7 +98,7 @@ def test_only_folds_are_averaged(table):
         assert ts.summarize(table, "classifier").means.to_dict() == pytest.approx(means["full", "all"].to_dict())
     chosen = ts.summarize(table.query("selector == 'insight' and budget == '50%'"), "classifier")
     assert chosen.title == "insight, keep 50%" and chosen.means["1nn"] == pytest.approx(means["insight", "50%", "1nn"])
-    selectors = ts.summarize(table.query("classifier == '1nn'"))
+    selectors = ts.summarize(table.astype({"selector": "category"}).query("classifier == '1nn'"))
     assert list(selectors.ranks.index) == ["full", "insight 20%", "insight 50%", "random 20%", "random 50%"]
     for by in ("both", ["selector", "classifier"]):
         both = ts.summarize(table, by, scoring="balanced_accuracy")

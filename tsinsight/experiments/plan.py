@@ -12,7 +12,7 @@ from tsinsight.distances.base import Metric
 from tsinsight.distances.binding import MetricArgument, as_metric
 from tsinsight.experiments.measures import Metrics, name_metric, named_metrics
 from tsinsight.experiments.protocols import Protocol
-from tsinsight.experiments.rivals import library_of
+from tsinsight.experiments.rivals import SERIES_LIBRARIES, library_of
 from tsinsight.registry import DEFAULT_CLASSIFIERS, build_classifiers
 from tsinsight.selection.base import check_selector, own_metric
 from tsinsight.selection.insight import Insight
@@ -139,7 +139,7 @@ def _check(plan: Plan) -> None:
             raise ValueError(f"The classifier {name!r} must be an object with fit and predict.")
         if isinstance(classifier, PrototypeClassifier) and classifier.selector is not None:
             raise ValueError(f"The classifier {name!r} has a selector of its own. List that under selectors.")
-        if (library := library_of(classifier)) and not plan.metric.is_on_series:
+        if (library := library_of(classifier)) in SERIES_LIBRARIES and not plan.metric.is_on_series:
             raise ValueError(f"The classifier {name!r} is {library}'s, and needs series, not a precomputed matrix.")
     for trial in plan.trials():
         classifier, metric = plan.classifiers[trial.classifier], trial.metric

@@ -21,7 +21,7 @@ class Ranking:
 
 
 def check_by(by: str | Sequence[str], table: pd.DataFrame) -> list[str]:
-    names = [by] if isinstance(by, str) else list(by)
+    names = list(by) if isinstance(by, list | tuple) else [str(by)]
     names = [name for given in names for name in (("selector", "classifier") if given == "both" else (given,))]
     if not names or any(name not in table for name in names):
         raise ValueError(
@@ -34,7 +34,7 @@ def rankings(table: pd.DataFrame, by: list[str], *, budgets_apart: bool = False)
     """A selector at two budgets is two methods, unless `budgets_apart` gives each budget a ranking of its own."""
     factors = [name for name in dict.fromkeys([*FACTORS, *by]) if name in table]
     # A table that was read back from CSV may hold names as numbers.
-    table = table.assign(**{name: table[name].fillna("").map(str) for name in ("dataset", *factors)})
+    table = table.assign(**{name: table[name].astype(object).fillna("").map(str) for name in ("dataset", *factors)})
     table.attrs = {}  # pandas would copy them at every step
     table.index = pd.RangeIndex(len(table))
     ranked = [*by, "budget"] if "selector" in by and "budget" in table and not budgets_apart else by

@@ -9,6 +9,7 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.preprocessing import FunctionTransformer
 
 from tsinsight.data.series import Floats, SeriesSet, to_user_layout
 from tsinsight.distances.base import Rows
@@ -17,7 +18,7 @@ from tsinsight.io.labels import LabelArray
 from tsinsight.selection.result import Selection
 
 Collection: TypeAlias = Floats | list[Floats] | list[pd.DataFrame]
-_LIBRARIES = ("aeon", "sktime", "tslearn")
+SERIES_LIBRARIES = ("aeon", "sktime", "tslearn")
 
 
 class Rival(typing.Protocol):
@@ -27,16 +28,18 @@ class Rival(typing.Protocol):
 
 
 def library_of(estimator: object) -> str | None:
-    """The time-series library of the estimator or, in a pipeline, a search or an ensemble, of the first to see X."""
+    """The library of the estimator or, in a pipeline, a search or an ensemble, of the first to see X."""
     for base in type(estimator).__mro__:
-        if (package := base.__module__.partition(".")[0]) in _LIBRARIES:
+        if (package := base.__module__.partition(".")[0]) in SERIES_LIBRARIES:
             return package
-    if type(estimator).__module__.partition(".")[0] not in ("sklearn", "imblearn"):
+    is_users_code = type(estimator).__module__.partition(".")[0] not in ("sklearn", "imblearn")
+    if is_users_code or isinstance(estimator, FunctionTransformer):
         return None
     for attribute in ("steps", "estimators", "transformer_list"):
         if members := getattr(estimator, attribute, None):
             return library_of(next((member for _, member in members if hasattr(member, "fit")), None))
-    return library_of(getattr(estimator, "estimator", None))
+    inner = getattr(estimator, "estimator", None)
+    return "sklearn" if inner is None else library_of(inner)
 
 
 def lay_out(series: SeriesSet, library: str | None, pool: SeriesSet) -> Collection:
@@ -48,6 +51,8 @@ def lay_out(series: SeriesSet, library: str | None, pool: SeriesSet) -> Collecti
         return [pd.DataFrame(values) if library == "sktime" else values.T.copy() for values in unpadded]
     padding = ((0, 0), (0, max(0, pool.longest - series.longest)), (0, 0))
     padded = np.pad(series.values, padding, constant_values=np.nan)
+    if library == "sklearn":
+        return padded.reshape(len(padded), -1)
     return padded if library == "tslearn" else to_user_layout(padded)
 
 
