@@ -27,7 +27,7 @@ def test_help_and_version_load_nothing_heavy():
     code = """
 import sys
 from tsinsight.cli.main import run
-for command in ("", "select", "predict", "compare", "distances", "hubness", "datasets fetch"):
+for command in ("", "select", "predict", "compare", "report", "distances", "hubness", "datasets fetch"):
     assert run([*command.split(), "--help"]) == 0
 assert run(["--version"]) == 0
 print(sorted({"numba", "sklearn", "pandas", "numpy"} & set(sys.modules)))
