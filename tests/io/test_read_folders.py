@@ -82,12 +82,34 @@ def test_numbered_classes_stay_apart(pack):
     ]
 
 
+@pytest.mark.parametrize("name", ["rec_{}.csv", "sample00{}.csv"])
+def test_names_that_only_number_the_files_give_no_labels(pack, name):
+    values, labels = ts.read_series(pack({name.format(row): recording(row) for row in range(6)}))
+    assert (values.tolist(), labels) == (X.tolist(), None)
+
+
+def test_an_array_a_recording(pack):
+    assert_clean(ts.load_dataset(pack({f"{Y[row]}/{row}.npy": npy(X[row]) for row in range(6)})))
+
+
+def test_folders_that_may_not_be_the_classes_are_noted(pack):
+    with pytest.warns(UserWarning, match="taken to be its folder"):
+        ts.load_dataset(pack({f"person{row % 2}/{Y[row]}.{row}.csv": recording(row) for row in range(6)}))
+
+
+def test_a_reduced_set_among_the_recordings_is_passed_over(pack, tmp_path):
+    ts.write_series(tmp_path / "small.npz", X[:2], Y[:2])
+    files = {f"{Y[row]}.{row}.csv": recording(row) for row in range(6)}
+    with pytest.warns(UserWarning, match=r"passed over.*small\.npz"):
+        assert_clean(ts.load_dataset(pack(files | {"small.npz": (tmp_path / "small.npz").read_bytes()})))
+
+
 def test_an_empty_line_within_a_timed_recording_parts_nothing(pack):
     files = {f"{Y[row]}.{row}.csv": recording(row).replace("\n50,", "\n\n50,") for row in range(6)}
     assert_clean(ts.load_dataset(pack(files)))
 
 
-@pytest.mark.parametrize("name", ["{split}/{y}/{n}.csv", "{split}ing/{y}.{n}.csv"])
+@pytest.mark.parametrize("name", ["{split}/{y}/{n}.csv", "{y}/{split}/{n}.csv", "{split}ing/{y}.{n}.csv"])
 def test_train_and_test_folders(pack, name):
     files = {name.format(split="train", y=Y[row], n=row): recording(row) for row in range(6)}
     data = ts.load_dataset(path := pack(files | {name.format(split="test", y="wave", n=7): recording(5)}))

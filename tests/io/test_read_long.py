@@ -197,6 +197,17 @@ def test_spellings_of_one_label_are_no_change(saved):
     assert ts.read_series(saved(LONG.assign(label=["1", "+1", "1.0"] * 24)))[1].tolist() == [1] * 6
 
 
+def test_a_counter_of_samples_is_no_id_and_a_steady_y_no_channel(saved):
+    frame = LONG.rename(columns={"time": "sample"}).assign(y=LONG["id"] % 2).drop(columns="label")
+    with pytest.warns(UserWarning, match="'sample' is left out"):
+        values, labels = ts.read_series(saved(frame))
+    assert (values.tolist(), labels.tolist()) == (X.tolist(), [0, 1] * 3)
+
+
+def test_the_time_may_be_asked_for_as_a_channel(saved):
+    assert ts.read_series(saved(LONG), columns="time,ax")[0].shape == (6, 12, 2)
+
+
 def test_uneven_steps_and_gaps_are_noted(saved):
     with pytest.warns(UserWarning, match=r"line 67: .*this one is 3, and the usual one 1.*1 gap"):
         assert ts.read_series(saved(LONG.drop([65, 66])))[0].shape == (6, 12, 3)

@@ -12,7 +12,7 @@ import numpy as np
 
 from tsinsight.io.formats import plain
 from tsinsight.io.formats.arff import read_arff
-from tsinsight.io.formats.arrays import array_splits
+from tsinsight.io.formats.arrays import array_splits, as_recording
 from tsinsight.io.formats.matlab import read_mat
 from tsinsight.io.formats.npz import read_npy, read_npz
 from tsinsight.io.formats.ts import read_ts
@@ -85,10 +85,12 @@ def _read_text(source: Source, options: ReadOptions, context: Context) -> Record
     return _with_chosen_columns(read(joined(chain([first], blocks), path), path, options), path, options)
 
 
-def _array_splits(source: Source, options: ReadOptions, wants_dataset: bool) -> list[SplitReader]:
+def _array_splits(source: Source, options: ReadOptions, context: Context, wants_dataset: bool) -> list[SplitReader]:
     path, kind = source.path, format_of(source.path)
     options.refuse(["series_column", "time_column", "skip_rows", "delimiter", "decimal", "encoding"], path)
     arrays = read_mat(source) if kind == ".mat" else read_npz(source) if kind == ".npz" else {"X": read_npy(source)}
+    if kind == ".npy" and (options.cut or context.is_recording):
+        arrays["X"] = as_recording(arrays["X"], options)
     readers, options = array_splits(arrays, path, options, wants_dataset)
 
     def read_chosen(read: SplitReader) -> Recordings:
@@ -103,7 +105,7 @@ def file_splits(
     """A reader for the file's series or, if it holds two splits, one for each."""
     kind = format_of(source.path)
     if kind in _ARRAYS:
-        return _array_splits(source, options, wants_dataset)
+        return _array_splits(source, options, context, wants_dataset)
     options.refuse(["channels_first"], f"{source.path}, which holds no array")
     if kind in (*_WORKBOOKS, *_PARQUET):
         from tsinsight.io.formats import frames  # loads pandas, which most formats do without

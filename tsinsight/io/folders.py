@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path, PurePath
 from typing import IO, TypeVar
 
+from tsinsight.data.column_names import CLASS_NAME
 from tsinsight.io.files import DATA_FORMATS
 from tsinsight.io.sources import DAMAGE, Source
 from tsinsight.io.text import format_of, natural_order, require_unpacked_size, without_gz
@@ -24,6 +25,7 @@ _SPLIT_STEM = re.compile(r"(?:(.+)_)?(train|test)|(train|test)_(.+)", re.IGNOREC
 _SPLIT_FOLDER = re.compile(r"(train|test)(ing)?([ _-]?(set|data))?", re.IGNORECASE)
 _LABELS_STEM = re.compile(r"y|labels?|targets?", re.IGNORECASE)
 _NUMBERING = re.compile(r"(?<=.)[ _-]+\(?\d.*|(?<=.)[ _-][0-9a-f]{8,}$")
+_NO_CLASS = re.compile(r"rec(ord(ing)?)?|sample|data|file|log|trial|run|series|take", re.IGNORECASE)
 _File = TypeVar("_File", bound=PurePath)
 
 
@@ -109,39 +111,54 @@ def _without_common_folders(files: dict[PurePath, Source]) -> dict[PurePath, Sou
 
 def _classes_by_name(files: Iterable[PurePath]) -> dict[str, str]:
     """The class of each file's name: wave for wave.17.csv, wave_17.csv, wave (17).csv and wave17.csv."""
-    classes = {file.name: _NUMBERING.sub("", file.name.partition(".")[0]) for file in files}
-    if len(set(classes.values())) == 1 and len(classes) > 1 and all(name.count(".") < 2 for name in classes):
-        return {name: PurePath(name).stem for name in classes} if _is_numbered_class(classes) else classes
+    starts = {file.name: file.name.partition(".")[0] for file in files}
+    classes = {name: _NUMBERING.sub("", start) for name, start in starts.items()}
     bare = {name: own.rstrip("0123456789") for name, own in classes.items()}
-    is_numbered = len(set(classes.values())) == len(classes) and all(bare.values()) and len(set(bare.values())) > 1
-    return bare if is_numbered and len(set(bare.values())) < len(classes) else classes
-
-
-def _is_numbered_class(classes: dict[str, str]) -> bool:
-    return next(iter(classes.values())).lower() in ("class", "label", "gesture", "activity")
+    if len(kinds := set(bare.values())) == 1 and _NO_CLASS.fullmatch(min(kinds)):
+        return dict.fromkeys(starts, "")
+    if len(set(classes.values())) == 1:  # class_1.csv and class_2.csv
+        return starts if CLASS_NAME.fullmatch(min(kinds)) else classes
+    is_numbered = all(kinds) and 1 < len(kinds) < len(starts) == len(set(classes.values()))
+    return bare if is_numbered else classes
 
 
 def _recording_splits(groups: list[dict[PurePath, Source]], notes: list[str], place: Path) -> list[Split]:
     everything = [file for files in groups for file in files]
-    by_folder = 2 * sum(len(file.parts) > 1 for file in everything) > len(everything)
-    if by_folder and all(file.name.count(".") > 1 + (file.suffix == ".gz") for file in everything):
-        # In alice/wave.1.csv and alice/shake.1.csv, it is the names that tell the classes.
-        starts = {(file.parent, file.name.partition(".")[0]) for file in everything}
-        by_folder = len(starts) >= len(everything) or len(starts) == len({parent for parent, _ in starts})
-    if by_folder and (outside := [file for file in everything if len(file.parts) == 1]):
-        notes.append(
-            f"{place}: {len(outside)} file(s) outside the folders of the classes, as {outside[0]}, are not read."
-        )
-    if by_folder and (deep := [file for file in everything if len(file.parts) > 2]):
-        notes.append(f"{place}: the class of {deep[0]} is taken to be {deep[0].parent.name!r}. See --labels.")
-    names, splits = _classes_by_name(everything), []
+    by_folder, names = (
+        2 * sum(len(file.parts) > 1 for file in everything) > len(everything),
+        _classes_by_name(everything),
+    )
+    if by_folder:
+        if outside := [file for file in everything if len(file.parts) == 1]:
+            notes.append(f"{place}: {len(outside)} file(s) beside the classes' folders, as {outside[0]}, are not read.")
+        # In alice/wave.1.csv and wave/alice/1.csv, the class is elsewhere.
+        starts = {(file.parent, names[file.name]) for file in everything if file.name.count(".") > 1}
+        is_crossed = len(starts) > len({name for _, name in starts}) > 1
+        if doubtful := [file for file in everything if is_crossed or len(file.parts) > 2]:
+            notes.append(f"{place}: the class of {doubtful[0]} is taken to be its folder. --labels can give another.")
+    splits, source = [], "the folders" if by_folder else "the file names"
     for files in groups:
-        kept = sorted((file for file in files if not by_folder or len(file.parts) > 1), key=natural_order)
-        classes = tuple(file.parent.name if by_folder else names[file.name] for file in kept)
-        splits.append(
-            Split(tuple(map(files.__getitem__, kept)), None, classes, "the folders" if by_folder else "the file names")
-        )
-    return [split for split in splits if split.files]
+        if kept := sorted((file for file in files if not by_folder or len(file.parts) > 1), key=natural_order):
+            classes = tuple(file.parent.name if by_folder else names[file.name] for file in kept)
+            splits.append(Split(tuple(files[file] for file in kept), None, classes, source))
+    return splits
+
+
+def _split_folders(files: dict[PurePath, Source], notes: list[str], place: Path) -> list[dict[PurePath, Source]]:
+    """The files of the train and the test folders, by their path less that folder; or else all the files."""
+    train, test, others = dict[PurePath, Source](), dict[PurePath, Source](), []
+    for file, source in files.items():
+        if split := next(filter(_SPLIT_FOLDER.fullmatch, file.parts[:-1]), None):
+            depth = file.parts.index(split)
+            own = train if split.lower().startswith("train") else test
+            own[PurePath(*file.parts[:depth], *file.parts[depth + 1 :])] = source
+        else:
+            others.append(file)
+    if not train or (not test and any(len(file.parts) > 1 for file in others)):  # "train" may be a class, beside "bus"
+        return [files]
+    if others:
+        notes.append(f"{place}: {len(others)} file(s) beside the train and test folders, as {others[0]}, are not read.")
+    return [train, test]
 
 
 def plan_splits(files: dict[PurePath, Source], place: Path, notes: list[str]) -> list[Split]:
@@ -149,35 +166,17 @@ def plan_splits(files: dict[PurePath, Source], place: Path, notes: list[str]) ->
     if not files:
         raise FileNotFoundError(f"{place} holds no dataset: no file such as {place.stem}_TRAIN.tsv, and no recordings.")
     files = _without_common_folders(files)
-    near = [
-        file
-        for file in files
-        if len(file.parts) == 1 or (len(file.parts) == 2 and _SPLIT_FOLDER.fullmatch(file.parts[0]))
-    ]
+    near = [file for file in files if all(map(_SPLIT_FOLDER.fullmatch, file.parts[:-1]))]
     datasets = split_files(near, place.stem)
     if name := next((name for name in datasets if name in (place.stem, "X", "x") or len(datasets) == 1), None):
         return file_splits_of({role: [files[file] for file in own] for role, own in datasets[name].items()})
-    if datasets or any(_SPLIT_STEM.fullmatch(without_gz(file).stem) and file.stem.endswith("_TRAIN") for file in files):
-        raise ValueError(f"{place} holds several datasets. Unpack it, if it is a zip, and name one.")
-    labels = [
-        files.pop(file)
-        for file in list(files)
-        if len(file.parts) == 1 and _LABELS_STEM.fullmatch(without_gz(file).stem)
-    ]
+    if datasets or any(without_gz(file).stem.endswith("_TRAIN") for file in files):
+        raise ValueError(f"{place} holds several datasets. Name one, in a folder of its own.")
+    labels = [source for file, source in files.items() if _LABELS_STEM.fullmatch(str(without_gz(file).with_suffix("")))]
+    # Of a class named y, among many, the file is a recording.
+    labels = [source for source in labels if len(files) == 2 or source.path.stem.lower() != "y"]
+    files = {file: source for file, source in files.items() if source not in labels} or files
     if len(files) == 1:
         return [Split(tuple(files.values()), next(iter(labels), None))]
-    parts: dict[str, dict[PurePath, Source]] = {"train": {}, "test": {}, "other": {}}
-    for file, source in files.items():
-        if match := len(file.parts) > 1 and _SPLIT_FOLDER.fullmatch(file.parts[0]):
-            parts[match[1].lower()][PurePath(*file.parts[1:])] = source
-        else:
-            parts["other"][file] = source
-    # "train" may be a class, too, beside "bus" and "car".
-    is_split = parts["train"] and (parts["test"] or not any(len(file.parts) > 1 for file in parts["other"]))
-    if is_split and (others := list(parts["other"])):
-        notes.append(
-            f"{place}: {len(others)} file(s) outside the train and test folders, as {others[0]}, are not read."
-        )
-    if labels:
-        notes.append(f"{labels[0].path} is read only if it is given as --labels.")
-    return _recording_splits([parts["train"], parts["test"]] if is_split else [files], notes, place)
+    notes += [f"{source.path} is read only if it is given as --labels." for source in labels]
+    return _recording_splits(_split_folders(files, notes, place), notes, place)

@@ -79,6 +79,8 @@ def _read_recordings(split: Split, options: ReadOptions, context: Context) -> Re
     with progress.task("Reading", len(split.files)) as advance:
         for source, label in zip(split.files, split.classes or (), strict=True):
             try:
+                if format_of(source.path) == ".npz" != usual_format:
+                    raise ValueError(f"{source.path} is unlike the recordings; it may be a model or a reduced set.")
                 part = file_splits(source, options, context)[0]()
             except ValueError as error:
                 is_stray = format_of(source.path) != usual_format and not isinstance(error, TooLargeError)
@@ -86,7 +88,7 @@ def _read_recordings(split: Split, options: ReadOptions, context: Context) -> Re
                     raise
                 passed_over.append((source.path, f"A file is passed over: {error}"))
             else:
-                if part.labels is None and options.label_column is not None:
+                if part.labels is None and options.label_column is not None and label:
                     part = replace(part, labels=Tags([label] * len(part), split.class_source))
                 parts.append((source.path, replace(part, ids=[without_gz(source.path).stem] * len(part))))
             advance(1)

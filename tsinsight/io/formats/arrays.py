@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tsinsight.data.column_names import MANY_COLUMNS
 from tsinsight.data.containers import to_padded
 from tsinsight.data.series import Floats, Indices
 from tsinsight.io.formats.npz import describe_keys
@@ -32,6 +33,12 @@ def real_numbers(array: np.ndarray, name: str) -> Floats:
 
 def as_vector(array: np.ndarray) -> np.ndarray:
     return array.ravel() if array.ndim == 2 and 1 in array.shape else array
+
+
+def as_recording(array: np.ndarray, options: ReadOptions) -> np.ndarray:
+    """A matrix is one recording, with a time step a row, if its rows are too short to be series."""
+    is_narrow = array.ndim == 2 and (options.channels_first or array.shape[1] < (options.cut or MANY_COLUMNS))
+    return array[None] if array.ndim == 1 or is_narrow else array
 
 
 def _is_series(array: np.ndarray) -> bool:

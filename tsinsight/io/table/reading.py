@@ -86,9 +86,8 @@ def follow_wide(grid: Grid, options: ReadOptions, context: Context) -> Recording
     if is_optional and is_bare and (seen.distinct(0) == 1 or not seen.holds_fractions(-1)):
         seen.note(0, f"is read as the labels. If that is wrong: {LABEL_ADVICE}")
     recordings = read_wide(grid, values, layout, options.missing)
-    if options.columns is None:
-        with np.errstate(all="ignore"):
-            doubt_wide(seen, layout, values, options)
+    with np.errstate(all="ignore"):
+        doubt_wide(seen, layout, values, options)
     return replace(recordings, notes=seen.notes)
 
 

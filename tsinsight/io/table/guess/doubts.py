@@ -41,6 +41,8 @@ def doubt_wide(seen: Evidence, layout: Layout, values: Floats, options: ReadOpti
     grid, names = seen.grid, [seen.names[position] for position in layout.values[: values.shape[1]]]
     numbers = [int(match[1]) for name in names if (match := re.fullmatch(r"\D*(\d{1,9})", name))]
     rises = np.diff(numbers) > 0
+    if options.columns is not None and not naming.are_channels(names):
+        return
     if len(numbers) == len(names) and not rises.all() and (rises.any() or not names[0].isdigit()):
         seen.notes.append(f"{grid.path}: the columns do not count up, but are read in this order (see --columns).")
     if len(grid) > FEW_ROWS and len(names) > 1 and options.time_column == AUTO and not naming.are_steps(names):

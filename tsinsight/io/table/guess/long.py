@@ -5,11 +5,11 @@ from dataclasses import replace
 from tsinsight.data import column_names as naming
 from tsinsight.io.options import AUTO, Context, ReadOptions
 from tsinsight.io.table.guess.evidence import Evidence
-from tsinsight.io.table.layout import Layout, step_names
+from tsinsight.io.table.layout import FEW_ROWS, Layout, step_names
 
 
 def _has_steps_in_rows(seen: Evidence, layout: Layout, options: ReadOptions, context: Context) -> bool:
-    names = [seen.names[position] for position in layout.values]
+    names = [name for position in layout.values if not naming.TIME_NAME.fullmatch(name := seen.names[position])]
     are_channels, are_numbered = naming.are_channels(names), naming.are_numbered(names) or not seen.grid.names
     if not names or names == step_names(len(names)) or seen.grid.has_archive_layout:
         return False
@@ -34,9 +34,12 @@ def guess_long(seen: Evidence, stated: Layout, options: ReadOptions, context: Co
     classes = [position for position in seen.named(naming.CLASS_NAME.fullmatch) if not seen.holds_fractions(position)]
     marked = seen.named(naming.ID_NAME.fullmatch, naming.SERIES_NAME.fullmatch, naming.GROUP_NAME.fullmatch)
     ids = [p for p in marked if p not in classes and seen.distinct(p) < len(seen.grid) and not seen.holds_fractions(p)]
+    if len(ids) > 1 and seen.distinct(*ids) == len(seen.grid):  # one of them counts the steps
+        ids.remove(max(ids, key=lambda position: len(set(seen.column(position)[:FEW_ROWS]))))
+    codes = [p for p in seen.named(lambda name: name == "y") if ids and seen.distinct(p, *ids) == seen.distinct(*ids)]
     texts = [position for position in seen.free if position not in (*clocks, *marked) and seen.holds_text(position)]
     # In a folder, the file's name is a better guess than a column that is not named as the labels.
-    labels = seen.named(naming.is_class_label) or classes or ([] if context.is_recording else texts)
+    labels = seen.named(naming.is_class_label) or classes or ([] if context.is_recording else texts or codes)
     unnamed = seen.named(naming.PANDAS_INDEX.fullmatch)
     left_out = {*clocks, *marked, *texts, *labels, *unnamed}
     layout = replace(stated, is_long=True, values=stated.values or tuple(p for p in seen.free if p not in left_out))
