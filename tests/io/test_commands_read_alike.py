@@ -65,3 +65,10 @@ def test_a_test_file_finds_its_labels_beside_the_training_ones(cli):
     assert "9 series of 6 steps" in cli("select X_train.npy --labels y_train.npy --test X_test.npy").err
     Path("y_test.npy").unlink()
     assert "y_test beside" in cli("select X_train.npy --labels y_train.npy --test X_test.npy", code=2).err
+
+
+def test_no_output_replaces_a_recording(cli):
+    Path("takes").mkdir()
+    for row in range(4):
+        pd.DataFrame({"ax": X[row]}).to_csv(f"takes/{'ab'[row % 2]}.{row}.csv", index=False)
+    assert "replace the input" in cli("select takes --out takes/a.0.csv", code=2).err
