@@ -175,3 +175,8 @@ def test_find_budget_says_when_none_qualifies(cli):
     ts.write_series("twins.npz", X, y)
     printed = cli("select twins.npz --method random --max-loss 1%").out
     assert "No budget qualifies" in printed and "kept 400 of 400" in printed
+
+
+def test_a_classifiers_note_names_it():
+    with pytest.warns(UserWarning, match=r"^bumps: With k = 9.*\(classifier wide\)$"):
+        ts.compare(dataset(), {}, {"wide": ts.NeighborsClassifier(9)}, protocol="split")

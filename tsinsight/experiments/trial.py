@@ -26,6 +26,7 @@ from tsinsight.experiments.sharing import SharedTraining
 from tsinsight.models.size import model_bytes
 from tsinsight.selection.base import check_selector
 from tsinsight.selection.result import Selection
+from tsinsight.support.notes import warn
 
 _ONE_FOLD_AT_A_TIME = threading.Lock()
 
@@ -86,12 +87,15 @@ def _run_trials(pool: Pool, fold: Fold, plan: Plan, threads: int | None, clock: 
             if (key := (entry.name, entry.budget, trial.metric)) not in selections:
                 selections[key] = clock.measure(select, entry, trial.metric)
             selection, select_seconds = selections[key]
-            predict, fit_seconds = clock.measure(fit, model, trial.metric, selection)
-            predicted, predict_seconds = clock.measure(predict, test)
+            with collected_notes() as notes:
+                predict, fit_seconds = clock.measure(fit, model, trial.metric, selection)
+                predicted, predict_seconds = clock.measure(predict, test)
             outcome = Outcome.of(predicted, y_test)
         except Exception as error:
             error.add_note(f"(selector {entry.name}, classifier {trial.classifier}, measure {trial.measure})")
             raise
+        for note in notes:
+            warn(f"{note} (classifier {trial.classifier})")
         size = model_bytes(model) if isinstance(model, PrototypeClassifier) else pickled_bytes(model)
         rows.append(
             {

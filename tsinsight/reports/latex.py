@@ -137,7 +137,7 @@ def _fit_to_page(names: list[str], name_width: int, cell_width: int, rows: int) 
     width = _width(name_width, [cell_width] * len(names)) if is_turned else level
     head_rows = max(map(len, names)) // 2 if is_turned else 0
     size, room, page_rows = next((s for s in _SIZES if width <= s[1] and rows + head_rows <= s[2]), _SIZES[-1])
-    gap = 2 if width > room - 2 * len(names) else 5
+    gap = int(np.clip(2 + 2 * (room - width) / len(names), 2, 6))  # a spare character is about 2 pt on either side
     setting, header = [_set_in(size, gap)], [_latex(name) for name in names]
     if is_turned:
         setting.append(r"\providecommand{\rotatebox}[2]{#2}% The names stand on end with \usepackage{graphicx}.")
