@@ -1,14 +1,14 @@
 """The work that the speed benchmarks time."""
 
 import argparse
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 import tsinsight as ts
 from tsinsight.data.checks import check_series
+from tsinsight.data.series import Floats
 from tsinsight.data.views import View
 from tsinsight.support.arguments import resolve_window
 
@@ -23,19 +23,31 @@ SEARCHES = [
     ("OSULeaf", None, 64),
 ]
 OTHER_SHAPES = [("GesturePebbleZ1", 64), ("BasicMotions", 40), ("JapaneseVowels", 370)]
+# Each at the default of the peers.
+MEASURES = {"adtw": (1.0,), "wdtw": (0.05,), "msm": (1.0,), "twe": (0.001, 1.0), "erp": (0.0,)}
 
 
-@dataclass
+@dataclass(frozen=True)
 class Job:
     group: str
     name: str
-    X: Any
-    Y: Any
+    X: Floats
+    Y: Floats
     radius: int | None
+    search: bool = False
+    measure: str = "dtw"
+    parameters: tuple[float, ...] = ()
 
     def save(self, path: Path) -> None:
+        radius = -1 if self.radius is None else self.radius
         np.savez(
-            path, X=self.X, Y=self.Y, radius=-1 if self.radius is None else self.radius, search=self.group == "1-NN"
+            path,
+            X=self.X,
+            Y=self.Y,
+            radius=radius,
+            search=self.search,
+            measure=self.measure,
+            parameters=self.parameters,
         )
 
 
@@ -45,8 +57,8 @@ def dtw_jobs(ucr: Path, uea: Path) -> list[Job]:
     def from_archive(group: str, name: str, window: str | None, count: int) -> Job:
         data = ts.load_dataset(uea / name if (uea / name).is_dir() else ucr / name)
         X, Y = (View(normalize=True).apply(check_series(split)).values for split in (data.X_test, data.X_train))
-        label = f"{name}, {window or 'no window'}"
-        return Job(group, label, X[random.permutation(len(X))[:count]], Y, resolve_window(window, Y.shape[1]))
+        label, radius = f"{name}, {window or 'no window'}", resolve_window(window, Y.shape[1])
+        return Job(group, label, X[random.permutation(len(X))[:count]], Y, radius, search=group == "1-NN")
 
     jobs = []
     for length, radius, count in MATRICES:
@@ -54,6 +66,31 @@ def dtw_jobs(ucr: Path, uea: Path) -> list[Job]:
         jobs.append(Job("Matrix", f"length {length}, {f'radius {radius}' if radius else 'no window'}", X, Y, radius))
     jobs += [from_archive("1-NN", *search) for search in SEARCHES]
     return jobs + [from_archive("Ragged or multichannel", name, None, count) for name, count in OTHER_SHAPES]
+
+
+def all_jobs(ucr: Path, uea: Path) -> list[Job]:
+    """DTW's, and the same work under the other measures. ADTW searches as published: without a window."""
+    jobs = dtw_jobs(ucr, uea)
+    several = [job for job in jobs if job.Y.shape[2] > 1]
+    others = [replace(job, group="1-NN on several channels", search=True) for job in several]
+    for measure, parameters in MEASURES.items():
+        others += [
+            replace(
+                job,
+                group="Matrix, five measures",
+                name=f"{measure}, {job.name}",
+                measure=measure,
+                parameters=parameters,
+            )
+            for job in jobs
+            if job.group == "Matrix"
+        ]
+    for job in (job for job in jobs if job.search and not job.name.startswith("FordA")):  # a query takes peers seconds
+        name = job.name.partition(",")[0]
+        others.append(
+            replace(job, group="ADTW 1-NN", name=name, radius=None, measure="adtw", parameters=MEASURES["adtw"])
+        )
+    return jobs + others
 
 
 def add_data_options(parser: argparse.ArgumentParser) -> None:

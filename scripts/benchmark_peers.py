@@ -1,4 +1,4 @@
-"""Times tsinsight beside five other DTW libraries, on one thread, and checks that the answers agree.
+"""Times tsinsight beside five other libraries, on one thread, and checks that the answers agree.
 
 Each peer is installed at its newest version into an environment of its own. Run nothing else meanwhile.
 """
@@ -12,13 +12,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from benchmark_jobs import Job, add_data_options, dtw_jobs
+from benchmark_jobs import Job, add_data_options, all_jobs
 from scipy.stats import gmean
 
 from tsinsight.reports.canvas import panels
 from tsinsight.reports.tables import Table, to_markdown
 
 PEERS = ("tslearn", "dtaidistance", "aeon", "wildboar", "tsdistances")
+# Timed, but not checked: these differ in their band or borders, and do the same amount of work.
+OTHER_DEFINITIONS = {("aeon", "erp"), *(("wildboar", measure) for measure in ("adtw", "msm", "twe", "erp"))}
 
 
 def install(peer: str, folder: Path, python: str) -> Path:
@@ -44,7 +46,8 @@ def run(jobs: list[Job], interpreters: dict[str, Any], folder: Path) -> list[dic
                 result, ours = np.load(file), np.load(path.with_suffix(".tsinsight.npz"))["answers"]
                 shared = min(len(ours), len(result["answers"]))
                 message = f"{library} disagrees on {job.name}"
-                np.testing.assert_allclose(result["answers"][:shared], ours[:shared], rtol=1e-9, err_msg=message)
+                if (library, job.measure) not in OTHER_DEFINITIONS:
+                    np.testing.assert_allclose(result["answers"][:shared], ours[:shared], rtol=1e-9, err_msg=message)
                 timing[library] = float(result["seconds"])
         print(f"{library} {result['version']}", flush=True)
     return timings
@@ -65,12 +68,15 @@ def report(jobs: list[Job], timings: list[dict[str, float]], chart: Path | None)
         tables.append(Table(title, ["work", "size", "tsinsight", *PEERS, "gain"], lines))
     print(to_markdown(tables))
     if chart:
-        with panels(chart, 1, size=(7.5, 4.6)) as (axis,):
+        with panels(chart, 1, size=(7.5, 1 + 0.2 * len(jobs))) as (axis,):
             for group, rows in groups.items():
                 axis.bar_label(axis.barh(rows, [gains[row] for row in rows], label=group), fmt="%.0fx", padding=3)
             axis.set_yticks(range(len(jobs)), [job.name for job in jobs])
             axis.set(xlabel="speed over the fastest peer, one thread", ylim=(len(jobs) - 0.4, -0.6))
-            axis.legend(loc="upper right")
+            axis.set_xscale("log")
+            axis.xaxis.set_major_formatter("{x:g}")
+            axis.set_xlim(1, 2 * max(gains))
+            axis.figure.legend(loc="outside lower center", ncols=3)
 
 
 def main() -> None:
@@ -78,9 +84,10 @@ def main() -> None:
     add_data_options(parser)
     parser.add_argument("--envs", type=Path, default=Path("build"), help="where the peers are installed")
     parser.add_argument("--python", default="python3.12", help="the interpreter for the peers")
+    parser.add_argument("--only", default="", help="the groups whose names hold this text")
     parser.add_argument("--chart", type=Path, help="a picture to write")
     arguments = parser.parse_args()
-    jobs = dtw_jobs(arguments.ucr, arguments.uea)
+    jobs = [job for job in all_jobs(arguments.ucr, arguments.uea) if arguments.only in job.group]
     interpreters = {"tsinsight": sys.executable} | {
         peer: install(peer, arguments.envs, arguments.python) for peer in PEERS
     }

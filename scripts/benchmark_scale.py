@@ -15,11 +15,25 @@ from typing import Any
 from unittest.mock import patch
 
 import numpy as np
+from benchmark_jobs import MATRICES
+from scipy.stats import gmean
 
 import tsinsight as ts
-from tsinsight.engine.backends.cpu import CpuIndex
+from tsinsight.engine.search import Search
 from tsinsight.experiments.clock import Clock
 from tsinsight.registry import build_selector
+
+AUTO_SETS = (
+    "CBF",
+    "GunPoint",
+    "ItalyPowerDemand",
+    "ECG200",
+    "Trace",
+    "FacesUCR",
+    "MedicalImages",
+    "Adiac",
+    "SwedishLeaf",
+)
 
 
 def best_time(work: Callable[[], Any], repeats: int = 3) -> float:
@@ -27,7 +41,7 @@ def best_time(work: Callable[[], Any], repeats: int = 3) -> float:
 
 
 def without_pruning() -> Any:
-    return patch.object(CpuIndex, "_pruning_may_pay", return_value=False)
+    return patch.object(Search, "_screening_may_pay", return_value=False)
 
 
 def walks(count: int, length: int) -> tuple[Any, Any]:
@@ -53,6 +67,34 @@ def kernel(_: Path) -> None:
     print(f"20,000 queries against 5 prototypes: {len(X) * 5 * (128 * 13 - 42) / seconds / 1e9:.1f} G cells/s")
 
 
+def float32(_: Path) -> None:
+    gains = []
+    for length, radius, count in MATRICES:
+        X, Y = walks(count, length)[0], walks(256, length)[0] + 1
+        metrics = [ts.DTW(radius, n_jobs=1, precision=precision) for precision in ("float64", "float32")]
+        wide, narrow = np.min(
+            [[best_time(partial(ts.distance_matrix, X, Y, m), 1) for m in metrics] for _ in range(7)], axis=0
+        )
+        exact, rounded = (ts.distance_matrix(X, Y, metric) for metric in metrics)
+        gains.append(wide / narrow)
+        error = np.abs(rounded / exact - 1).max()
+        print(f"length {length}, radius {radius}: float32 is {gains[-1]:.2f}x, off by at most {error:.1e}")
+    print(f"float32 in geometric mean: {gmean(gains):.2f}x")
+
+
+def auto(ucr: Path) -> None:
+    """Against the training set's own matrix, which computes one triangle."""
+    for kind in (ts.ADTW, ts.WDTW, ts.MSM):
+        ratios = {}
+        for name in AUTO_SETS:
+            data = ts.load_dataset(ucr / name)
+            fit = partial(ts.NeighborsClassifier(metric=kind(n_jobs=1)).fit, data.X_train, data.y_train)
+            matrix = partial(ts.distance_matrix, data.X_train, metric=kind(0.1, n_jobs=1))
+            ratios[f"{name} ({len(data.y_train)})"] = best_time(fit, 2) / best_time(matrix, 2)
+        listed = ", ".join(f"{name} {ratio:.1f}" for name, ratio in ratios.items())
+        print(f"{kind.__name__} 'auto', in matrices: {gmean(list(ratios.values())):.1f} in geometric mean; {listed}")
+
+
 def pruning(ucr: Path) -> None:
     noise = np.random.default_rng(0).normal(size=(3000, 128))
     cases: dict[str, tuple[Any, Any, Any]] = {
@@ -61,6 +103,10 @@ def pruning(ucr: Path) -> None:
         "white noise, radius 1": (noise[:1000], noise[1000:], 1),
         "white noise, 64 series": (noise, noise[:64] + 1, "5%"),
         "white noise, 8 queries": (noise[:8], noise[1000:], "5%"),
+        "white noise, leave-one-out among 300, radius 1": (noise[:300], None, 1),
+        "white noise, leave-one-out among 900, radius 1": (noise[:900], None, 1),
+        "white noise, leave-one-out among 300, 5%": (noise[:300], None, "5%"),
+        "white noise, 32 series, no window": (noise[:300], noise[:32] + 1, None),
         "identical series": (noise[:1000], np.tile(noise[-1], (2000, 1)), "5%"),
     }
     for name in ("FordA", "ElectricDevices", "ItalyPowerDemand", "GesturePebbleZ1"):
@@ -68,9 +114,9 @@ def pruning(ucr: Path) -> None:
         cases[f"{name}, 5%"] = (np.asarray(data.X_test)[: 60 if name == "FordA" else 400], data.X_train, "5%")
     for name, (X, Y, window) in cases.items():
         search = partial(ts.dtw_neighbors, X, Y, window=window, n_jobs=1)
-        pruned = best_time(search)
+        pruned = best_time(search, 7)
         with without_pruning():
-            print(f"{name}: pruned search takes {pruned / best_time(search):.2f} of the plain time")
+            print(f"{name}: pruned search takes {pruned / best_time(search, 7):.2f} of the plain time")
 
 
 def prediction(ucr: Path) -> None:
@@ -116,7 +162,7 @@ def selection(ucr: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (kernel, pruning, prediction, memory, selection)}
+    parts = {part.__name__: part for part in (kernel, float32, pruning, auto, prediction, memory, selection)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(parts))
     parser.add_argument("--ucr", type=Path, default=Path("datasets"), help="the folder with the UCR datasets")

@@ -101,6 +101,10 @@ def check_scaling(scale: object, channels: int) -> Scaling:
 
 def _require_safe_squares(series: SeriesSet) -> None:
     flat = series.values.reshape(len(series), -1)
+    # One pass clears most sets: each series' summed squares lie well within the range.
+    energies = np.einsum("ij,ij->i", flat, flat)
+    if ((energies < _LARGEST**2) & (energies > _SMALLEST**2 * flat.shape[1])).all():
+        return
     peaks = np.maximum(np.fmax.reduce(flat, axis=1), -np.fmin.reduce(flat, axis=1))
     unsafe = (peaks > _LARGEST) | ((peaks < _SMALLEST) & (peaks > 0))
     if unsafe.any():

@@ -70,10 +70,12 @@ class _Trials:
         return len(self._labels) - int(self.count(_RIGHT).max())
 
     def _search(self, index: Index, measure: Measure, rows: Indices, step: int) -> None:
-        queries, is_friend = index.series[rows], self._labels[rows, None] == self._labels
+        is_friend = self._labels[rows, None] == self._labels
         no_friend = ~is_friend
         no_friend[np.arange(len(rows)), rows] = True
-        (friend, friend_row), (enemy, enemy_row) = (index.nearest(queries, 1, skip) for skip in (no_friend, is_friend))
+        # Each query goes in twice: once for its nearest friend, and once for its nearest enemy.
+        distances, found = index.nearest(index.series[np.tile(rows, 2)], 1, np.vstack([no_friend, is_friend]))
+        (friend, enemy), (friend_row, enemy_row) = np.split(distances, 2), np.split(found, 2)
         self._levels[rows, :, step] = measure.levels(np.hstack([friend, enemy]), index.series)
         low, high = _bounds(self._levels[rows], self._values, measure.is_concave)
         verdicts = self._verdicts[rows]

@@ -1,11 +1,10 @@
 """LB_Keogh in lanes: what each step of a series must cost, however the query is warped onto it."""
 
-from typing import Any
-
 import numpy as np
 
+from tsinsight.data.series import Reals
 from tsinsight.engine.compiling import SCREEN_LANES, inlined, subroutine
-from tsinsight.engine.vectors import add_square, lane_count, larger, load, smaller, splat, splat_at, store
+from tsinsight.engine.vectors import Vector, add_square, lane_count, larger, load, smaller, splat, splat_at, store
 
 
 def envelope_size(query_longest: int, longest: int, channels: int) -> int:
@@ -15,7 +14,7 @@ def envelope_size(query_longest: int, longest: int, channels: int) -> int:
 
 @subroutine
 def lay_envelope(
-    query: Any, length: int, shortest: int, longest: int, radius: int, channels: int, upper: Any, lower: Any
+    query: Reals, length: int, shortest: int, longest: int, radius: int, channels: int, upper: Reals, lower: Reals
 ) -> None:
     """For each column, the range of the query's values that the band of any series lets it meet."""
     below = min(radius + max(0, length - shortest), length - 1)
@@ -44,29 +43,25 @@ def lay_envelope(
 
 
 @inlined
-def _excess(values: Any, point: int, upper: Any, lower: Any) -> Any:
+def _excess(values: Reals, point: int, upper: Reals, lower: Reals) -> Vector:
     """How far each lane lies outside the envelope; 0 for padding."""
     value = load(values, point)
     return larger(larger(value - splat_at(upper, point), splat_at(lower, point) - value), splat(values, 0.0))
 
 
-@inlined
-def lower_bound(values: Any, upper: Any, lower: Any) -> Any:
-    even = odd = splat(values, 0.0)
-    for pair in range(len(values) // 2):
-        even = add_square(even, _excess(values, 2 * pair, upper, lower))
-        odd = add_square(odd, _excess(values, 2 * pair + 1, upper, lower))
-    if len(values) % 2:
-        even = add_square(even, _excess(values, len(values) - 1, upper, lower))
-    return even + odd
-
-
 @subroutine
-def lay_tails(values: Any, size: int, channels: int, upper: Any, lower: Any, tails: Any) -> None:
+def lay_tails(values: Reals, size: int, channels: int, upper: Reals, lower: Reals, tails: Reals) -> None:
     """`tails[j]`: the part of the lower bound that comes from the columns after j."""
-    total = splat(values, 0.0)
+    total = zero = splat(values, 0.0)
     point = size
-    for column in range(size // channels - 1, -1, -1):
+    if channels == 1:  # two columns to a link of the chain, which is all that this loop waits for
+        while point >= 2:
+            last = add_square(zero, _excess(values, point - 1, upper, lower))
+            store(tails, point - 1, total)
+            store(tails, point - 2, total + last)
+            total = total + add_square(last, _excess(values, point - 2, upper, lower))
+            point -= 2
+    for column in range(point // channels - 1, -1, -1):
         store(tails, column, total)
         for _ in range(channels):
             point -= 1

@@ -25,7 +25,7 @@ from tsinsight.engine.vectors import (
 class Steps(NamedTuple):
     """The query and the lanes. A step is `stride` numbers: its channels, then any extras that the measure laid out."""
 
-    query: Reals
+    query: Reals  # flat; or like `values`, with a query of the same length in each lane
     values: Reals
     channels: int | None  # None for one
     stride: int | None
@@ -39,10 +39,17 @@ class Cell(NamedTuple):
 
 
 @chosen_by_type
+def _point(query: Type, place: Type) -> Callable[..., Vector]:
+    if query.ndim == 1:
+        return lambda query, place: splat_at(query, place)
+    return lambda query, place: load(query, place)
+
+
+@chosen_by_type
 def _gap(steps: Type, i: Type, j: Type, offset: Type, channels: Type) -> Callable[..., Vector]:
     def subtract(steps: Steps, i: int, j: int, offset: int, channels: None) -> Vector:
         stride = one_if_none(steps.stride)
-        return splat_at(steps.query, i * stride + offset) - load(steps.values, j * stride + offset)
+        return _point(steps.query, i * stride + offset) - load(steps.values, j * stride + offset)
 
     def add_up(steps: Steps, i: int, j: int, offset: int, channels: int) -> Vector:
         query, values, stride = steps.query, steps.values, one_if_none(steps.stride)
@@ -106,7 +113,7 @@ def _extra_at(steps: Steps, step: int, place: int) -> int:
 
 @inlined
 def query_extra(cell: Cell, place: int) -> Vector:
-    return splat_at(cell.steps.query, _extra_at(cell.steps, cell.i, place))
+    return _point(cell.steps.query, _extra_at(cell.steps, cell.i, place))
 
 
 @inlined

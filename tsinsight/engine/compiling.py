@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import overload
 
@@ -17,6 +18,9 @@ _features = get_host_cpu_features() if numba.config.CPU_FEATURES is None else nu
 VECTOR_BYTES = 128 if "+avx512f" in _features.split(",") else 64
 LANES = VECTOR_BYTES // 8
 SCREEN_LANES = VECTOR_BYTES // 4
+
+# Makes a 0 in a kernel an ordinary integer. As a literal, it would compile each callee that gets it once more.
+as_variable: Callable[[int], int] = np.intp  # type: ignore[assignment]
 
 _KERNEL_CODE = re.compile(rb"^from (numba|tsinsight\.engine\.(compiling|vectors|cells))\b", re.MULTILINE)
 

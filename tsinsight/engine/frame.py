@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tsinsight.data.series import Floats, SeriesSet
-from tsinsight.support.tiles import split
+from tsinsight.data.series import Floats, Reals, SeriesSet
+from tsinsight.engine.block import flatten
+from tsinsight.engine.compiling import kernel
 
 PEAK = 2.0**10  # of the series that a frame is made for: far from both ends of float32's range
 LARGEST = 2.0**40  # beyond it a query's squares could overflow
 _LEAST_RANGE = 1e-120  # below it float64's own squares start to vanish, and tie where float32's do not
-_CHUNK_VALUES = 2**16
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,19 +22,27 @@ class Frame:
     @classmethod
     def of(cls, series: SeriesSet) -> "Frame | None":
         """None when the values are all but equal."""
-        low, high = (extreme.reduce(extreme.reduce(series.values), dtype=float) for extreme in (np.fmin, np.fmax))
+        # NumPy is slow along a short last axis, so several channels are reduced over the series first.
+        first_axes = (0, 1) if series.channels == 1 else (0,)
+        low, high = (
+            f.reduce(f.reduce(series.values, first_axes, keepdims=True)[0], dtype=float) for f in (np.fmin, np.fmax)
+        )
         if (extent := float((high - low).max())) < _LEAST_RANGE:
             return None
         return cls((low + high) / 2, math.ldexp(PEAK, -math.frexp(extent)[1]))
 
     def apply(self, series: SeriesSet) -> SeriesSet:
         """In float32. A value past its range becomes infinite, which `peaks` shows."""
-        values = np.empty(series.shape, np.float32)
-        centre = np.tile(self.centre, (series.longest, 1))  # NumPy is slow along a short last axis
-        with np.errstate(over="ignore"):
-            for part in split(len(series), _CHUNK_VALUES // centre.size):
-                np.multiply(series.values[part] - centre, self.scale, out=values[part], casting="same_kind")
-        return SeriesSet(values, series.lengths)  # type: ignore[arg-type]
+        framed = SeriesSet(np.empty(series.shape, np.float32), series.lengths)  # type: ignore[arg-type]
+        _shift_and_scale(flatten(series), np.tile(self.centre, series.longest), self.scale, flatten(framed))
+        return framed
+
+
+@kernel
+def _shift_and_scale(series: Reals, centres: Floats, scale: float, out: Reals) -> None:
+    for row in range(len(series)):
+        for point in range(len(centres)):
+            out[row, point] = (series[row, point] - centres[point]) * scale
 
 
 def peaks(series: SeriesSet) -> Floats:

@@ -23,6 +23,7 @@ from tsinsight.support.tiles import TILE_CELLS, cells_per_tile, run_tiles, split
 _TILE_ENTRIES = 2**20  # distances that one tile of a plain search may hold
 _WORTH_A_RACE = 2 * 10**7  # cells; on fewer, timing two searches costs more than picking the slower one
 _RACE_QUERIES = 8
+_COLUMNS_OF_OVERHEAD = 12  # screening a block costs about as much as this many more columns of its band
 _LEAST_QUERIES = 8  # building the screen costs a few plain queries
 
 
@@ -106,9 +107,13 @@ class Search:
 
     def _screening_may_pay(self, sweeper: Sweeper, queries: SeriesSet, k: int) -> bool:
         series = self.series
+        # Among few series, the screen must win by its lanes alone, after packing, bounding and k exact distances.
+        overhead = 1.15 + _COLUMNS_OF_OVERHEAD * queries.longest * series.channels / sweeper.cells(queries, series)
+        blocks = math.ceil(len(series) / SCREEN_LANES) * overhead
+        lanes = whole_blocks(1, series)
         return (
             sweeper.measure.is_dtw_with_penalties
-            and len(series) >= 2 * SCREEN_LANES + 6 * k
+            and (len(series) >= 3 * SCREEN_LANES + 6 * k or blocks * lanes + k <= len(series))
             and sweeper.cells(queries, series) >= 4 * PAIR_OVERHEAD
             and (queries.longest + series.longest) * series.channels <= MAX_TERMS
             and (len(queries) >= _LEAST_QUERIES or "screen" in vars(self))

@@ -13,7 +13,7 @@ from numba.types import Type, none
 from tsinsight.data.series import Reals
 from tsinsight.engine.block import Block, lay_band, one_if_none
 from tsinsight.engine.cells import Cell, Steps, cell_with, four_gaps
-from tsinsight.engine.compiling import chosen_by_type, inlined, subroutine
+from tsinsight.engine.compiling import as_variable, chosen_by_type, inlined, subroutine
 from tsinsight.engine.measure import Recurrence
 from tsinsight.engine.recurrence import add_match, begin_table, cheaper, move_costs, way_in
 from tsinsight.engine.vectors import Vector, lane_count, lanes_within, least, load, splat, store
@@ -108,8 +108,8 @@ def sweep(
 def _fill(table: Table, row: Reals, length: int, above: int, columns: int, tails: Reals | None, cutoff: float) -> bool:
     below = table.below
     inf, limit = splat(row, np.inf), splat(row, cutoff)
-    first = last = filled = 0  # the previous row is hopeless outside the columns first <= j < last
-    i = 0
+    i = filled = as_variable(0)
+    first = last = i  # the previous row is hopeless outside the columns first <= j < last
 
     # Four rows at a time, a to d: a quarter of the memory traffic, and four chains to hide the latency.
     while i + 4 <= length and below + above >= 2:
@@ -170,6 +170,7 @@ def _fill(table: Table, row: Reals, length: int, above: int, columns: int, tails
 
         if tails is not None:
             first, last = begin, j
+        if tails is not None and i % 8 == 0:  # more often, its branches cost more than the cells that it saves
             while first < last and not lanes_within(load(row, first + 1) + load(tails, first), limit):
                 first += 1
             if first == last:

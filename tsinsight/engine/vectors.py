@@ -190,18 +190,25 @@ add_square = _lanewise(_add_square)  # total + gap^2
 
 @intrinsic
 def add_channels(_: Any, totals: Any, query: Any, point: Any, block: Any, row: Any, channels: Any, stride: Any) -> Any:
-    """To each `totals[t]`, add the squared gaps between `query[point + t * stride :]` and `block[row:]`."""
+    """To each `totals[t]`, add the squared gaps between `query[point + t * stride :]` and `block[row:]`.
+
+    The query is flat, or has one of its own in each lane.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         totals, query, point, block, row, channels, stride = args
         points = context.make_array(signature.args[1])(context, builder, query).data
         sums = [cgutils.alloca_once_value(builder, total) for total in cgutils.unpack_tuple(builder, totals)]
-        starts = [builder.gep(points, [builder.add(point, builder.mul(_I64(t), stride))]) for t in range(len(sums))]
+        starts = [builder.add(point, builder.mul(_I64(step), stride)) for step in range(len(sums))]
         with cgutils.for_range(builder, channels) as loop:
             pointer = _vector_pointer(context, builder, signature.args[3], block, builder.add(row, loop.index))
             value = builder.load(pointer, align=4)
             for start, total in zip(starts, sums, strict=True):
-                own = _broadcast(builder, builder.load(builder.gep(start, [loop.index])), value.type.count)
+                place = builder.add(start, loop.index)
+                if signature.args[1].ndim == 1:
+                    own = _broadcast(builder, builder.load(builder.gep(points, [place])), value.type.count)
+                else:
+                    own = builder.load(_vector_pointer(context, builder, signature.args[1], query, place), align=4)
                 builder.store(_add_square(builder, builder.load(total), builder.fsub(own, value)), total)
             body = builder.block
         # Unrolled, this loop no longer keeps its sums in registers, and takes half as long again.
