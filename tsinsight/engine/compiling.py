@@ -27,8 +27,12 @@ _KERNEL_CODE = re.compile(rb"^from (numba|tsinsight\.engine\.(compiling|vectors|
 
 def _digest_kernel_sources() -> str:
     """Numba notices a change only in the file of a cached function. This covers the files of its callees too."""
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-    return hashlib.sha256(b"".join(filter(_KERNEL_CODE.search, sources))).hexdigest()[:8]
+    digest, engine = hashlib.sha256(), Path(__file__).parent
+    for path in sorted(engine.parent.rglob("*.py")):
+        source = path.read_bytes()
+        if path.is_relative_to(engine) or _KERNEL_CODE.search(source):
+            digest.update(source)
+    return digest.hexdigest()[:8]
 
 
 _DIGEST = _digest_kernel_sources()
