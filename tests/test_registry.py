@@ -15,6 +15,7 @@ from tsinsight.registry import CLASSIFIERS, MEASURES, METHODS, SELECTORS, build_
 pytestmark = pytest.mark.filterwarnings("ignore::tsinsight.FewPrototypesWarning")
 ANY_LENGTH = "Series of any length can be compared, so another number of columns at predict is no error."
 WORDING = "A wrong number of columns is refused, but the message says 'the model', not the class's name."
+NO_SERIES = "partial_fit adds series, and refuses a matrix."
 EVERY_SELECTOR = [*SELECTORS, "refined-margin"]
 
 
@@ -24,7 +25,8 @@ def one_of_each_class(methods):
 
 def exceptions(estimator):
     if estimator.metric == "precomputed":
-        return {"check_n_features_in_after_fitting": WORDING}
+        by_partial_fit = ["check_estimators_partial_fit_n_features", "check_fit_score_takes_y"]
+        return {"check_n_features_in_after_fitting": WORDING} | dict.fromkeys(by_partial_fit, NO_SERIES)
     if hasattr(estimator, "predict"):
         return {"check_n_features_in_after_fitting": ANY_LENGTH, "check_classifiers_train": ANY_LENGTH}
     return {}

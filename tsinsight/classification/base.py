@@ -12,14 +12,17 @@ from sklearn.exceptions import NotFittedError
 from sklearn.metrics import accuracy_score
 
 from tsinsight.classification.missed_classes import lost_by_voting
+from tsinsight.classification.own_class import defer_on_training, distances_to_class
 from tsinsight.classification.state import Knowledge, Learned, Prototypes, State
 from tsinsight.classification.training import Training
+from tsinsight.classification.typicality import Deferred, Typicality
 from tsinsight.data.containers import text_columns
 from tsinsight.data.frames import in_channel_order
 from tsinsight.data.labels import Labels, check_labels, decoded
 from tsinsight.data.series import Floats, Indices
 from tsinsight.distances.base import Metric, Rows
 from tsinsight.distances.binding import MetricEstimator, as_metric
+from tsinsight.distances.elastic import as_series
 from tsinsight.selection.base import own_metric
 from tsinsight.selection.result import Selection
 from tsinsight.support.limits import require_memory
@@ -27,6 +30,7 @@ from tsinsight.support.notes import warn
 from tsinsight.support.tiles import split
 
 _CHUNK_ENTRIES = 2**22  # queries times classes, at a time
+_LEAST_JUDGED_ENTRIES = 512  # a query's raw score may take this many numbers, however few the classes
 
 
 class PrototypeClassifier(ClassifierMixin, MetricEstimator, ABC, Generic[Knowledge]):
@@ -69,6 +73,15 @@ class PrototypeClassifier(ClassifierMixin, MetricEstimator, ABC, Generic[Knowled
         distances, places = self._state.prototypes.nearest(queries, 1)
         return distances[:, 0], places[:, 0]
 
+    def typicality(self, X: Any) -> Floats:
+        """How much each series is like the class that it is given, from 0 to 1, (n,).
+
+        It is about the share of real series that are less like their class. So rejecting what is below 0.05 loses some
+        5% of them, and most of what belongs to no class.
+        """
+        typicality = self.__tsinsight_state__.require_typicality()
+        return typicality.of_scores(self.__tsinsight_judge__(self._queries(X))[1])
+
     @abstractmethod
     def _check_settings(self, metric: Metric, labels: Labels | None) -> None:
         """`labels` is None while the data is unknown."""
@@ -85,11 +98,37 @@ class PrototypeClassifier(ClassifierMixin, MetricEstimator, ABC, Generic[Knowled
         """Each query's place in `classes_`."""
         return self._probabilities(queries).argmax(axis=1)
 
+    def _judge(self, queries: Rows, typicality: Typicality) -> tuple[Indices, Floats]:
+        """Each query's class, as `_decide` gives it, and its raw score: how far it lies from that class."""
+        prototypes = self._state.prototypes
+        if prototypes.is_multilabel:
+            distances, places = prototypes.nearest(queries, 1)
+            return prototypes.codes[places[:, 0]], distances[:, 0]
+        codes = self._decide(queries)
+        return codes, distances_to_class(prototypes, queries, codes)
+
+    def _score_training(
+        self, prototypes: Prototypes, learned: Knowledge, selection: Selection, labels: Labels
+    ) -> Deferred:
+        """The raw scores of training series, among which `_judge`'s are ranked."""
+        return defer_on_training(prototypes, selection, labels)
+
     def _missed_classes(self, selection: Selection, labels: Labels) -> Indices:
         """The classes that have prototypes, and that this fitted model still never predicts."""
         return lost_by_voting(
             lambda rows: self._in_chunks(self._decide, rows), self._state.prototypes, selection, labels
         )
+
+    def __tsinsight_judge__(self, queries: Rows) -> tuple[Indices, Floats]:
+        """Each query's class and its score, which is lower the more typical it is. They are in the metric's view."""
+        typicality = self._state.require_typicality()
+        chunks = split(len(queries), _CHUNK_ENTRIES // max(len(self.classes_), _LEAST_JUDGED_ENTRIES))
+        codes, scores = np.empty(len(queries), np.intp), np.empty(len(queries))
+        for chunk in chunks:
+            series = as_series(queries)[chunk]
+            codes[chunk], raw = self._judge(series, typicality)
+            scores[chunk] = typicality.score(series, codes[chunk], raw)
+        return codes, scores
 
     def __tsinsight_labels__(self, y: object, count: int) -> Labels:
         return check_labels(y, count)
@@ -101,7 +140,10 @@ class PrototypeClassifier(ClassifierMixin, MetricEstimator, ABC, Generic[Knowled
         """Set the state, and return the classes that will never be predicted."""
         prototypes, learned = self._learn(prototypes, selection, training.labels)
         names = training.columns, training.channel_names
-        self.__tsinsight_state__ = State(self._frozen_settings(), prototypes, learned, training.rows.shape[1], *names)
+        can_score = training.metric.is_on_series and len(training.rows) > 1
+        typicality = self._score_training(prototypes, learned, selection, training.labels) if can_score else None
+        settings, features = self._frozen_settings(), training.rows.shape[1]
+        self.__tsinsight_state__ = State(settings, prototypes, learned, features, *names, typicality)
         return np.empty(0, np.intp) if prototypes.is_multilabel else self._missed_classes(selection, training.labels)
 
     @property
@@ -133,12 +175,15 @@ class PrototypeClassifier(ClassifierMixin, MetricEstimator, ABC, Generic[Knowled
         return frozen
 
     def _queries(self, X: object) -> Rows:
+        return self.__tsinsight_state__.prototypes.reference.check(self._in_fitted_order(X))
+
+    def _in_fitted_order(self, X: object) -> object:
         state = self.__tsinsight_state__
         if state.columns:
             columns = tuple(text_columns(X))
             if columns != state.columns and sorted(columns) == sorted(state.columns):
                 raise ValueError("X has the columns that the model was fitted on, but in another order.")
-        return state.prototypes.reference.check(in_channel_order(X, state.channel_names))
+        return in_channel_order(X, state.channel_names)
 
     def _in_chunks(self, work: Callable[[Rows], NDArray[Any]], queries: Rows) -> NDArray[Any]:
         """So that memory does not grow with queries times classes."""

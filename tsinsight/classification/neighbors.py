@@ -1,8 +1,12 @@
+from typing import Any, Self
+
 import numpy as np
 
 from tsinsight.classification.base import PrototypeClassifier
+from tsinsight.classification.joining import joined
 from tsinsight.classification.state import Learned, Prototypes
-from tsinsight.data.labels import Labels, elect
+from tsinsight.classification.typicality import Typicality
+from tsinsight.data.labels import Labels, check_labels, elect
 from tsinsight.data.series import Floats, Indices
 from tsinsight.distances.base import Metric, Rows
 from tsinsight.distances.binding import MetricArgument
@@ -36,6 +40,24 @@ class NeighborsClassifier(PrototypeClassifier[Learned]):
         self.selector = selector
         self.metric = metric
 
+    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+        """Add series to a fitted or loaded model, in old classes or new ones. An unfitted model is fitted.
+
+        Each becomes a prototype: the selector does not run again, and the metric stays as it was learned.
+        `classes` is there for scikit-learn's callers, and plays no part, since a class can join at any time.
+        """
+        if not hasattr(self, "classes_"):
+            return self.fit(X, y)
+        reference = self._state.prototypes.reference
+        if reference.series is None:
+            raise ValueError("partial_fit adds series to a model, so it cannot work on a precomputed matrix.")
+        series = reference.elastic().view.read(self._in_fitted_order(X), channels=reference.series.channels)
+        if series.longest == 1 < reference.series.shortest:
+            raise ValueError("X holds series of a single step, unlike the model's. Give one series as [series].")
+        reference.check(series)
+        self.__tsinsight_state__ = joined(self._state, series, check_labels(y, len(series)))
+        return self
+
     def _check_settings(self, metric: Metric, labels: Labels | None) -> None:
         check_count(self.k, "k")
 
@@ -51,6 +73,13 @@ class NeighborsClassifier(PrototypeClassifier[Learned]):
     def _decide(self, queries: Rows) -> Indices:
         voters = self._voters(queries)
         return voters[:, 0] if voters.shape[1] == 1 else elect(voters)
+
+    def _judge(self, queries: Rows, typicality: Typicality) -> tuple[Indices, Floats]:
+        prototypes = self._state.prototypes
+        distances, places = prototypes.nearest(queries, self._state.settings.k)
+        voters = prototypes.codes[places]
+        codes = voters[:, 0] if voters.shape[1] == 1 else elect(voters)
+        return codes, np.where(voters == codes[:, None], distances, np.inf).min(axis=1)
 
     def _voters(self, queries: Rows) -> Indices:
         """The classes of each query's neighbours, nearest first."""

@@ -1,13 +1,16 @@
 """All that a fitted classifier knows, as one value. Prediction and the model file read nothing else."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 from numpy.typing import NDArray
 
 from tsinsight.data.series import Floats, Indices
 from tsinsight.distances.base import Reference, Rows, places_in
 from tsinsight.selection.result import Selection
+
+if TYPE_CHECKING:
+    from tsinsight.classification.typicality import Deferred, Typicality
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +55,11 @@ class Learned:
     def check(self, prototypes: Prototypes) -> None:
         """Raise ValueError for arrays from a file that have the declared shapes, and still cannot be right."""
 
+    @property
+    def probe_layout(self) -> tuple[int, int]:
+        """The stride and the number of the features that typicality reads; none, if it goes by distance."""
+        return 0, 0
+
 
 Settings = TypeVar("Settings")
 Knowledge = TypeVar("Knowledge", bound=Learned)
@@ -65,3 +73,18 @@ class State(Generic[Settings, Knowledge]):
     features: int  # the longest training series' length, or the columns of a precomputed matrix
     columns: tuple[str, ...] = ()  # of the DataFrame that it was fitted on
     channel_names: tuple[str, ...] = ()
+    typicality: "Typicality | Deferred | None" = None
+
+    def require_typicality(self) -> "Typicality":
+        if self.typicality is not None:
+            return self.typicality.result()
+        if self.prototypes.reference.series is None:
+            reason = "was fitted on a precomputed matrix. Fit it on the series themselves"
+        elif len(self.prototypes) == 1:
+            reason = "has a single prototype, and no scores of other series. Fit it on two series or more"
+        else:
+            reason = (
+                "comes from a file of format version 1, which holds no scores of training series. "
+                "It still predicts; to reject, fit it again and save it"
+            )
+        raise ValueError(f"This model cannot tell what is typical, and so cannot reject: it {reason}.")

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from tsinsight import __version__, registry
 from tsinsight.classification.base import PrototypeClassifier
-from tsinsight.classification.state import Learned, Prototypes, State
+from tsinsight.classification.state import Knowledge, Learned, Prototypes, State
+from tsinsight.classification.typicality import Typicality
 from tsinsight.data.labels import Labels
 from tsinsight.distances.binding import as_metric
 from tsinsight.distances.stored import Arrays, restore_reference, store_reference
@@ -23,6 +24,7 @@ Header: TypeAlias = dict[str, Any]  # JSON from a file, which may hold anything
 
 _HEADER_KEYS = {"format", "version", "written_by", "classifier", "settings", "metric", "features"}
 _HEADER_KEYS |= {"columns", "channel_names"}
+_TYPICAL = "typical_"  # before the names of the arrays of `Typicality`
 
 
 def save_model(model: PrototypeClassifier[Any], path: str | os.PathLike[str]) -> None:
@@ -44,6 +46,9 @@ def save_model(model: PrototypeClassifier[Any], path: str | os.PathLike[str]) ->
     }
     if arrays["classes"].dtype == object:
         raise ValueError("Labels must be numbers or text to be saved.")
+    if state.typicality is not None:
+        typicality = state.require_typicality()
+        arrays |= {_TYPICAL + field.name: getattr(typicality, field.name) for field in fields(typicality)}
     settings = state.settings.get_params(False)
     header = {
         "format": FORMAT,
@@ -109,11 +114,12 @@ def _rebuild(header: Header, arrays: Arrays, n_jobs: int) -> PrototypeClassifier
     model.__tsinsight_check__(as_metric(model.metric, allow_similarity=model.__tsinsight_takes_similarities__), labels)
     learned = _read_learned(model.__tsinsight_learned__, arrays, {"p": len(prototypes), "c": labels.outputs})
     learned.check(prototypes)
+    typicality = _read_typicality(arrays, prototypes, learned) if _TYPICAL + "scores" in arrays else None
     # Passing over a part would give a plausible wrong answer.
     if header["version"] > 1 and (unknown := sorted({*arrays, *(header.keys() - _HEADER_KEYS)})):
         raise ValueError(f"it holds {unknown[0]!r}, which this tsinsight does not know.")
-    names = (tuple(map(str, header[key])) for key in ("columns", "channel_names"))
-    model.__tsinsight_state__ = State(settings, prototypes, learned, features, *names)
+    columns, channel_names = (tuple(map(str, header[key])) for key in ("columns", "channel_names"))
+    model.__tsinsight_state__ = State(settings, prototypes, learned, features, columns, channel_names, typicality)
     return model
 
 
@@ -132,13 +138,22 @@ def _whole_numbers(array: NDArray[Any], name: str, count: int, low: int, high: f
     return array.astype(np.intp)
 
 
-def _read_learned(kind: type[Learned], arrays: Arrays, sizes: dict[str, int]) -> Learned:
+def _read_typicality(arrays: Arrays, prototypes: Prototypes, learned: Learned) -> Typicality:
+    stride, probes = learned.probe_layout
+    typicality = _read_learned(Typicality, arrays, {"c": len(prototypes.classes), "k": probes}, _TYPICAL)
+    typicality.check(prototypes)
+    if typicality.stride != stride:
+        raise ValueError(f"its {_TYPICAL}stride does not fit the rest.")
+    return typicality
+
+
+def _read_learned(kind: type[Knowledge], arrays: Arrays, sizes: dict[str, int], prefix: str = "") -> Knowledge:
     values = {}
     for field in fields(kind):
-        array, axes = arrays.pop(field.name), field.metadata["axes"]
+        array, axes = arrays.pop(prefix + field.name), field.metadata["axes"]
         shape = tuple(sizes.setdefault(axis, size) for axis, size in zip(axes, array.shape, strict=False))
         is_declared = array.ndim == len(axes) and array.shape == shape and array.dtype.kind == field.metadata["kind"]
         if not is_declared or np.isnan(array).any():
-            raise ValueError(f"its {field.name} do not fit the rest.")
+            raise ValueError(f"its {prefix}{field.name} do not fit the rest.")
         values[field.name] = array[()]
     return kind(**values)

@@ -10,7 +10,7 @@ from tsinsight.distances.stored import store_reference
 
 
 def model_bytes(model: PrototypeClassifier[Any]) -> int:
-    """The numbers that its file holds, before compression: the prototypes, and all that is learned beside them."""
+    """The prototypes and all that is learned beside them, before compression. Typicality's scores do not count."""
     state = model.__tsinsight_state__
     arrays = [*store_reference(state.prototypes.reference)[1].values(), state.prototypes.codes, state.prototypes.rows]
     arrays += [getattr(state.learned, field.name) for field in fields(state.learned)]

@@ -1,5 +1,6 @@
 from collections.abc import Mapping
 from dataclasses import fields
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +11,9 @@ from tsinsight.classification.parts.class_weights import as_key, check_class_wei
 from tsinsight.classification.parts.drawing import draw_parts, taking_turns
 from tsinsight.classification.parts.head import learn_head, sample_rows
 from tsinsight.classification.parts.learned import WeighedParts
+from tsinsight.classification.parts.probes import gaps_to_class, score_probes
 from tsinsight.classification.state import Prototypes
+from tsinsight.classification.typicality import Deferred, Outline, Typicality, rows_to_score
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Floats, Indices
 from tsinsight.distances.base import Metric, Rows
@@ -108,6 +111,18 @@ class PartsClassifier(PrototypeClassifier[WeighedParts]):
         learned, n_jobs = self._state.learned, self._state.prototypes.reference.elastic().backend.n_jobs
         scores = scores_of(learned.parts, learned.weights, as_series(queries), n_jobs)
         return softmax(scores + learned.intercepts, axis=1)
+
+    def _judge(self, queries: Rows, typicality: Typicality) -> tuple[Indices, Floats]:
+        n_jobs, codes = self._state.prototypes.reference.elastic().backend.n_jobs, self._decide(queries)
+        return codes, gaps_to_class(self._state.learned.probes.read(as_series(queries), n_jobs), codes, typicality)
+
+    def _score_training(
+        self, prototypes: Prototypes, learned: WeighedParts, selection: Selection, labels: Labels
+    ) -> Deferred:
+        training, rows = selection.distances.elastic(), rows_to_score(labels)
+        outline, n_jobs = Outline.of(training.series, labels, rows), training.bound.backend.n_jobs
+        work = partial(score_probes, learned.parts, training.queries(rows), labels.codes[rows], outline, n_jobs)
+        return Deferred(outline.sizes, work)
 
     def _missed_classes(self, selection: Selection, labels: Labels) -> Indices:
         return np.empty(0, np.intp)  # nothing votes here, so no class is lost for want of prototypes

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from tsinsight.classification.parts.probes import Probes
 from tsinsight.classification.state import Learned, Prototypes, stored
 from tsinsight.data.series import Floats
 from tsinsight.engine.parts.table import Parts
@@ -30,6 +31,14 @@ class WeighedParts(Learned):
     def parts(self) -> Parts:
         tables = {field.name: getattr(self, field.name) for field in fields(Parts)}
         return replace(Parts(**tables), length=int(self.length))
+
+    @cached_property
+    def probes(self) -> Probes:
+        return Probes(self.parts)
+
+    @property
+    def probe_layout(self) -> tuple[int, int]:
+        return self.probes.stride, len(self.probes)
 
     def check(self, prototypes: Prototypes) -> None:
         series = prototypes.reference.series

@@ -1,0 +1,63 @@
+"""Typicality and the detector of docs/streams.md, plainly."""
+
+import naive_parts
+import numpy as np
+
+
+def roughness(x):
+    x = x[~np.isnan(x[:, 0])]
+    return (np.diff(x, axis=0) ** 2).sum() / max(1, len(x) - 1)
+
+
+def scales(raw, y, classes):
+    usual = np.median(raw)
+    shares = [np.sum(y == label) ** 2 / (np.sum(y == label) ** 2 + 9) for label in classes]
+    return {c: np.median(raw[y == c]) ** s * usual ** (1 - s) for c, s in zip(classes, shares, strict=True)}
+
+
+def ranked(raw, y, raw_queries, predicted):
+    scale = scales(raw, y, np.unique(y))
+    scores = [value / scale[label] for value, label in zip(raw, y, strict=True)]
+    found = []
+    for value, label in zip(raw_queries, predicted, strict=True):
+        score = value / scale[label]
+        tail = min(1, max(scores) / score) ** 4 if score else 1
+        found.append(tail * (1 + sum(other >= score for other in scores)) / (1 + len(scores)))
+    return np.array(found)
+
+
+def by_distance(D, y, kept, D_queries, predicted, X, queries):
+    """D and D_queries hold the distances to all training series, of which the rows `kept` are prototypes."""
+    raw = np.array([min((D[i, j] for j in kept if j != i and y[j] == y[i]), default=np.inf) for i in range(len(y))])
+    roughest = max(map(roughness, X))
+    raw_queries = [
+        min(row[j] for j in kept if y[j] == label) * max(1, roughness(query) / roughest)
+        for row, label, query in zip(D_queries, predicted, queries, strict=True)
+    ]
+    return ranked(raw[np.isfinite(raw)], y[np.isfinite(raw)], raw_queries, predicted)
+
+
+def by_probes(parts, X, y, queries, predicted):
+    stride = next(odd for odd in range(1, 999, 2) if len(range(0, parts.feature_count, odd)) <= 128)
+    known, new = (np.array([naive_parts.features(parts, x)[::stride] for x in side]) for side in (X, queries))
+    others = ~np.eye(len(y), dtype=bool)
+    gaps = np.array([abs(known[i] - known[others[i] & (y == y[i])].mean(axis=0)) for i in range(len(y))])
+    raw = np.array([np.mean(gaps[i] / (gaps[others[i]].mean(axis=0) + 0.01)) for i in range(len(y))])
+    new_gaps = [abs(probes - known[y == label].mean(axis=0)) for probes, label in zip(new, predicted, strict=True)]
+    return ranked(raw, y, (new_gaps / (gaps.mean(axis=0) + 0.01)).mean(axis=1), predicted)
+
+
+def events(model, stream, window, hop, reject, ignore=()):
+    """A window at a time, from the offline answers."""
+    found, pending, free_from = [], None, 0
+    for start in range(0, len(stream) - window + 1, hop):
+        if pending and start - pending[1] > 0.75 * window:
+            found.append(pending[1:])
+            pending, free_from = None, pending[2]
+        x = stream[None, start : start + window]
+        label, typicality = model.predict(x)[0], model.typicality(x)[0]
+        if start >= free_from and label not in ignore and typicality >= reject:
+            score = model.__tsinsight_judge__(model.__tsinsight_state__.prototypes.reference.check(x))[1][0]
+            if not pending or score < pending[0]:
+                pending = (score, start, start + window, label, typicality)
+    return [*found, pending[1:]] if pending else found
