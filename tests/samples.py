@@ -50,3 +50,27 @@ DISTORTIONS = {
     "at float32's edge": lambda X: np.round(X / 6) + X * 1e-6,
     "outlier": lambda X: X * np.where(np.arange(len(X)) == 3, 1e12, 1)[:, None, None],
 }
+
+
+GESTURES = ["_idle", "up", "down"]
+
+
+def gestures(seed, count=90):
+    """Series of 40 steps and two channels: rest, and two movements that begin and end at rest."""
+    random = np.random.default_rng(seed)
+    codes = np.arange(count) % 3
+    steps = (np.arange(40) - random.normal(20, 1, (count, 1))) / 6
+    sizes = np.array([0, 2, -2])[codes, None] * random.uniform(0.9, 1.1, (count, 1))
+    X = (sizes * np.exp(-(steps**2)))[:, :, None] * np.stack([np.ones_like(steps), 2 * steps], axis=2)
+    return X + random.normal(0, 0.1, X.shape), np.array(GESTURES)[codes]
+
+
+def gesture_stream(seed, count, gap=45):
+    """`count` movements with `gap` steps of rest around each, and the start and label of each."""
+    X, y = gestures(seed, 3 * count)
+    X, y = X[y != "_idle"][:count], y[y != "_idle"][:count]
+    stream = np.random.default_rng(seed).normal(0, 0.1, (gap + count * (40 + gap), 2))
+    starts = gap + (40 + gap) * np.arange(count)
+    for x, start in zip(X, starts, strict=True):
+        stream[start : start + 40] = x
+    return stream, list(zip(starts, y, strict=True))

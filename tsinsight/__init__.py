@@ -11,6 +11,7 @@ __version__ = "1.1.0"
 _HOMES = {
     "BudgetSelector": "tsinsight.selection.budget",
     "Dataset": "tsinsight.io.datasets.lookup",
+    "Detector": "tsinsight.models.streams",
     "FewPrototypesWarning": "tsinsight.support.notes",
     "Selector": "tsinsight.selection.base",
     "TsinsightWarning": "tsinsight.support.notes",
@@ -26,6 +27,7 @@ _HOMES = {
     "load_model": "tsinsight.models.file",
     "load_results": "tsinsight.experiments.store",
     "plot_critical_difference": "tsinsight.experiments.critical_difference",
+    "plot_explanation": "tsinsight.reports.explanation_plots",
     "nearest_neighbors": "tsinsight.distances.functions",
     "read_series": "tsinsight.io.reading",
     "save_model": "tsinsight.models.file",

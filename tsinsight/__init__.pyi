@@ -28,6 +28,8 @@ from tsinsight.io.reading import read_series as read_series
 from tsinsight.io.writing import write_series as write_series
 from tsinsight.models.file import load_model as load_model
 from tsinsight.models.file import save_model as save_model
+from tsinsight.models.streams import Detector as Detector
+from tsinsight.reports.explanation_plots import plot_explanation as plot_explanation
 from tsinsight.selection.base import Selector as Selector
 from tsinsight.selection.budget import BudgetSelector as BudgetSelector
 from tsinsight.selection.condensed import CondensedNN as CondensedNN

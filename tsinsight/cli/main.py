@@ -9,11 +9,19 @@ from typing import Annotated
 import typer
 
 from tsinsight import __version__
-from tsinsight.cli.commands import compare, datasets, distances, hubness, predict, report, select
+from tsinsight.cli.commands import compare, datasets, detect, distances, hubness, predict, report, select
 from tsinsight.cli.terminal import BAD_INPUT, INTERRUPTED, listen_to_progress, listen_to_readers, note, show_warning
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (select.select, predict.predict, compare.compare, report.report, distances.distances, hubness.hubness):
+for command in (
+    select.select,
+    predict.predict,
+    detect.detect,
+    compare.compare,
+    report.report,
+    distances.distances,
+    hubness.hubness,
+):
     app.command()(command)
 app.add_typer(datasets.app, name="datasets")
 

@@ -61,7 +61,8 @@ class Outputs:
 
             distances = selection.distances.elastic()
             drawn = distances.bound.view.apply(selection.prototypes())
-            plot_prototypes(self.plot, distances.prepared, labels, drawn, selection.codes, selection.moved is not None)
+            moved, names = selection.moved is not None, job.dataset.channel_names
+            plot_prototypes(self.plot, distances.prepared, labels, drawn, selection.codes, moved, names or ())
 
     def draw_confusion(self, job: Reduction, results: list[Evaluation]) -> None:
         if self.confusion:

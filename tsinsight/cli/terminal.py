@@ -28,16 +28,16 @@ def print_json(content: dict[str, Any]) -> None:
     print(json.dumps(content, default=lambda value: value.tolist(), allow_nan=False))
 
 
-def print_csv(table: "pd.DataFrame") -> None:
+def print_csv(table: "pd.DataFrame", *, header: bool = True) -> None:
     """Into a file or a pipe, the very bytes that --out writes, whatever the encoding and line ends of stdout."""
     from tsinsight.reports.csv_tables import csv_report
 
     if sys.stdout.isatty() or not hasattr(sys.stdout, "buffer"):
-        print(csv_report(table, printable), end="", flush=True)
+        print(csv_report(table, printable, header=header), end="", flush=True)
         return
     try:
         sys.stdout.flush()
-        sys.stdout.buffer.write(csv_report(table).encode())
+        sys.stdout.buffer.write(csv_report(table, header=header).encode())
         sys.stdout.buffer.flush()
     except BrokenPipeError:  # the reader has seen enough, as `head` does
         raise

@@ -1,6 +1,6 @@
 """Figures that need no display, and leave matplotlib's global state alone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
@@ -19,6 +19,10 @@ def can_plot() -> bool:
 def require_matplotlib() -> None:
     if not can_plot():
         raise ImportError("Plots need matplotlib: install tsinsight with the extra [plot].")
+
+
+def channel_name(names: Sequence[str], channel: int, channels: int) -> str:
+    return names[channel] if len(names) == channels else f"channel {channel}" * (channels > 1)
 
 
 @contextmanager

@@ -15,10 +15,10 @@ def spreadsheet_safe(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
-def csv_report(table: pd.DataFrame, spell: Callable[[str], str] = str) -> str:
+def csv_report(table: pd.DataFrame, spell: Callable[[str], str] = str, *, header: bool = True) -> str:
     """`spell` is applied to all text, as `printable` must be for a terminal."""
 
     def safe(cell: object) -> object:
         return spell(spreadsheet_safe(cell)) if isinstance(cell, str) else cell
 
-    return table.map(safe).rename(columns=safe).to_csv(index=False, lineterminator="\n")
+    return table.map(safe).rename(columns=safe).to_csv(index=False, header=header, lineterminator="\n")

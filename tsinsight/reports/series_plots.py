@@ -1,5 +1,6 @@
 """Pictures of a training set: its prototypes, and its hubs."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +9,10 @@ import numpy as np
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Indices, SeriesSet
 from tsinsight.hubs.report import HubnessReport
-from tsinsight.reports.canvas import panels
+from tsinsight.reports.canvas import channel_name, panels
 
 _MOST_CLASSES, _MOST_BACKGROUND, _MOST_PROTOTYPES, _TOP_HUBS = 60, 150, 20, 3
+_MOST_CHANNELS, _MOST_COLUMNS, _MOST_PANELS = 64, 30, 256
 
 
 def _evenly(rows: Indices, most: int) -> Indices:
@@ -18,19 +20,39 @@ def _evenly(rows: Indices, most: int) -> Indices:
 
 
 def plot_prototypes(
-    path: Path, series: SeriesSet, labels: Labels, prototypes: SeriesSet, codes: Indices, moved: bool
+    path: Path,
+    series: SeriesSet,
+    labels: Labels,
+    prototypes: SeriesSet,
+    codes: Indices,
+    moved: bool,
+    channel_names: Sequence[str] = (),
 ) -> None:
-    """A panel per class, of the first channel. A crowded class shows a sample."""
-    shown = min(len(labels.classes), _MOST_CLASSES)
-    with panels(path, shown, 2 if shown == 4 else max(3, round(shown**0.5))) as axes:
-        for code, axis in enumerate(axes):
+    """A panel per class or, with several channels, a column per class and a row per channel.
+
+    A crowded class shows a sample.
+    """
+    channels = min(series.channels, _MOST_CHANNELS)
+    shown = min(len(labels.classes), _MOST_CLASSES if channels == 1 else _MOST_COLUMNS, _MOST_PANELS // channels)
+    columns = shown if channels > 1 else 2 if shown == 4 else max(3, round(shown**0.5))
+    with panels(path, shown * channels, columns, (4.2, 3.2) if channels == 1 else (3.4, 1.6)) as axes:
+        for place, axis in enumerate(axes):
+            channel, code = divmod(place, shown)
             members, kept = np.flatnonzero(labels.codes == code), np.flatnonzero(codes == code)
             drawn = _evenly(kept, _MOST_PROTOTYPES)
-            axis.plot(series.values[_evenly(members, _MOST_BACKGROUND), :, 0].T, color="0.8", linewidth=0.5)
-            axis.plot(prototypes.values[drawn, :, 0].T, linewidth=1.2)
-            sample = f", {len(drawn)} drawn" if len(drawn) < len(kept) else ""
-            axis.set(title=f"Class {labels.classes[code]}: {len(kept)} of {len(members)}{sample}", xlabel="step")
-        remarks = [f"channel 0 of {series.channels}"] * (series.channels > 1)
+            background = series.values[_evenly(members, _MOST_BACKGROUND), :, channel]
+            # As one line, parted by NaN, which is far quicker to draw.
+            gapped = np.pad(background, [(0, 0), (0, 1)], constant_values=np.nan)
+            axis.plot(np.indices(gapped.shape)[1].ravel(), gapped.ravel(), color="0.8", linewidth=0.5)
+            axis.plot(prototypes.values[drawn, :, channel].T, linewidth=1.2)
+            if channel == 0:
+                sample = f", {len(drawn)} drawn" if len(drawn) < len(kept) else ""
+                axis.set_title(f"Class {labels.classes[code]}: {len(kept)} of {len(members)}{sample}")
+            if channel == channels - 1:
+                axis.set_xlabel("step")
+            if code == 0:
+                axis.set_ylabel(channel_name(channel_names, channel, series.channels))
+        remarks = [f"the first {channels} of {series.channels} channels"] * (channels < series.channels)
         remarks += [f"the first {shown} of {len(labels.classes)} classes"] * (shown < len(labels.classes))
         axes[0].figure.suptitle(
             "; ".join([f"{'Refined prototypes' if moved else 'Prototypes'} over their classes", *remarks])

@@ -14,6 +14,15 @@ def predict(
     model: Annotated[Path, Argument(help="A model file, from select --model or save_model.")],
     data: Annotated[str, Argument(help="A file of series, labelled or not; or a dataset, whose test split is used.")],
     probabilities: Annotated[bool, Option("--probabilities", help="Add each class's probability.")] = False,
+    reject: Annotated[
+        str | None, Option(help="Leave the label empty where a series' typicality is below this share, such as 5%.")
+    ] = None,
+    explain: Annotated[
+        int | None, Option(min=0, metavar="ROW", help="Draw why this series, counted from 0, gets its label.")
+    ] = None,
+    plot: Annotated[
+        Path | None, Option(help="Where --explain draws: .png, .pdf or .svg.  [default: explanation-ROW.png]")
+    ] = None,
     out: Annotated[Path | None, Option(help="Write the table to a .csv file, in place of stdout.")] = None,
     confusion: Confusion = None,
     data_dir: shared.DataDir = None,
@@ -26,6 +35,7 @@ def predict(
     import numpy as np
     import pandas as pd
 
+    from tsinsight.classification.typicality import check_reject
     from tsinsight.cli import inputs, predict_report
     from tsinsight.cli.terminal import note, print_csv, print_json
     from tsinsight.data.checks import check_series
@@ -35,9 +45,16 @@ def predict(
     from tsinsight.models.file import read_model
     from tsinsight.reports import canvas
     from tsinsight.reports.csv_tables import csv_report
+    from tsinsight.reports.explanation_plots import plot_explanation
 
+    if plot and explain is None:
+        raise ValueError("--plot is where an explanation is drawn, so it needs --explain ROW.")
+    plot = None if explain is None else plot or Path(f"explanation-{explain}.png")
+    least = None if reject is None else check_reject(shared.parse_amount(reject))
     fitted = read_model(model, jobs)
     state = fitted.__tsinsight_state__
+    if least is not None:
+        state.require_typicality()
     if (known := state.prototypes.reference.series) is None:
         X, y = inputs.read_query_matrix(data, reading, fitted.n_features_in_)
         files: tuple[Path, ...] = (Path(data),)
@@ -46,11 +63,16 @@ def predict(
         names = state.channel_names
         _, X, y, files = inputs.read_one_split(data, data_dir, reading, test=True, length=length, channel_names=names)
         X = check_series(X, channels=known.channels)  # as read, whatever layout the model takes from Python
-    inputs.check_outputs([(out, [".csv"]), (confusion, canvas.SUFFIXES)], [model, *files])
+    inputs.check_outputs([(out, [".csv"]), (confusion, canvas.SUFFIXES), (plot, canvas.SUFFIXES)], [model, *files])
     if confusion:
         canvas.require_matplotlib()
         if y is None or fitted.prototype_labels_.ndim > 1:
             raise ValueError(f"--confusion needs one true label a series, from {data}, and a model that predicts one.")
+    if explain is not None:
+        if explain >= len(X):
+            raise ValueError(f"--explain {explain}: {data} has the rows 0 to {len(X) - 1:,}.")
+        plot_explanation(fitted, X[explain : explain + 1], path=plot)
+        note(f"Wrote the explanation of row {explain} to {plot}.")
 
     labels, classes = decoded(fitted.predict(X)), decoded(fitted.classes_)
     if y is not None and labels.ndim == 1:
@@ -59,6 +81,11 @@ def predict(
     chances = fitted.predict_proba(X) if probabilities else None
     outcome = None if y is None or labels.ndim > 1 else Outcome.of(labels, y)
     scores = predict_report.gather(fitted, outcome)
+    shown = labels
+    if least is not None:
+        typicality = fitted.typicality(X)
+        scores |= predict_report.gather_rejection(typicality, typicality >= least, labels, y)
+        shown, labels = (predict_report.without_rejected(labels, typicality >= least, blank) for blank in ("", None))
     explanation = {
         "prototype": places,
         "prototype_row": fitted.sample_indices_[places],
@@ -67,9 +94,10 @@ def predict(
     }
     columns = {
         "row": np.arange(len(labels)),
-        "label": labels,
+        "label": shown,
         **({} if y is None else {"true_label": y}),
         **explanation,
+        **({} if least is None else {"typicality": typicality}),
     }
     if chances is not None:
         columns |= {f"p({label})": chances[:, place] for place, label in enumerate(classes)}

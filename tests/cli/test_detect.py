@@ -1,0 +1,121 @@
+import io
+import json
+import subprocess
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from samples import gesture_stream, gestures
+
+import tsinsight as ts
+from tsinsight.reports.event_plots import Envelope
+
+STREAM = gesture_stream(1, 5)[0].round(3)
+LOG = pd.DataFrame({"t_ms": np.arange(len(STREAM)) % 100, "ay": STREAM[:, 1], "ax": STREAM[:, 0], "note": "x"})
+BARE = LOG[["ax", "ay"]]
+TEXTS = {
+    "named": LOG.to_csv(index=False),
+    "bare": BARE.to_csv(index=False, header=False, sep=" ").rstrip(),
+    "excel": "\ufeff" + LOG.to_csv(sep=";", decimal=",", lineterminator="\r\n"),
+    "serial": "Starting up\n" + BARE[:90].to_csv(index=False, lineterminator="\n\n") + BARE[90:].to_csv(index=False),
+}
+
+
+class Trickle(io.BytesIO):
+    def read1(self, size):
+        return super().read1(7)
+
+
+@pytest.fixture
+def expected(cli):
+    X, y = gestures(0)
+    model = ts.NeighborsClassifier().fit([pd.DataFrame(x, columns=["ax", "ay"]) for x in X], y)
+    ts.save_model(model, "model.npz")
+    detector = ts.Detector(model, ignore=["_idle"])
+    events = [asdict(event) for event in detector.feed(STREAM) + detector.flush()]
+    assert len(events) >= 4
+    return events
+
+
+def events_of(printed):
+    return pd.read_csv(io.StringIO(printed.out), converters={"typicality": float}).to_dict("records")
+
+
+@pytest.mark.parametrize("kind", TEXTS)
+def test_a_file_and_standard_input_give_the_detectors_events(kind, expected, cli, monkeypatch):
+    Path("log.csv").write_bytes(TEXTS[kind].encode())
+    assert events_of(cli("detect model.npz log.csv --ignore _idle")) == expected
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(Trickle(TEXTS[kind].encode())))
+    assert events_of(cli("detect model.npz - --ignore _idle")) == expected
+
+
+def test_an_array_and_all_outputs(expected, cli):
+    pytest.importorskip("matplotlib")
+    np.save("log.npy", STREAM)
+    report = json.loads(cli("detect model.npz log.npy --ignore _idle --out events.csv --plot events.svg --json").out)
+    assert report == {"events": expected, "samples": len(STREAM), "window": 40, "hop": 2}
+    assert len(pd.read_csv("events.csv")) == len(expected) and "<!-- ay -->" in Path("events.svg").read_text()
+
+
+def test_gaps_are_refused_by_line_or_filled(expected, cli, monkeypatch):
+    holed = BARE.copy()
+    holed.iloc[[0, 200, 201, -1], 0] = np.nan
+    holed[1:].to_csv("log.csv", index=False)
+    assert "line 201" in cli("detect model.npz log.csv", code=2).err
+    holed.interpolate(limit_direction="both").to_csv("filled.csv", index=False)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(Trickle(holed.to_csv(index=False).encode())))
+    assert cli("detect model.npz - --missing interpolate").out == cli("detect model.npz filled.csv").out
+
+
+def test_columns_that_do_not_fit(expected, cli):
+    LOG[["t_ms", "ax", "ay"]].to_csv("log.csv", index=False, header=False)
+    assert "--columns" in cli("detect model.npz log.csv", code=2).err
+    assert events_of(cli("detect model.npz log.csv --ignore _idle --columns 1..2")) == expected
+    LOG.rename(columns={"ay": "az"}).to_csv("log.csv", index=False)
+    assert "ax, ay" in cli("detect model.npz log.csv", code=2).err
+
+
+@pytest.mark.slow
+def test_events_come_while_the_input_is_still_open(expected):
+    command = [sys.executable, "-m", "tsinsight", "detect", "model.npz", "-", "--ignore", "_idle"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        process.stdin.write(LOG[: expected[0]["end"] + 33].to_csv(index=False))
+        process.stdin.flush()
+        assert process.stdout.readline() == "start,end,label,typicality\n"
+        assert process.stdout.readline().startswith(f"{expected[0]['start']},")
+        process.stdin.close()
+        assert process.wait() == 0
+
+
+def test_a_long_recording_is_drawn_from_its_lows_and_highs():
+    samples, envelope = np.random.default_rng(0).normal(size=(50_000, 1)), Envelope(1)
+    for block in np.split(samples, [5, 17_001, 17_002]):
+        envelope.add(block)
+    np.testing.assert_array_equal(envelope.line(0)[1], np.sort(samples.reshape(-1, 4))[:, [0, -1]].ravel())
+
+
+def test_predict_rejects_and_explains(cli):
+    pytest.importorskip("matplotlib")
+    X, y = gestures(0)
+    model = ts.NeighborsClassifier().fit(X, np.unique(y, return_inverse=True)[1])
+    ts.save_model(model, "model.npz")
+    ts.write_series("new.npz", np.stack([X[1], 9 * X[1], X[2]]), model.predict(X[[1, 1, 2]]))
+    lines = [line.split(",") for line in cli("predict model.npz new.npz --reject 5% --explain 1").out.splitlines()]
+    assert [line[1] for line in lines] == ["label", str(model.predict(X[1:2])[0]), "", str(model.predict(X[2:3])[0])]
+    assert lines[0][-1] == "typicality" and Path("explanation-1.png").exists()
+    report = json.loads(cli("predict model.npz new.npz --reject 0.05 --json").out)
+    assert report["labels"][1] is None and (report["rejected"], report["accepted_accuracy"]) == (1, 1)
+    assert "rows 0 to 2" in cli("predict model.npz new.npz --explain 3", code=2).err
+    assert "--explain" in cli("predict model.npz new.npz --plot why.png", code=2).err
+    old = Path(__file__).parents[1] / "stored" / "v1-neighbors.npz"
+    assert "format version 1" in cli("predict --reject 5%", old, "new.npz", code=2).err
+
+
+def test_select_draws_every_channel(cli):
+    pytest.importorskip("matplotlib")
+    ts.write_series("train.npz", *gestures(0), channel_names=["ax", "ay"])
+    cli("select train.npz --plot kept.svg --no-evaluate")
+    assert all(f"<!-- {name} -->" in Path("kept.svg").read_text() for name in ("ax", "ay"))
