@@ -29,6 +29,7 @@ MODELS: dict[str, Callable[[ts.DTW], Model]] = {
     "hiknn": lambda metric: ts.HubnessClassifier(selector=ts.Insight("10%"), metric=metric),
     "centrality": lambda metric: ts.CentralityClassifier(selector=ts.Insight("10%"), metric=metric),
     "parts": lambda metric: ts.PartsClassifier(ts.Insight("2%"), metric=metric),
+    "parts-500": lambda metric: ts.PartsClassifier(ts.Insight("2%"), max_features=500, metric=metric),
     "parts-200": lambda metric: ts.PartsClassifier(ts.Insight("2%"), max_features=200, metric=metric),
 }
 
@@ -120,7 +121,7 @@ def report_stream(arguments: argparse.Namespace) -> None:
             )
     print(f"{len(truth)} gestures in {len(stream):,} samples, in the last of {len(arguments.seeds)} splits")
     table = pd.DataFrame(rows).groupby("model", sort=False)
-    print(table.mean().join(table[["precision", "recall"]].min(), rsuffix=", least").round(3).to_string())
+    print(table.mean().join(table[["precision", "recall"]].min().add_prefix("least ")).round(3).to_string())
 
 
 def main() -> None:

@@ -19,7 +19,7 @@ from tsinsight.classification.typicality import Deferred, Typicality
 from tsinsight.data.containers import text_columns
 from tsinsight.data.frames import in_channel_order
 from tsinsight.data.labels import Labels, check_labels, decoded
-from tsinsight.data.series import Floats, Indices
+from tsinsight.data.series import Floats, Indices, SeriesSet
 from tsinsight.distances.base import Metric, Rows
 from tsinsight.distances.binding import MetricEstimator, as_metric
 from tsinsight.distances.elastic import as_series
@@ -125,10 +125,17 @@ class PrototypeClassifier(ClassifierMixin, MetricEstimator, ABC, Generic[Knowled
         chunks = split(len(queries), _CHUNK_ENTRIES // max(len(self.classes_), _LEAST_JUDGED_ENTRIES))
         codes, scores = np.empty(len(queries), np.intp), np.empty(len(queries))
         for chunk in chunks:
-            series = as_series(queries)[chunk]
+            series = as_series(queries if len(chunks) == 1 else queries[chunk])
             codes[chunk], raw = self._judge(series, typicality)
             scores[chunk] = typicality.score(series, codes[chunk], raw)
         return codes, scores
+
+    def __tsinsight_spot__(self, queries: SeriesSet, is_wanted: NDArray[np.bool_]) -> tuple[Indices, Floats, Floats]:
+        """As `__tsinsight_judge__`, and each class's probability where that is calibrated, or else 1.
+
+        A query whose class is not flagged in `is_wanted` may get an infinite score.
+        """
+        return *self.__tsinsight_judge__(queries), np.ones(len(queries))
 
     def __tsinsight_labels__(self, y: object, count: int) -> Labels:
         return check_labels(y, count)

@@ -20,6 +20,7 @@ from tsinsight.support.arguments import check_count
 from tsinsight.support.tiles import split
 
 _HOPS_PER_WINDOW = 20
+_SURENESS_POWER = 4  # a window that is off centre can be typical of the wrong class, but is seldom sure of it
 _BATCH_VALUES = 2**19  # in the windows that are classified together
 
 
@@ -130,7 +131,7 @@ class Detector:
         self._held: Floats = np.empty((0, self.channels))  # from the start of the next window on
         self._next_start = self._free_from = 0
         self._pending: Event | None = None
-        self._pending_score = np.inf
+        self._pending_doubt = np.inf
 
     def _check(self, samples: Any) -> Floats:
         if is_frame(samples):
@@ -158,18 +159,18 @@ class Detector:
         if count:
             windows = sliding_window_view(held, self.window, axis=0)[:: self.hop].transpose(0, 2, 1)
             starts = self._next_start + self.hop * np.arange(count)
-            for place, code, score, typicality in zip(*self._accepted(windows, starts), strict=True):
+            for place, code, doubt, typicality in zip(*self._accepted(windows, starts), strict=True):
                 start = int(starts[place])
                 events += self._settle(start)
-                if start >= self._free_from and (self._pending is None or score < self._pending_score):
+                if start >= self._free_from and (self._pending is None or doubt < self._pending_doubt):
                     self._pending = Event(start, start + self.window, self._labels[code], float(typicality))
-                    self._pending_score = score
+                    self._pending_doubt = doubt
             events += self._settle(int(starts[-1]))
         self._held, self._next_start = held[count * self.hop :].copy(), self._next_start + count * self.hop
         return events
 
     def _accepted(self, windows: Floats, starts: Indices) -> tuple[Indices, Indices, Floats, Floats]:
-        """The places of the windows that could be events, with their classes, scores and typicality."""
+        """The places of the windows that could be events, with their classes, doubts and typicality."""
         is_open = starts >= self._free_from
         if self._view.normalize:  # which would blow flat noise up into shapes
             deviations = np.ascontiguousarray(windows.transpose(0, 2, 1)).std(axis=2)
@@ -178,10 +179,11 @@ class Detector:
         if not len(places):
             return places, places, np.empty(0), np.empty(0)
         series = SeriesSet(np.ascontiguousarray(windows[places]), np.full(len(places), self.window, np.intp))
-        codes, scores = self._model.__tsinsight_judge__(self._view.apply(series))
+        codes, scores, probabilities = self._model.__tsinsight_spot__(self._view.apply(series), ~self._is_ignored)
         typicality = self._typicality.of_scores(scores)
         kept = (typicality >= self._reject) & ~self._is_ignored[codes]
-        return places[kept], codes[kept], scores[kept], typicality[kept]
+        doubts = scores / probabilities**_SURENESS_POWER
+        return places[kept], codes[kept], doubts[kept], typicality[kept]
 
     def _settle(self, start: int) -> list[Event]:
         """The pending event, once the window at `start` shares too little with it to be the same occurrence."""

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import softmax
 
 from tsinsight.classification.base import PrototypeClassifier
@@ -15,7 +16,7 @@ from tsinsight.classification.parts.probes import gaps_to_class, score_probes
 from tsinsight.classification.state import Prototypes
 from tsinsight.classification.typicality import Deferred, Outline, Typicality, rows_to_score
 from tsinsight.data.labels import Labels
-from tsinsight.data.series import Floats, Indices
+from tsinsight.data.series import Floats, Indices, SeriesSet
 from tsinsight.distances.base import Metric, Rows
 from tsinsight.distances.binding import MetricArgument
 from tsinsight.distances.elastic import as_series
@@ -113,8 +114,20 @@ class PartsClassifier(PrototypeClassifier[WeighedParts]):
         return softmax(scores + learned.intercepts, axis=1)
 
     def _judge(self, queries: Rows, typicality: Typicality) -> tuple[Indices, Floats]:
-        n_jobs, codes = self._state.prototypes.reference.elastic().backend.n_jobs, self._decide(queries)
-        return codes, gaps_to_class(self._state.learned.probes.read(as_series(queries), n_jobs), codes, typicality)
+        codes = self._decide(queries)
+        return codes, self._gaps(as_series(queries), codes, typicality)
+
+    def __tsinsight_spot__(self, queries: SeriesSet, is_wanted: NDArray[np.bool_]) -> tuple[Indices, Floats, Floats]:
+        probabilities, typicality = self._probabilities(queries), self._state.require_typicality()
+        codes, scores = probabilities.argmax(axis=1), np.full(len(queries), np.inf)
+        if len(rows := np.flatnonzero(is_wanted[codes])):
+            wanted = queries[rows]
+            scores[rows] = typicality.score(wanted, codes[rows], self._gaps(wanted, codes[rows], typicality))
+        return codes, scores, probabilities.max(axis=1)
+
+    def _gaps(self, queries: SeriesSet, codes: Indices, typicality: Typicality) -> Floats:
+        n_jobs = self._state.prototypes.reference.elastic().backend.n_jobs
+        return gaps_to_class(self._state.learned.probes.read(queries, n_jobs), codes, typicality)
 
     def _score_training(
         self, prototypes: Prototypes, learned: WeighedParts, selection: Selection, labels: Labels
