@@ -23,9 +23,7 @@ PEERS = ("tslearn", "dtaidistance", "aeon", "wildboar", "tsdistances")
 
 def has_own_definition(library: str, job: Job) -> bool:
     """These differ in their borders, weights or band. They do as much work, so they are timed but not checked."""
-    if library == "wildboar":
-        return job.measure in ("adtw", "wdtw") or (job.measure != "dtw" and job.radius is not None)
-    return job.measure == "erp"
+    return job.measure == "erp" or (library == "wildboar" and job.measure != "dtw")
 
 
 def install(peer: str, folder: Path, python: str) -> Path:

@@ -13,6 +13,7 @@ from samples import DISTORTIONS, bumps, walks
 
 import tsinsight as ts
 from tsinsight.data.checks import check_series
+from tsinsight.engine import matrices
 from tsinsight.engine.backends.cpu import CpuIndex
 from tsinsight.engine.paths import sum_along_paths
 from tsinsight.engine.search import Search
@@ -62,6 +63,20 @@ def test_matrix_equals_the_definition(name, channels, ragged, seed, count, lengt
 )
 def test_worked_example(metric, last_cell):
     assert ts.distance_matrix([[3, 0, 1, 2, 1, 0]], [[0, 1, 2, 1, 0, -1]], metric) ** 2 == pytest.approx(last_cell)
+
+
+@pytest.mark.parametrize("name", [name for name in MEASURES if MEASURES[name].load()._measure_type.shuns_warping])
+@pytest.mark.parametrize("ragged", [False, pytest.param(True, marks=SLOW)])
+@settings(max_examples=30)
+@given(seeds, st.integers(1, 60), st.none() | st.integers(0, 30), st.sampled_from([0, 0.05, 0.5, 30]))
+def test_a_matrix_that_skips_cells_keeps_its_bits(name, ragged, seed, length, radius, size):
+    X, metric = np.round(walks(seed, 12, length, ragged=ragged), seed % 3), metric_of(name, size, window=radius)
+    found = []
+    for band in (0, np.inf):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(matrices, "_WIDE_BAND", band)
+            found.append(ts.distance_matrix(X, metric=metric))
+    np.testing.assert_array_equal(*found)
 
 
 def test_erp_has_borders_of_running_sums():

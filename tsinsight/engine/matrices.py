@@ -9,6 +9,7 @@ from tsinsight.engine.plain import fill_candidates, fill_tile
 from tsinsight.engine.sweeper import Sweeper
 from tsinsight.support.tiles import cells_per_tile, run_tiles, split
 
+_WIDE_BAND = 96  # columns; a narrower one has too few cells to skip to pay for finding them
 _MOST_QUERIES = 256  # in a tile; by then, packing its blocks costs next to nothing
 
 
@@ -24,9 +25,11 @@ def compute_matrix(sweeper: Sweeper, queries: SeriesSet | None, series: SeriesSe
     # Like lengths share a block, so that its lanes have like bands.
     rows = np.argsort(packed.lengths, kind="stable")
     query_rows = rows if symmetric else np.arange(len(single))
+    skips_cells = sweeper.measure.shuns_warping and min(2 * radius, single.longest) >= _WIDE_BAND
 
     def fill(tile: tuple[slice, slice]) -> None:
         down, across = tile
+        block = sweeper.block(single, packed)
         fill_tile(
             sweeper.recurrence(single, packed),
             flatten(single),
@@ -36,7 +39,8 @@ def compute_matrix(sweeper: Sweeper, queries: SeriesSet | None, series: SeriesSe
             packed.lengths,
             rows[across],
             radius,
-            sweeper.block(single, packed),
+            block,
+            np.zeros_like(block.row) if skips_cells else None,
             out.reshape(-1),
             *strides,
             across.start - down.start if symmetric else -1,

@@ -22,6 +22,7 @@ class Measure(ABC):
 
     is_dtw_with_penalties: ClassVar[bool] = False  # never below DTW, so its bounds and its float32 screen hold
     has_paths: ClassVar[bool] = False  # it sums squares along a warping path, so a series can be moved to lower it
+    shuns_warping: ClassVar[bool] = False  # so far-off cells often cost more than the diagonal, and matrices skip them
     aligns_channels_apart: ClassVar[bool] = False  # and adds the totals; `lay_out` gives each channel an equal run
     signed: ClassVar[tuple[str, ...]] = ()  # the parameters that may be negative
     tuned: ClassVar[str] = ""  # the parameter that may be "auto"; `candidates` and `levels` then say how to search it
@@ -32,7 +33,7 @@ class Measure(ABC):
         """The measure as one thread's kernels take it, for series of up to `longest` steps."""
 
     def lay_out(self, series: SeriesSet) -> SeriesSet:
-        """The series with any extras after each step's channels. They must not depend on what "auto" can tune."""
+        """The series with any extras after each step's channels."""
         return series
 
     def in_frame(self, centre: Floats, scale: float) -> Self:

@@ -4,7 +4,7 @@ import numpy as np
 
 from tsinsight.data.series import Floats, Indices, Reals
 from tsinsight.engine.block import Block, pack
-from tsinsight.engine.compiling import inlined, kernel
+from tsinsight.engine.compiling import as_variable, inlined, kernel
 from tsinsight.engine.measure import Recurrence
 from tsinsight.engine.recurrence import to_distance
 from tsinsight.engine.sweep import sweep
@@ -15,6 +15,20 @@ from tsinsight.engine.vectors import lane_count
 def distance_in(recurrence: Recurrence, block: Block, lane: int) -> float:
     """A lane's distance, after a sweep."""
     return to_distance(recurrence, np.float64(block.row[block.lengths[lane], lane]))
+
+
+@inlined
+def _sweep_whole(
+    recurrence: Recurrence, query: Reals, length: int, block: Block, radius: int, zeros: Reals | None
+) -> None:
+    """With `zeros` for tails, cells that cost more than each lane's whole path in the narrowest band are skipped."""
+    cutoff = np.inf
+    if zeros is not None:
+        sweep(recurrence, query, length, block, as_variable(0), zeros, cutoff)
+        cutoff = 0.0
+        for lane in range(lane_count(zeros)):
+            cutoff = max(cutoff, np.float64(block.row[block.lengths[lane], lane]))
+    sweep(recurrence, query, length, block, radius, zeros, cutoff)
 
 
 @kernel
@@ -28,6 +42,7 @@ def fill_tile(
     rows: Indices,
     radius: int,
     block: Block,
+    zeros: Reals | None,
     out: Floats,
     query_stride: int,
     row_stride: int,
@@ -46,7 +61,7 @@ def fill_tile(
         pack(series, lengths, count, block)
         for place in range(len(query_rows) if diagonal < 0 else min(len(query_rows), diagonal + start + count)):
             query = query_rows[place]
-            sweep(recurrence, queries[query], query_lengths[query], block, radius, None, 0.0)
+            _sweep_whole(recurrence, queries[query], query_lengths[query], block, radius, zeros)
             for lane in range(count):
                 distance = distance_in(recurrence, block, lane)
                 out[query * query_stride + block.members[lane] * row_stride] = distance

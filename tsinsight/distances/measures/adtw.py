@@ -25,7 +25,7 @@ class AdtwRecurrence(NamedTuple):
 class AdtwMeasure(Measure):
     penalty: float
 
-    is_dtw_with_penalties = has_paths = is_concave = True
+    is_dtw_with_penalties = has_paths = shuns_warping = is_concave = True
     tuned = "penalty"
 
     def recurrence(self, precision: Precision, longest: int) -> AdtwRecurrence:

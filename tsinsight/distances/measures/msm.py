@@ -5,22 +5,22 @@ import numpy as np
 
 from tsinsight.data.series import Floats, SeriesSet
 from tsinsight.distances.metric import ElasticMetric
-from tsinsight.engine.cells import Cell, in_lanes, lane_extra, query_extra
+from tsinsight.engine.cells import Cell, absolute_gap, cell_of_extras, lane_extra, query_extra
 from tsinsight.engine.measure import Measure, Precision
-from tsinsight.engine.vectors import Vector, absolute, larger, smaller
+from tsinsight.engine.vectors import Vector
 
-_FALL, _RISE = 0, 1  # a step's extras: the change that led to it, if it is of that sign, or else 0
+_DELETION, _PREVIOUS = 0, 1  # a step's extras: what a split or merge there costs, and the step before
 
 
 class MsmRecurrence(NamedTuple):
-    cost: np.floating
+    """The distance from x to the interval [u, v] is (|x - u| + |x - v| - |u - v|) / 2. So with half its own gap taken
+    out of every cell, a split or merge costs the same along its whole row or column, and a match costs half the gaps
+    of two cells. The values are laid out halved.
+    """
 
     def move_costs(self, cell: Cell) -> tuple[Vector, Vector, Vector]:
-        """A value's distance to the interval between two others is one gap, clamped between 0 and the other gap."""
-        cost, gap = in_lanes(cell, self.cost), cell.gap
-        up = smaller(larger(gap, query_extra(cell, _FALL)), query_extra(cell, _RISE))
-        left = smaller(larger(in_lanes(cell, 0.0) - gap, lane_extra(cell, _FALL)), lane_extra(cell, _RISE))
-        return absolute(gap), cost + absolute(up), cost + absolute(left)
+        match = absolute_gap(cell) + absolute_gap(cell_of_extras(cell, _PREVIOUS))
+        return match, query_extra(cell, _DELETION), lane_extra(cell, _DELETION)
 
     def to_distance(self, total: float) -> float:
         return total
@@ -34,13 +34,17 @@ class MsmMeasure(Measure):
     tuned = "cost"
 
     def recurrence(self, precision: Precision, longest: int) -> MsmRecurrence:
-        return MsmRecurrence(precision(self.cost))
+        return MsmRecurrence()
 
     def lay_out(self, series: SeriesSet) -> SeriesSet:
-        values = series.values
-        changes = np.diff(values, axis=1, prepend=values[:, :1])
-        laid = np.stack([values, np.minimum(changes, 0), np.maximum(changes, 0)], axis=3)
-        return SeriesSet(laid.reshape(len(series), series.longest, -1), series.lengths)
+        """Every series gets the same last step, which can only be matched, and so adds the last cell's half back."""
+        laid = np.zeros((len(series), series.longest + 1, series.channels, 3), series.values.dtype)
+        halves, deletions, previous = np.moveaxis(laid, 3, 0)
+        halves[:, :-1] = previous[:, 1:] = series.values / 2
+        deletions[:] = self.cost + np.abs(halves - previous)
+        ends = np.arange(len(series)), series.lengths
+        halves[ends], deletions[ends] = 0, np.inf
+        return SeriesSet(laid.reshape(len(series), series.longest + 1, -1), series.lengths + 1)
 
     def in_frame(self, centre: Floats, scale: float) -> "MsmMeasure":
         return MsmMeasure(self.cost * scale)

@@ -42,7 +42,7 @@ class WdtwRecurrence(NamedTuple):
 class WdtwMeasure(Measure):
     steepness: float
 
-    has_paths = True
+    has_paths = shuns_warping = True
     tuned = "steepness"
 
     def recurrence(self, precision: Precision, longest: int) -> WdtwRecurrence:

@@ -43,7 +43,8 @@ class CpuIndex:
         return self.sweeper.cells(queries, self._search.series)
 
     def retuned(self, alignment: Alignment) -> "CpuIndex":
-        return CpuIndex(self.series, alignment, self.n_jobs, self._search)
+        has_same_layout = self._search.series is self.series or alignment.measure == self.alignment.measure
+        return CpuIndex(self.series, alignment, self.n_jobs, self._search if has_same_layout else None)
 
     def matrix(self, queries: SeriesSet | None = None) -> Floats:
         laid = None if queries is None else self._lay_out(queries)
