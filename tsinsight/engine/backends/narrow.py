@@ -23,9 +23,8 @@ class NarrowIndex:
     @classmethod
     def of(cls, series: SeriesSet, alignment: Alignment, build: Callable[[SeriesSet, Alignment], Index]) -> Index:
         exact, frame = build(series, alignment), Frame.of(series)
-        if frame is None:
+        if frame is None or not (framed := _in_frame(alignment, frame)).measure.longest_in_float32():
             return exact
-        framed = _in_frame(alignment, frame)
         return cls(exact, build(frame.apply(series), framed), frame, framed.measure.longest_in_float32())
 
     @property
@@ -35,9 +34,10 @@ class NarrowIndex:
     def cells(self, queries: SeriesSet) -> int:
         return self.exact.cells(queries)
 
-    def retuned(self, alignment: Alignment) -> "NarrowIndex":
+    def retuned(self, alignment: Alignment) -> Index:
         framed = _in_frame(alignment, self.frame)
-        longest = framed.measure.longest_in_float32()
+        if not (longest := framed.measure.longest_in_float32()):
+            return self.exact.retuned(alignment)
         return NarrowIndex(self.exact.retuned(alignment), self.narrow.retuned(framed), self.frame, longest)
 
     def matrix(self, queries: SeriesSet | None = None) -> Floats:
