@@ -19,6 +19,7 @@ _HOMES = {
     "distance_matrix": "tsinsight.distances.functions",
     "dtw_matrix": "tsinsight.distances.functions",
     "dtw_neighbors": "tsinsight.distances.functions",
+    "export_c": "tsinsight.models.export.header",
     "fetch_dataset": "tsinsight.io.datasets.download",
     "find_budget": "tsinsight.experiments.budget_search",
     "hubness": "tsinsight.hubs.report",

@@ -26,6 +26,7 @@ from tsinsight.io.datasets.loading import load_dataset as load_dataset
 from tsinsight.io.datasets.lookup import Dataset as Dataset
 from tsinsight.io.reading import read_series as read_series
 from tsinsight.io.writing import write_series as write_series
+from tsinsight.models.export.header import export_c as export_c
 from tsinsight.models.file import load_model as load_model
 from tsinsight.models.file import save_model as save_model
 from tsinsight.models.streams import Detector as Detector

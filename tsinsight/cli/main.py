@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from tsinsight import __version__
-from tsinsight.cli.commands import compare, datasets, detect, distances, hubness, predict, report, select
+from tsinsight.cli.commands import compare, datasets, detect, distances, export, hubness, predict, report, select
 from tsinsight.cli.terminal import BAD_INPUT, INTERRUPTED, listen_to_progress, listen_to_readers, note, show_warning
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -17,6 +17,7 @@ for command in (
     select.select,
     predict.predict,
     detect.detect,
+    export.export,
     compare.compare,
     report.report,
     distances.distances,

@@ -1,5 +1,6 @@
 """What `tsinsight select` prints. The text is made from the JSON object, so the two agree."""
 
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -57,6 +58,7 @@ def gather(job: Reduction, method: str, seed: int, results: list[Evaluation]) ->
         ],
         "select_seconds": job.seconds,
         "budget_search": search,
+        "size_search": job.size_search and asdict(job.size_search),
         "test_size": 0 if job.dataset.y_test is None else len(job.dataset.y_test),
         "results": list(map(_describe, results)),
         "classifier": job.chosen,
@@ -94,8 +96,9 @@ def _hint(job: Reduction, method: str, results: list[Evaluation]) -> str | None:
         "--classifier parts": metric.is_on_series and job.chosen != "parts",
         "--method margin": "margin" not in method,
         "--refine": metric.has_paths and job.selection.moved is None,
-        "a larger --keep": has_budget,
-        "--max-loss 1%": has_budget and job.search is None,
+        "a larger --max-size": job.size_search is not None,
+        "a larger --keep": has_budget and job.size_search is None,
+        "--max-loss 1%": has_budget and job.search is None and job.size_search is None,
     }
     points, what = (lost_balanced, "balanced accuracy") if hits_rare_classes else (lost, "accuracy")
     *first, last = [option for option, applies in untried.items() if applies] or ["another --method"]
@@ -126,6 +129,11 @@ def show(report: dict[str, Any]) -> None:
         _show_results(report)
     elif report["model_bytes"] is not None:
         print(f"The {report['classifier']} model takes {format_size(report['model_bytes'])}.")
+    if found := report["size_search"]:
+        print(
+            f"With {found['setting'].replace('_', '-')} {found['count']}, export --precision {found['precision']} "
+            f"gives {found['flash_bytes']:,} bytes of flash, code aside, of the {found['max_size']:,} allowed."
+        )
     if report["hint"]:
         print(report["hint"])
 

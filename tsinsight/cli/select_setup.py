@@ -1,5 +1,6 @@
 """From the options of `tsinsight select` to its selector, classifiers and test split."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,9 +9,12 @@ from tsinsight.classification.base import PrototypeClassifier
 from tsinsight.cli.inputs import with_test_file
 from tsinsight.cli.options import parse_amount
 from tsinsight.experiments.plan import settings_named, with_setting
+from tsinsight.experiments.size_search import parse_size
 from tsinsight.io.datasets.lookup import Dataset
 from tsinsight.io.options import ReadOptions
+from tsinsight.models.export.header import PRECISIONS
 from tsinsight.registry import CLASSIFIERS, REFINED, build_selector
+from tsinsight.support.arguments import check_choice
 
 
 def configure_selector(method: str, score: str | None, keep: str | None, refine: bool, floor: int, seed: int) -> Any:
@@ -22,6 +26,22 @@ def configure_selector(method: str, score: str | None, keep: str | None, refine:
                 raise ValueError(f"{flag} does not apply to the method {method}: {reason}.")
             selector = with_setting(selector, name, value)
     return with_setting(with_setting(selector, "min_per_class", floor), "random_state", seed)
+
+
+def size_limit(
+    max_size: str | None, precision: str | None, precomputed: bool, rivals: Mapping[str, object]
+) -> tuple[int, str] | None:
+    """The bytes and the precision. `rivals` are the options that would set what the size is to choose."""
+    if max_size is None:
+        if precision is not None:
+            raise ValueError("--export-precision goes with --max-size. The header itself is written by export.")
+        return None
+    if precomputed:
+        raise ValueError("--max-size is that of the exported model, and one on a precomputed matrix has no export.")
+    for flag, value in rivals.items():
+        if value is not None:
+            raise ValueError(f"--max-size chooses how large the model is, so leave out {flag}.")
+    return parse_size(max_size), check_choice(precision or "float32", "--export-precision", PRECISIONS)
 
 
 def weigh_classes(class_weight: str | None, *methods: Any) -> None:

@@ -3,20 +3,24 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from sklearn.base import clone
 
 from tsinsight.classification.base import PrototypeClassifier
+from tsinsight.classification.parts.classifier import PartsClassifier
 from tsinsight.classification.training import Training
 from tsinsight.experiments.budget_search import BudgetSearch, find_budget
 from tsinsight.experiments.clock import Clock
-from tsinsight.experiments.plan import with_setting
+from tsinsight.experiments.plan import settings_named, with_setting
 from tsinsight.experiments.scores import Outcome
+from tsinsight.experiments.size_search import SizeSearch, largest_that_fits
 from tsinsight.io.datasets.lookup import Dataset
 from tsinsight.models.size import model_bytes
 from tsinsight.selection.result import Selection
 from tsinsight.support import progress
 
 _QUICK_SECONDS = 0.1  # a shorter prediction is timed thrice, and the best counts
+_MOST_FEATURES = 10_000  # more than the parts classifier ever draws
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,7 @@ class Reduction:
     ) -> None:
         self.dataset, self.selector, self.classifiers, self.chosen = dataset, selector, classifiers, chosen
         self.search: tuple[float | str, BudgetSearch] | None = None
+        self.size_search: SizeSearch | None = None
         model = clone(classifiers[chosen]).set_params(selector=selector)
         self.training = Training.check(model, dataset.X_train, dataset.y_train, dataset.channel_names)
         if dataset.X_test is not None:
@@ -56,6 +61,30 @@ class Reduction:
 
     def select(self) -> None:
         self.selection, self.seconds = Clock().measure(self.training.select, self.selector)
+
+    def select_within(self, max_size: int, precision: str) -> None:
+        """`select`, at the largest budget whose exported model fits. Parts store no prototypes, but their features."""
+        training, model = self.training, self.classifiers[self.chosen]
+
+        def with_features(count: int) -> PrototypeClassifier[Any]:
+            return training.learn(clone(model).set_params(max_features=count), self.selection)
+
+        def with_budget(count: int) -> PrototypeClassifier[Any]:
+            return training.learn(clone(model), training.select(with_setting(self.selector, "keep", count)))
+
+        if isinstance(model, PartsClassifier):
+            self.select()
+            counts = range(1, _MOST_FEATURES + 1)
+            self.size_search = largest_that_fits(with_features, "max_features", counts, max_size, precision)
+            model.set_params(max_features=self.size_search.count)
+            return
+        if not settings_named(self.selector, "keep"):
+            raise ValueError("--max-size needs a method with a budget (--keep), and this one finds its own size.")
+        floor = max(settings_named(self.selector, "min_per_class").values(), default=0)
+        counts = range(max(1, int(np.minimum(training.labels.sizes, floor).sum())), len(training.rows) + 1)
+        self.size_search = largest_that_fits(with_budget, "keep", counts, max_size, precision)
+        self.selector = with_setting(self.selector, "keep", self.size_search.count)
+        self.select()
 
     def fit(self, name: str, selection: Selection) -> PrototypeClassifier[Any]:
         if (name, selection) not in self._models:

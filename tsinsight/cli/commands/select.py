@@ -24,6 +24,13 @@ def select(
         Option(help="In place of --keep: find the smallest budget that loses at most this much accuracy (1%)."),
     ] = None,
     scoring: Annotated[str, Option(help="What --max-loss goes by: accuracy or balanced_accuracy.")] = "accuracy",
+    max_size: Annotated[
+        str | None,
+        Option(help="Choose the budget, or for parts the features, so that the exported model fits this flash (20kB)."),
+    ] = None,
+    export_precision: Annotated[
+        str | None, Option(help="The export that --max-size plans for: float32 or int16.  [default: float32]")
+    ] = None,
     refine: Annotated[
         bool, Option("--refine", help="Move the kept series to classify better. They are then no longer rows of DATA.")
     ] = False,
@@ -67,6 +74,8 @@ def select(
         raise ValueError("--scoring says what --max-loss goes by. Both scores are shown anyway.")
     if test and not evaluate:
         raise ValueError("--test is used only to evaluate, so leave out --no-evaluate.")
+    budget = {"--max-features": max_features} if classifier == "parts" else {"--keep": keep}
+    size_limit = select_setup.size_limit(max_size, export_precision, precomputed, {"--max-loss": max_loss, **budget})
     selector = select_setup.configure_selector(method, score, keep, refine, min_per_class, seed)
     built = build_classifiers([*DEFAULT_CLASSIFIERS, classifier], k, max_features=max_features)
     select_setup.weigh_classes(class_weight, selector, *built.values())
@@ -83,7 +92,10 @@ def select(
         if isinstance(share := shared.parse_amount(max_loss), float) and 0 < share < 1:
             note(f"Note: --max-loss {share:g} means {100 * share:g} points. For {share:g} points, write {share:g}%.")
         job.search_budget(share, seed, scoring)
-    job.select()
+    if size_limit:
+        job.select_within(*size_limit)
+    else:
+        job.select()
     outputs.write(job)
     results = job.evaluate()
     outputs.draw_confusion(job, results)

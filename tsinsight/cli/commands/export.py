@@ -1,0 +1,39 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from tsinsight.cli import options as shared
+
+
+def export(
+    model: Annotated[Path, Argument(help="A model file, from select --model or save_model.")],
+    out: Annotated[Path | None, Option(help="The header to write.  [default: MODEL with .h]")] = None,
+    name: Annotated[str | None, Option(help="Begins every C identifier.  [default: the header's name]")] = None,
+    precision: Annotated[str, Option(help="Of the stored prototypes and weights: float32 or int16.")] = "float32",
+    as_json: shared.Json = False,
+) -> None:
+    """Write a saved model as one C header for a microcontroller, and show the flash and RAM that it takes."""
+    from dataclasses import asdict
+
+    from tsinsight.cli.terminal import note, print_json
+    from tsinsight.io.output import check_output
+    from tsinsight.models.export.header import SUFFIXES, Header
+    from tsinsight.models.export.text import choose_name
+    from tsinsight.models.file import read_model
+
+    fitted = read_model(model, -1)
+    file = check_output(out or model.with_suffix(".h"), inputs=[model], suffixes=SUFFIXES)
+    header = Header(fitted, choose_name(name, file), precision)
+    header.write(file)
+    sizes = header.sizes
+    note(f"Wrote {file}. Call {sizes.name}_predict.")
+    if header.why_no_rejection:
+        note(f"Note: The header can neither reject nor detect. {header.why_no_rejection}")
+    if as_json:
+        print_json(asdict(sizes))
+        return
+    unused = f" Only rejection and detection read {sizes.rejection_bytes:,} of them." * bool(sizes.rejection_bytes)
+    print(f"Flash: {sizes.flash_bytes:,} bytes in {sizes.precision}, code aside.{unused}")
+    detector = f" A detector takes {sizes.detector_bytes:,} more." if sizes.detector_bytes else ""
+    print(f"RAM: {sizes.ram_bytes:,} bytes of scratch.{detector}")

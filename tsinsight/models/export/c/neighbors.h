@@ -1,0 +1,15 @@
+/* ---- The vote of the nearest prototypes. Of tied classes, the nearest one's wins. ---- */
+
+static inline int tsi_decide(const tsi_query *query) {
+    int winner = 0, most = 0;
+    tsi_find_neighbors(query);
+    for (int rank = 0; rank < TSI_K; rank++) {
+        int label = tsi_class_of_neighbor(query, rank), votes = 0;
+        for (int other = rank; other < TSI_K; other++) votes += tsi_class_of_neighbor(query, other) == label;
+        if (votes > most) {
+            most = votes;
+            winner = label;
+        }
+    }
+    return winner;
+}

@@ -1,0 +1,31 @@
+/* ---- Classifying by parts. ---- */
+
+static inline int tsi_decide(const tsi_query *query) {
+    tsi_workspace *work = query->work;
+    int winner = 0;
+    for (int label = 0; label < TSI_CLASSES; label++) {
+        work->scores[label] = 0;
+#if WITH_TYPICALITY
+        work->strangeness[label] = 0;
+#endif
+    }
+    for (int view = 0, loaded = -1; view < TSI_VIEWS; view++) {
+        if ((int)tsi_view_channels[view] != loaded) {
+            loaded = (int)tsi_view_channels[view];
+            tsi_load_channel(query, loaded);
+        }
+#if WITH_PIECES
+        tsi_match_pieces(work, view, tsi_fill_view(work, view));
+#else
+        tsi_fill_view(work, view);
+#endif
+#if WITH_QUANTILES
+        tsi_read_quantiles(work, view);
+#endif
+    }
+    for (int label = 0; label < TSI_CLASSES; label++) {
+        work->scores[label] = work->scores[label] * TSI_WEIGHT_UNIT + tsi_intercepts[label];
+        if (work->scores[label] > work->scores[winner]) winner = label;
+    }
+    return winner;
+}
