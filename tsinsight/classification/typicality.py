@@ -52,7 +52,10 @@ def floors_of(series: SeriesSet) -> Floats:
 
 def roughness_of(series: SeriesSet) -> Floats:
     """The mean squared change from step to step, summed over the channels."""
-    squares = (np.diff(series.values, axis=1, prepend=series.values[:, :1]) ** 2).sum(axis=2)
+    if series.longest == 1:
+        return np.zeros(len(series))
+    changes = np.diff(series.values, axis=1)
+    squares = np.einsum("stc,stc->st", changes, changes)
     # A running sum adds in one fixed order, so padding and batch cannot change the last bit.
     return np.nancumsum(squares, axis=1)[:, -1] / np.maximum(1, series.lengths - 1)
 

@@ -157,9 +157,8 @@ class Detector:
         held, events = np.concatenate([self._held, new]), []
         count = max(0, (len(held) - self.window) // self.hop + 1)
         if count:
-            windows = sliding_window_view(held, self.window, axis=0)[:: self.hop].transpose(0, 2, 1)
             starts = self._next_start + self.hop * np.arange(count)
-            for place, code, doubt, typicality in zip(*self._accepted(windows, starts), strict=True):
+            for place, code, doubt, typicality in zip(*self._accepted(held, starts), strict=True):
                 start = int(starts[place])
                 events += self._settle(start)
                 if start >= self._free_from and (self._pending is None or doubt < self._pending_doubt):
@@ -169,17 +168,21 @@ class Detector:
         self._held, self._next_start = held[count * self.hop :].copy(), self._next_start + count * self.hop
         return events
 
-    def _accepted(self, windows: Floats, starts: Indices) -> tuple[Indices, Indices, Floats, Floats]:
+    def _accepted(self, held: Floats, starts: Indices) -> tuple[Indices, Indices, Floats, Floats]:
         """The places of the windows that could be events, with their classes, doubts and typicality."""
-        is_open = starts >= self._free_from
-        if self._view.normalize:  # which would blow flat noise up into shapes
+        view, is_open = self._view, starts >= self._free_from
+        if not view.normalize:  # scaling is the same in every window, so each sample takes it once
+            held = view.rescale(SeriesSet(held[None], np.array([len(held)]))).values[0]
+        windows = sliding_window_view(held, self.window, axis=0)[:: self.hop].transpose(0, 2, 1)
+        if view.normalize:  # which would blow flat noise up into shapes
             deviations = np.ascontiguousarray(windows.transpose(0, 2, 1)).std(axis=2)
             is_open &= (deviations > self._typicality.floors).any(axis=1)
         places = np.flatnonzero(is_open)
         if not len(places):
             return places, places, np.empty(0), np.empty(0)
         series = SeriesSet(np.ascontiguousarray(windows[places]), np.full(len(places), self.window, np.intp))
-        codes, scores, probabilities = self._model.__tsinsight_spot__(self._view.apply(series), ~self._is_ignored)
+        series = view.apply(series) if view.normalize else view.differentiate(series)
+        codes, scores, probabilities = self._model.__tsinsight_spot__(series, ~self._is_ignored)
         typicality = self._typicality.of_scores(scores)
         kept = (typicality >= self._reject) & ~self._is_ignored[codes]
         doubts = scores / probabilities**_SURENESS_POWER
