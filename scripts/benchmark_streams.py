@@ -26,6 +26,7 @@ MODELS: dict[str, Callable[[ts.DTW], Model]] = {
     "1nn-full": lambda metric: ts.NeighborsClassifier(metric=metric),
     "1nn": lambda metric: ts.NeighborsClassifier(selector=ts.Insight("10%"), metric=metric),
     "1nn-refined": lambda metric: ts.NeighborsClassifier(selector=ts.Refined(ts.MarginSelector("10%")), metric=metric),
+    "knn": lambda metric: ts.NeighborsClassifier(5, selector=ts.Insight("10%"), metric=metric),
     "hiknn": lambda metric: ts.HubnessClassifier(selector=ts.Insight("10%"), metric=metric),
     "centrality": lambda metric: ts.CentralityClassifier(selector=ts.Insight("10%"), metric=metric),
     "parts": lambda metric: ts.PartsClassifier(ts.Insight("2%"), metric=metric),

@@ -15,9 +15,9 @@ def scales(raw, y, classes):
     return {c: np.median(raw[y == c]) ** s * usual ** (1 - s) for c, s in zip(classes, shares, strict=True)}
 
 
-def ranked(raw, y, raw_queries, predicted):
+def ranked(raw, y, raw_queries, predicted, judged=None):
     scale = scales(raw, y, np.unique(y))
-    scores = [value / scale[label] for value, label in zip(raw, y, strict=True)]
+    scores = [value / scale[label] for value, label in judged or zip(raw, y, strict=True)]
     found = []
     for value, label in zip(raw_queries, predicted, strict=True):
         score = value / scale[label]
@@ -26,15 +26,21 @@ def ranked(raw, y, raw_queries, predicted):
     return np.array(found)
 
 
-def by_distance(D, y, kept, D_queries, predicted, X, queries):
+def by_distance(D, y, kept, D_queries, predict, X, queries):
     """D and D_queries hold the distances to all training series, of which the rows `kept` are prototypes."""
-    raw = np.array([min((D[i, j] for j in kept if j != i and y[j] == y[i]), default=np.inf) for i in range(len(y))])
+
+    def to_class(i, label):
+        return min((D[i, j] for j in kept if j != i and y[j] == label), default=np.inf)
+
+    raw, predicted = np.array([to_class(i, label) for i, label in enumerate(y)]), predict(queries)
+    given = [y[i] if i in kept else label for i, label in enumerate(predict(X))]
+    judged = [(to_class(i, label), label) for i, label in enumerate(given) if to_class(i, label) < np.inf]
     roughest = max(map(roughness, X))
     raw_queries = [
         min(row[j] for j in kept if y[j] == label) * max(1, roughness(query) / roughest)
         for row, label, query in zip(D_queries, predicted, queries, strict=True)
     ]
-    return ranked(raw[np.isfinite(raw)], y[np.isfinite(raw)], raw_queries, predicted)
+    return ranked(raw[np.isfinite(raw)], y[np.isfinite(raw)], raw_queries, predicted, judged)
 
 
 def by_probes(parts, X, y, queries, predicted):

@@ -43,7 +43,7 @@ def test_a_new_class_joins_a_reduced_model_one_example_at_a_time(tmp_path):
     model = reloaded(model, tmp_path)
     assert model.classes_.tolist() == [-1, 0, 1, 2] and model.classes_.dtype.kind == "i"
     assert model.metric_.get_params() == metric and model.sample_indices_[9:].tolist() == list(range(90, 110))
-    assert set(model.predict(wide[20:])) == {-1} and np.mean(model.typicality(wide[20:]) < 0.05) < 0.15
+    assert set(model.predict(wide[20:])) == {-1} and np.median(model.typicality(wide[20:])) > 0.2
     np.testing.assert_array_equal(model.typicality(X), before)
 
 

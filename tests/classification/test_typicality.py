@@ -24,7 +24,7 @@ def test_distances_are_ranked_as_the_formula_says(name, selector):
     (X, y), queries = bumps(0, 45, **SHAPE), np.vstack([bumps(1, 30, **SHAPE)[0], bumps(2, 9, noise=0.8, **SHAPE)[0]])
     model = CLASSIFIERS[name].build(selector=selector, metric=ts.DTW(3)).fit(X, y)
     D, D_queries = ts.dtw_matrix(X, window=3), ts.dtw_matrix(queries, X, window=3)
-    expected = naive_streams.by_distance(D, y, model.sample_indices_, D_queries, model.predict(queries), X, queries)
+    expected = naive_streams.by_distance(D, y, model.sample_indices_, D_queries, model.predict, X, queries)
     np.testing.assert_allclose(model.typicality(queries), expected)
     assert expected.min() < 1 / 46 and expected.max() > 0.8
 

@@ -55,6 +55,8 @@ def test_a_file_and_standard_input_give_the_detectors_events(kind, expected, cli
 def test_an_array_and_all_outputs(expected, cli):
     pytest.importorskip("matplotlib")
     np.save("log.npy", STREAM)
+    np.savez("log.npz", X=STREAM)
+    assert events_of(cli("detect model.npz log.npz --ignore _idle")) == expected
     report = json.loads(cli("detect model.npz log.npy --ignore _idle --out events.csv --plot events.svg --json").out)
     assert report == {"events": expected, "samples": len(STREAM), "window": 40, "hop": 2}
     assert len(pd.read_csv("events.csv")) == len(expected) and "<!-- ay -->" in Path("events.svg").read_text()

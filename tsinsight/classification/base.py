@@ -3,6 +3,8 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar, Generic, Self
 
 import numpy as np
@@ -107,11 +109,16 @@ class PrototypeClassifier(ClassifierMixin, MetricEstimator, ABC, Generic[Knowled
         codes = self._decide(queries)
         return codes, distances_to_class(prototypes, queries, codes)
 
-    def _score_training(
-        self, prototypes: Prototypes, learned: Knowledge, selection: Selection, labels: Labels
-    ) -> Deferred:
+    def _score_training(self, state: State[Self, Knowledge], selection: Selection, labels: Labels) -> Deferred:
         """The raw scores of training series, among which `_judge`'s are ranked."""
-        return defer_on_training(prototypes, selection, labels)
+        return defer_on_training(state.prototypes, selection, labels, partial(self._judge_in, state))
+
+    @classmethod
+    def _judge_in(cls, state: State[Self, Knowledge], queries: Rows, typicality: Typicality) -> tuple[Indices, Floats]:
+        """`_judge` by a model of its own, which no later `fit` can reach."""
+        model = copy.copy(state.settings)
+        model.__tsinsight_state__ = state
+        return cls._judge(model, queries, typicality)
 
     def _missed_classes(self, selection: Selection, labels: Labels) -> Indices:
         """The classes that have prototypes, and that this fitted model still never predicts."""
@@ -147,10 +154,10 @@ class PrototypeClassifier(ClassifierMixin, MetricEstimator, ABC, Generic[Knowled
         """Set the state, and return the classes that will never be predicted."""
         prototypes, learned = self._learn(prototypes, selection, training.labels)
         names = training.columns, training.channel_names
-        can_score = training.metric.is_on_series and len(training.rows) > 1
-        typicality = self._score_training(prototypes, learned, selection, training.labels) if can_score else None
-        settings, features = self._frozen_settings(), training.rows.shape[1]
-        self.__tsinsight_state__ = State(settings, prototypes, learned, features, *names, typicality)
+        state = State(self._frozen_settings(), prototypes, learned, training.rows.shape[1], *names)
+        if training.metric.is_on_series and len(training.rows) > 1:
+            state = replace(state, typicality=self._score_training(state, selection, training.labels))
+        self.__tsinsight_state__ = state
         return np.empty(0, np.intp) if prototypes.is_multilabel else self._missed_classes(selection, training.labels)
 
     @property

@@ -1,15 +1,33 @@
 """The raw score of the classifiers that align: the distance to the nearest prototype of a given class."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from tsinsight.classification.state import Prototypes
-from tsinsight.classification.typicality import Deferred, Outline, Typicality, roughness_of, rows_to_score
+from tsinsight.classification.typicality import (
+    Deferred,
+    Outline,
+    Typicality,
+    roughness_of,
+    rows_to_score,
+    scores_to_keep,
+)
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Floats, Indices, SeriesSet
 from tsinsight.distances.base import Rows, places_in
 from tsinsight.selection.result import Selection
+
+Judge: TypeAlias = Callable[[Rows, Typicality], tuple[Indices, Floats]]  # a model's classes and raw scores
+
+
+class _Sample(NamedTuple):
+    queries: SeriesSet
+    codes: Indices
+    skip: Indices  # the prototype that each became, or -1
 
 
 def distances_to_class(prototypes: Prototypes, queries: Rows, codes: Indices, skip: Indices | None = None) -> Floats:
@@ -30,14 +48,14 @@ def left_out_distances(prototypes: Prototypes, places: Indices) -> Floats:
     return distances_to_class(prototypes, _as_queries(prototypes, places), prototypes.codes[places], places)
 
 
-def defer_on_training(prototypes: Prototypes, selection: Selection, labels: Labels) -> Deferred:
+def defer_on_training(prototypes: Prototypes, selection: Selection, labels: Labels, judge: Judge) -> Deferred:
     if selection.moved is None and np.array_equal(prototypes.rows, np.arange(len(labels.codes))):
         return defer_on_prototypes(prototypes)
     rows, training = rows_to_score(labels), selection.distances.elastic()
     outline, skip = Outline.of(training.series, labels, rows), places_in(prototypes.rows, len(training))[rows]
-    codes = labels.codes[rows]
-    allowance = 1.0 if selection.moved is None else _allowance_for_fitting(prototypes, labels)[codes]
-    return Deferred(outline.sizes, partial(_score, prototypes, training.queries(rows), codes, skip, outline, allowance))
+    allowances = np.ones(len(labels.classes)) if selection.moved is None else _allowance_for_fitting(prototypes, labels)
+    sample = _Sample(training.queries(rows), labels.codes[rows], skip)
+    return Deferred(outline.sizes, partial(_score, prototypes, sample, outline, allowances, judge))
 
 
 def _allowance_for_fitting(prototypes: Prototypes, labels: Labels) -> Floats:
@@ -65,20 +83,25 @@ def _score_prototypes(prototypes: Prototypes, labels: Labels) -> Typicality:
     assert prototypes.reference.series is not None
     places = rows_to_score(labels)
     outline = Outline.of(prototypes.reference.series, labels, places)
-    return _score(prototypes, _as_queries(prototypes, places), labels.codes[places], places, outline)
+    sample = _Sample(_as_queries(prototypes, places), labels.codes[places], places)
+    return _score(prototypes, sample, outline, np.ones(len(labels.classes)), None)
 
 
 def _score(
-    prototypes: Prototypes,
-    queries: SeriesSet,
-    codes: Indices,
-    skip: Indices,
-    outline: Outline,
-    allowance: Floats | float = 1.0,
+    prototypes: Prototypes, sample: _Sample, outline: Outline, allowances: Floats, judge: Judge | None
 ) -> Typicality:
-    raw = allowance * distances_to_class(prototypes, queries, codes, skip)
+    queries, codes, skip = sample
+    raw = allowances[codes] * distances_to_class(prototypes, queries, codes, skip)
     if not np.isfinite(raw).any():
         # No series has a classmate to be compared with. Half the way to another class stands in.
         raw = prototypes.reference.nearest(queries, 1, skip)[0][:, 0] / 2
     is_known = np.isfinite(raw)
-    return Typicality.of(raw[is_known], codes[is_known], outline, float(roughness_of(queries).max()))
+    typicality = Typicality.of(raw[is_known], codes[is_known], outline, float(roughness_of(queries).max()))
+    scores = raw / typicality.scales[codes]
+
+    # A new series is scored for the class that it is given, right or wrong. So are those that the model does not hold.
+    if judge is not None and len(dropped := np.flatnonzero(skip < 0)):
+        given, distances = judge(queries[dropped], typicality)
+        judged = allowances[given] * distances / typicality.scales[given]
+        scores[dropped] = np.where(np.isfinite(judged), judged, scores[dropped])
+    return replace(typicality, scores=scores_to_keep(scores[np.isfinite(scores)]))

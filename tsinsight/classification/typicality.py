@@ -78,9 +78,7 @@ class Typicality(Learned):
         """From the raw scores of some training series, and their classes."""
         classes, usual = len(outline.sizes), _median_above_zero(raw, 1.0)
         scales = np.array([scale_of(raw[codes == code], usual) for code in range(classes)])
-        scores = np.sort(raw / scales[codes])
-        if len(scores) > MOST_SCORES:
-            scores = scores[np.arange(1, MOST_SCORES + 1) * (len(scores) + 1) // (MOST_SCORES + 1) - 1]
+        scores = scores_to_keep(raw / scales[codes])
         no_probes = 0, np.empty((0, classes), np.float32), np.empty(0, np.float32)
         return cls(scores, scales, outline.sizes, outline.window, outline.floors, roughness, *no_probes)
 
@@ -123,6 +121,12 @@ class Typicality(Learned):
         )
         if not is_sound:
             raise ValueError("its typicality scores do not fit the rest.")
+
+
+def scores_to_keep(scores: Floats) -> Floats:
+    """Rising, and evenly spaced in rank if there are too many."""
+    count = min(len(scores), MOST_SCORES)
+    return np.sort(scores)[np.arange(1, count + 1) * (len(scores) + 1) // (count + 1) - 1]
 
 
 def scale_of(raw: Floats, usual: float) -> float:

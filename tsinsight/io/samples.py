@@ -57,6 +57,8 @@ def _read_whole(file: Source, options: ReadOptions, channels: int, names: Sequen
     recordings = file_splits(file, replace(options, cut=channels + 1), context)[0]()
     if places := match_channels(recordings.channel_names, names or None, file.path):
         recordings = recordings.with_channels(places)
+    if recordings.steps.shape[1] == 1 < channels and (recordings.lengths == channels).all():
+        return recordings.steps.reshape(-1, channels)  # a matrix, whose rows were taken for series
     if recordings.steps.shape[1] != channels:
         raise ValueError(
             f"{file.path} has {recordings.steps.shape[1]} channel(s), but the model has {channels}. See --columns."

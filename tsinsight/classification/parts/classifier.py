@@ -13,7 +13,7 @@ from tsinsight.classification.parts.drawing import draw_parts, taking_turns
 from tsinsight.classification.parts.head import learn_head, sample_rows
 from tsinsight.classification.parts.learned import WeighedParts
 from tsinsight.classification.parts.probes import gaps_to_class, score_probes
-from tsinsight.classification.state import Prototypes
+from tsinsight.classification.state import Prototypes, State
 from tsinsight.classification.typicality import Deferred, Outline, Typicality, rows_to_score
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Floats, Indices, SeriesSet
@@ -129,12 +129,10 @@ class PartsClassifier(PrototypeClassifier[WeighedParts]):
         n_jobs = self._state.prototypes.reference.elastic().backend.n_jobs
         return gaps_to_class(self._state.learned.probes.read(queries, n_jobs), codes, typicality)
 
-    def _score_training(
-        self, prototypes: Prototypes, learned: WeighedParts, selection: Selection, labels: Labels
-    ) -> Deferred:
+    def _score_training(self, state: State[Self, WeighedParts], selection: Selection, labels: Labels) -> Deferred:
         training, rows = selection.distances.elastic(), rows_to_score(labels)
         outline, n_jobs = Outline.of(training.series, labels, rows), training.bound.backend.n_jobs
-        work = partial(score_probes, learned.parts, training.queries(rows), labels.codes[rows], outline, n_jobs)
+        work = partial(score_probes, state.learned.parts, training.queries(rows), labels.codes[rows], outline, n_jobs)
         return Deferred(outline.sizes, work)
 
     def _missed_classes(self, selection: Selection, labels: Labels) -> Indices:
