@@ -44,7 +44,7 @@ const char *run(const float *sample, int is_first) {
 
 
 def example_models() -> dict[str, Any]:
-    data, selector = ts.load_dataset("Trace"), ts.Insight("10%")
+    data, selector = ts.load_dataset("Trace"), ts.Insight("20%", min_per_class=5)
     models: dict[str, Any] = {
         "1nn, dtw": ts.NeighborsClassifier(selector=selector),
         "knn, adtw": ts.NeighborsClassifier(3, selector=selector, metric=ts.ADTW(0.1, normalize=True)),

@@ -69,22 +69,20 @@ class Header:
         source.templates.append("predict")
         self.constants = {"CHANNELS": series.channels, "CLASSES": len(self.labels), "LONGEST": longest}
         self.constants["MIN_LENGTH"] = 3 if "DERIVATIVE" in source.options else 1
-        for_prediction, detector_bytes = source.table_bytes, None
+        rejection_bytes, detector_bytes = 0, None
         self.why_no_rejection: str | None = None
         try:
             typicality = state.require_typicality()
         except ValueError as reason:
             self.why_no_rejection = str(reason)
         else:
-            rejection.add_rejection(source, typicality, frame)
+            rejection_bytes = rejection.add_rejection(source, typicality, frame)
             detector = Detector(model)
             self.constants |= {"WINDOW": detector.window, "HOP": detector.hop}
             detector_bytes = rejection.detector_bytes(typicality, series.channels)
 
         flash = source.table_bytes + sum(len(text.encode(label)) + 1 + _POINTER_BYTES for label in self.labels)
-        self.sizes = Export(
-            name, precision, flash, source.table_bytes - for_prediction, source.scratch_bytes, detector_bytes
-        )
+        self.sizes = Export(name, precision, flash, rejection_bytes, source.scratch_bytes, detector_bytes)
         self.constants |= {"SCRATCH_BYTES": source.scratch_bytes, "FLASH_BYTES": flash}
 
     def text(self) -> str:

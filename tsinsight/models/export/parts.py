@@ -30,6 +30,7 @@ def add_parts(source: Source, state: State[PartsClassifier, WeighedParts], longe
     source.define(PIECES=len(parts.pieces), WEIGHT_UNIT=source.add_stored("weights", weights))
     source.add_table("intercepts", np.maximum(learned.intercepts - learned.intercepts.max(), -1e30))
     source.reserve(np.float32, scores=len(learned.intercepts))
+    source.switch(PROBABILITIES=True)
     source.templates.append("head")
     if len(parts.pieces):
         _add_pieces(source, parts)

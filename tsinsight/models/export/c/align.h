@@ -57,7 +57,8 @@ static inline tsi_real tsi_align(const tsi_query *query, int prototype, int firs
             tsi_real above = row[cell.j + 1];
             cell.y = y + (long)cell.j * TSI_CHANNELS;
 #if WITH_DELETIONS
-            left = tsi_lesser(tsi_lesser(diagonal + tsi_match(&cell), above + deletion), left + work->deletions[cell.j]);
+            tsi_real deleted = tsi_lesser(above + deletion, left + work->deletions[cell.j]);
+            left = tsi_lesser(diagonal + tsi_match(&cell), deleted);
 #else
             left = tsi_enter(&cell, diagonal, above, left);
 #endif

@@ -1,4 +1,4 @@
-/* ---- Graph centrality. A class's similarities are summed relative to its nearest prototype's, so none vanishes. ---- */
+/* ---- Graph centrality. A class's similarities are summed relative to its largest, so that none vanishes. ---- */
 
 static inline tsi_real tsi_squared_distance(tsi_real total) {
 #if WITH_SUMS_OF_SQUARES

@@ -9,7 +9,7 @@ typedef struct {
 typedef struct {
     float samples[(long)TSI_WINDOW * TSI_CHANNELS];
     tsi_event candidate;       /* the best of a run of overlapping windows */
-    float score, reject;       /* the candidate's score, and the least typicality */
+    float doubt, reject;       /* the candidate's doubt, and the least typicality */
     uint32_t count;            /* of all samples. It may wrap around. */
     int filled, hop;
     unsigned char is_pending;  /* the candidate is not reported yet */
@@ -45,6 +45,21 @@ static inline int tsi_is_flat(const tsi_query *query) {
 }
 #endif
 
+/* Ranks overlapping windows. */
+static inline float tsi_doubt(const tsi_query *query, int label, float score) {
+#if WITH_PROBABILITIES
+    /* Over the label's probability to the fourth: a window that is off centre is seldom sure of its class. */
+    const float *logits = query->work->scores;
+    float odds = 0;
+    for (int other = 0; other < TSI_CLASSES; other++) odds += expf(logits[other] - logits[label]);
+    return score * (odds * odds) * (odds * odds);
+#else
+    (void)query;
+    (void)label;
+    return score;
+#endif
+}
+
 static inline void tsi_consider_window(tsi_detector *detector, void *scratch) {
     tsi_query query;
     if (tsi_open(&query, detector->samples, TSI_WINDOW, scratch)) return;
@@ -53,13 +68,13 @@ static inline void tsi_consider_window(tsi_detector *detector, void *scratch) {
 #endif
     int label = tsi_decide(&query);
     if (detector->is_ignored[label]) return;
-    float score = tsi_score(&query, label), typicality = tsi_typicality_of(score);
-    if (typicality < detector->reject || (detector->is_pending && score >= detector->score)) return;
+    float score = tsi_score(&query, label), typicality = tsi_typicality_of(score), doubt = tsi_doubt(&query, label, score);
+    if (typicality < detector->reject || (detector->is_pending && doubt >= detector->doubt)) return;
     detector->candidate.start = detector->count - TSI_WINDOW;
     detector->candidate.end = detector->count;
     detector->candidate.label = label;
     detector->candidate.typicality = typicality;
-    detector->score = score;
+    detector->doubt = doubt;
     detector->is_pending = 1;
 }
 

@@ -1,0 +1,54 @@
+"""The way of docs/device.md, from the recordings to its sketch."""
+
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from c_programs import SANITIZERS, run_c
+
+import tsinsight as ts
+
+GUIDE = (Path(__file__).parents[3] / "docs" / "device.md").read_text(encoding="utf-8")
+# The sensor plays a file of recordings back, and the serial port is stdout.
+ARDUINO = """
+#include <stdio.h>
+enum { LOW, HIGH, OUTPUT, LED_BUILTIN };
+inline void pinMode(int, int) {}
+inline void digitalWrite(int, int) {}
+inline void delay(int) {}
+inline unsigned long millis() { static unsigned long now; return now += 5; }
+struct Port { void begin(long) {} void println(const char *text) { puts(text); } } Serial;
+struct Sensor {
+    FILE *file;
+    int begin() { return (file = fopen("samples", "rb")) != NULL; }
+    float next() { float value; return fread(&value, sizeof value, 1, file) ? value : 0; }
+    void readAcceleration(float &x, float &y, float &z) { x = next(); y = next(); z = next(); }
+    void readGyroscope(float &x, float &y, float &z) { readAcceleration(x, y, z); }
+} IMU;
+"""
+
+
+def example(language):
+    return re.search(rf"^```{language}\n(.*?)^```", GUIDE, re.MULTILINE | re.DOTALL)[1]
+
+
+@pytest.mark.slow
+def test_the_wand_guide(shared, cli, tmp_path):
+    (tmp_path / "magic-wand.zip").symlink_to(shared / "recordings" / "magic-wand.zip")
+    exec(example("py"), {})
+    select, export = re.findall(r"^\$ tsinsight (.*)", example("console"), re.MULTILINE)
+    cli(select)
+    sizes = json.loads(cli(export, "--json").out)
+    assert sizes["flash_bytes"] <= 20_000
+    assert sizes["ram_bytes"] + sizes["detector_bytes"] <= 7_000
+
+    X, y = ts.read_series("test.npz")
+    (X / np.repeat([9.80665, 1], 3)).astype(np.float32).tofile("samples")
+    (tmp_path / "Arduino_LSM9DS1.h").write_text(ARDUINO)
+    sketch = example("cpp") + f"int main() {{ setup(); for (int turn = 0; turn < {len(y)}; turn++) loop(); }}\n"
+    printed = np.array(run_c(tmp_path, {"sketch.cpp": sketch}, "c++", [*SANITIZERS, "-O1", "-I.", "-Wno-conversion"]))
+    is_accepted = printed != "?"
+    assert is_accepted.mean() >= 0.9
+    assert np.mean(printed[is_accepted] == y[is_accepted]) >= 0.95
