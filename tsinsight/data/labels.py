@@ -89,7 +89,7 @@ def decoded(labels: Any) -> Any:
     """Labels that are bytes, as SciPy's `loadarff` gives them, become text. Others stay as they are."""
     array = np.asarray(labels)
     are_bytes = array.dtype.kind == "S" or (array.dtype == object and all(isinstance(x, bytes) for x in array.flat))
-    return np.char.decode(array.astype(bytes), errors="backslashreplace") if are_bytes else labels
+    return np.char.decode(array.astype(bytes), "utf-8", errors="backslashreplace") if are_bytes else labels
 
 
 def name_classes(classes: NDArray[Any]) -> str:

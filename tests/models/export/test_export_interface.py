@@ -179,6 +179,11 @@ def test_refusals(tmp_path, make, options, message):
     assert list(tmp_path.iterdir()) == []
 
 
+def test_labels_that_are_bytes_need_not_be_utf_8(tmp_path):
+    ts.export_c(ts.NeighborsClassifier().fit(X[:2], np.array([b"a", b"\xff"])), tmp_path / "m.h")
+    assert r'"\134xff",' in (tmp_path / "m.h").read_text()
+
+
 def test_data_too_far_from_zero_for_a_float_is_a_warning(tmp_path):
     with pytest.warns(ts.TsinsightWarning, match="too coarse"):
         ts.export_c(ts.NeighborsClassifier().fit(X + 1e9, y), tmp_path / "m.h")
