@@ -67,6 +67,12 @@ def test_any_data_gives_a_share(name, distortion, tmp_path):
     assert ((found >= 0) & (found <= 1)).all() and found.max() > 0.3
 
 
+def test_a_selector_that_does_not_tell_its_rows():
+    over_sampling = pytest.importorskip("imblearn.over_sampling")
+    model = ts.NeighborsClassifier(selector=over_sampling.SMOTE(random_state=0)).fit(*bumps(0, 80))
+    assert np.mean(model.typicality(bumps(1, 300)[0]) < 0.05) < 0.15
+
+
 def test_multilabel_targets():
     X, y = bumps(0)
     model = ts.CentralityClassifier().fit(X, np.column_stack([y > 0, y < 2]))

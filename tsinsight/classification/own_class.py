@@ -91,6 +91,10 @@ def _score(
     prototypes: Prototypes, sample: _Sample, outline: Outline, allowances: Floats, judge: Judge | None
 ) -> Typicality:
     queries, codes, skip = sample
+    if prototypes.rows.min() < 0:  # a selector from elsewhere does not tell which series it kept, but copies show
+        nearest, places = prototypes.nearest(queries, 1)
+        rounding = 1e-9 * np.nanmax(np.abs(queries.values), axis=(1, 2))
+        skip = np.where(nearest[:, 0] <= rounding, places[:, 0], skip)
     raw = allowances[codes] * distances_to_class(prototypes, queries, codes, skip)
     if not np.isfinite(raw).any():
         # No series has a classmate to be compared with. Half the way to another class stands in.
