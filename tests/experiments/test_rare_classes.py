@@ -33,7 +33,9 @@ def test_the_table_has_balanced_accuracy_and_the_models_size(tmp_path):
     assert table["balanced_accuracy"]["insight"] == pytest.approx(expected)
     ts.save_model(model, tmp_path / "m.npz")
     stored = sum(
-        array.nbytes for name, array in np.load(tmp_path / "m.npz").items() if name not in ("header", "classes")
+        array.nbytes
+        for name, array in np.load(tmp_path / "m.npz").items()
+        if not name.startswith(("header", "classes", "typical_"))
     )
     assert table["model_bytes"]["insight"] == stored == table["model_bytes"]["full"] / 10
 
