@@ -24,10 +24,7 @@ static inline tsi_real tsi_reach(tsi_real nearest) {
 
 static inline void tsi_sum_similarities(const tsi_query *query) {
     tsi_real *nearest = query->work->nearest, *sums = query->work->scores;
-    for (int label = 0; label < TSI_CLASSES; label++) {
-        nearest[label] = TSI_FAR;
-        sums[label] = 0;
-    }
+    for (int label = 0; label < TSI_CLASSES; label++) nearest[label] = TSI_FAR;
     for (int prototype = 0; prototype < TSI_PROTOTYPES; prototype++) {
         int label = (int)tsi_codes[prototype];
         tsi_real limit = sums[label] > 0 ? tsi_reach(nearest[label]) : TSI_FAR;

@@ -68,7 +68,7 @@ static inline float tsi_value(const tsi_query *query, int step, int channel) {
 }
 #endif
 
-/* Returns 0, or an error code. The scratch may lie at any address. */
+/* Returns 0, or an error code. The scratch may lie at any address, and is zero afterwards. */
 static inline int tsi_open(tsi_query *query, const float *series, int length, void *scratch) {
     if (length < TSI_MIN_LENGTH || length > TSI_MAX_LENGTH) return TSI_ERROR_LENGTH;
     if (!series || !scratch) return TSI_ERROR_ARGUMENT;
@@ -77,9 +77,7 @@ static inline int tsi_open(tsi_query *query, const float *series, int length, vo
     query->values = series;
     query->length = length;
     query->work = (tsi_workspace *)(void *)((char *)scratch + padding);
-#if WITH_LAG_WEIGHTS
-    query->work->weighed_for[0] = 0;
-#endif
+    memset(query->work, 0, sizeof *query->work);
 #if WITH_NORMALIZE
     for (int channel = 0; channel < TSI_CHANNELS; channel++) tsi_measure_channel(query, channel);
 #endif

@@ -3,12 +3,6 @@
 static inline int tsi_decide(const tsi_query *query) {
     tsi_workspace *work = query->work;
     int winner = 0;
-    for (int label = 0; label < TSI_CLASSES; label++) {
-        work->scores[label] = 0;
-#if WITH_TYPICALITY
-        work->strangeness[label] = 0;
-#endif
-    }
     for (int view = 0, loaded = -1; view < TSI_VIEWS; view++) {
         if ((int)tsi_view_channels[view] != loaded) {
             loaded = (int)tsi_view_channels[view];
