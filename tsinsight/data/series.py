@@ -39,6 +39,8 @@ class SeriesSet:
         return int(self.lengths.min())
 
     def __getitem__(self, rows: Indices | slice) -> "SeriesSet":
+        if isinstance(rows, slice) and rows == slice(0, len(self.values)):  # as the one tile of a small job asks
+            return self
         lengths = self.lengths[rows]
         return SeriesSet(np.ascontiguousarray(self.values[rows, : lengths.max()]), lengths)
 

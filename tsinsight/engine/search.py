@@ -21,10 +21,10 @@ from tsinsight.engine.sweeper import PAIR_OVERHEAD, Sweeper
 from tsinsight.support.tiles import TILE_CELLS, cells_per_tile, run_tiles, split
 
 _TILE_ENTRIES = 2**20  # distances that one tile of a plain search may hold
-_WORTH_A_RACE = 2 * 10**7  # cells; on fewer, timing two searches costs more than picking the slower one
+_WORTH_A_RACE = 4 * 10**7  # cells; on fewer, timing two searches costs more than picking the slower one
 _RACE_QUERIES = 8
 _COLUMNS_OF_OVERHEAD = 12  # screening a block costs about as much as this many more columns of its band
-_LEAST_QUERIES = 8  # building the screen costs a few plain queries
+_LEAST_QUERIES = 8
 
 
 class Search:
@@ -107,16 +107,18 @@ class Search:
 
     def _screening_may_pay(self, sweeper: Sweeper, queries: SeriesSet, k: int) -> bool:
         series = self.series
+        # Building the screen costs a few plain queries.
+        is_worth_building = len(queries) >= _LEAST_QUERIES or "screen" in vars(self)
+        if not (is_worth_building and sweeper.measure.is_dtw_with_penalties):
+            return False
+        cells = sweeper.cells(queries, series)
         # Among few series, the screen must win by its lanes alone, after packing, bounding and k exact distances.
-        overhead = 1.15 + _COLUMNS_OF_OVERHEAD * queries.longest * series.channels / sweeper.cells(queries, series)
-        blocks = math.ceil(len(series) / SCREEN_LANES) * overhead
-        lanes = whole_blocks(1, series)
+        overhead = 1.15 + _COLUMNS_OF_OVERHEAD * queries.longest * series.channels / cells
+        wins_by_lanes = math.ceil(len(series) / SCREEN_LANES) * overhead * whole_blocks(1, series) + k <= len(series)
         return (
-            sweeper.measure.is_dtw_with_penalties
-            and (len(series) >= 3 * SCREEN_LANES + 6 * k or blocks * lanes + k <= len(series))
-            and sweeper.cells(queries, series) >= 4 * PAIR_OVERHEAD
+            (wins_by_lanes or len(series) >= 3 * SCREEN_LANES + 6 * k)
+            and cells >= 4 * PAIR_OVERHEAD
             and (queries.longest + series.longest) * series.channels <= MAX_TERMS
-            and (len(queries) >= _LEAST_QUERIES or "screen" in vars(self))
         )
 
     def _abandoning_may_pay(self, sweeper: Sweeper, queries: SeriesSet, k: int) -> bool:
@@ -126,12 +128,14 @@ class Search:
     def _triangle_pays(self, sweeper: Sweeper, k: int, skip: Skip) -> bool:
         """Whether pruning saves less than half the work. That depends on data and CPU, so a sample is timed."""
         series = self.series
+        cells = sweeper.cells(series, series)
+        if len(series) ** 2 * cells // 2 < _WORTH_A_RACE or len(series) < 10 * _RACE_QUERIES:
+            return True
         if sweeper.measure.is_dtw_with_penalties:
             can_prune = self._screening_may_pay(sweeper, series, k) and self.screen is not None
         else:
             can_prune = self._abandoning_may_pay(sweeper, series, k)
-        cells = sweeper.cells(series, series)
-        if not can_prune or len(series) ** 2 * cells // 2 < _WORTH_A_RACE or len(series) < 10 * _RACE_QUERIES:
+        if not can_prune:
             return True
         rows = np.linspace(0, len(series) - 1, _RACE_QUERIES + 1).astype(np.intp)
         columns = series[: whole_blocks(min(len(series) // 2, max(1, _WORTH_A_RACE // 100 // cells)), series)]

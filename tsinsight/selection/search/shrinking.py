@@ -25,7 +25,8 @@ class ShrinkingNeighbors:
         self._distances, self._twins, self._kept, self._voting, self._k = distances, twins, kept, voting, k
         self.site_of: list[int] = twins.tolist()
         self._crowds: dict[int, list[int]] = {}  # the rows of each site that has several, last first
-        for row in np.flatnonzero(np.bincount(twins)[twins] > 1)[::-1].tolist():
+        self._has_twins: list[bool] = (np.bincount(twins)[twins] > 1).tolist()
+        for row in np.flatnonzero(self._has_twins)[::-1].tolist():
             self._crowds.setdefault(self.site_of[row], []).append(row)
         self._near = np.full((len(kept), k + _LATER_SPARE), np.inf)
         self._rows = np.full((len(kept), k + _LATER_SPARE), -1, np.intp)  # each site's first kept row, when listed
@@ -40,7 +41,9 @@ class ShrinkingNeighbors:
         for place in range(self._passed[site], k + _LATER_SPARE):
             if (listed := self._rows.item(site, place)) < 0:
                 break
-            if not (rows := self.first_kept(listed, k + 1)):
+            # The usual case is spelled out, since this loop is most of the time of its callers.
+            rows = self.first_kept(listed, k + 1) if self._has_twins[listed] else [listed] if self._kept[listed] else []
+            if not rows:
                 if place == self._passed[site]:
                     self._passed[site] += 1
                 if len(found) < k:
