@@ -112,6 +112,13 @@ def test_own_metrics_come_first_and_random_covers_every_budget():
     assert set(table["budget"][table["selector"] == "random"]) == {"10%", "20%"}
 
 
+@pytest.mark.parametrize("protocol", ["split", "resample", "cv"])
+def test_the_random_yardstick_does_not_draw_the_flipped_labels(protocol):
+    data = ts.Dataset("clear", *bumps(0, 300, noise=0.1), *bumps(1, 60, noise=0.1))
+    table = ts.compare(data, {}, {"1nn": ts.NeighborsClassifier()}, protocol=protocol, folds=2, label_noise="20%")
+    assert table["accuracy"][table["selector"] == "random"].min() > 0.4
+
+
 def test_repeats_and_noise():
     table = ts.compare(dataset(), protocol="split", repeats=4)
     assert set(table["fold"]) == {0, 1, 2, 3}

@@ -62,8 +62,10 @@ class Protocol:
         folds: list[Fold] = []
         for repeat in range(self.repeats):
             random = RandomState(self.seed + repeat)
+            # A selector has this seed too. Unless folds were dealt from it first, it would draw the flipped rows.
+            flips = random if self.name == CV else RandomState([self.seed + repeat, 1])
             for train, test in self._splits(pool, self.seed + repeat, random):
-                y_train = pool.labels.classes[self._flip(pool.labels.codes[train], random)]
+                y_train = pool.labels.classes[self._flip(pool.labels.codes[train], flips)]
                 folds.append(Fold(name, repeat, len(folds), train, test, y_train))
         per_repeat = sum(fold.repeat == 0 for fold in folds)
         if is_grouped and pool.groups is not None:

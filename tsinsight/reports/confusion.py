@@ -8,6 +8,7 @@ import numpy as np
 
 from tsinsight.data.series import Indices
 from tsinsight.reports.canvas import panels
+from tsinsight.reports.tables import printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -23,7 +24,7 @@ def plot_confusion(
     shown = np.sort(np.argsort(-errors, kind="stable")[:_MOST_CLASSES])
     counts = np.array([np.bincount(predicted[true == code], minlength=len(classes))[shown] for code in shown])
     shares = counts / np.bincount(true, minlength=len(classes))[shown, None].clip(1)
-    names = [str(classes[code]) for code in shown]
+    names = [printable(str(classes[code])) for code in shown]  # tick labels are made only when drawn
     names = [name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…" for name in names]
     if len(shown) < len(classes):
         title += f"\nThe {len(shown)} of {len(classes):,} classes with most errors"
