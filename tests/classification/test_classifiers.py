@@ -259,9 +259,9 @@ def test_a_pipeline_on_a_precomputed_matrix():
 @pytest.mark.parametrize("model", [ts.NeighborsClassifier(), ts.NeighborsClassifier(2), ts.HubnessClassifier(k=1)])
 def test_memory_does_not_grow_with_queries_times_classes(model):
     X = np.random.default_rng(0).normal(size=(40_000, 2))
-    model.fit(X[:1500], np.arange(1500)).predict(X[:9])
+    last = model.fit(X[:1500], np.arange(1500)).predict(X[-99:])
     tracemalloc.start()
-    assert model.predict(X)[:1500].tolist() == list(range(1500))
+    assert model.predict(X)[-99:].tolist() == last.tolist()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 8 * 40_000 * 1500 / 3

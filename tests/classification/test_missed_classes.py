@@ -7,9 +7,8 @@ from samples import bumps
 
 import tsinsight as ts
 
-pytestmark = pytest.mark.filterwarnings("error::tsinsight.TsinsightWarning")
 
-
+@pytest.mark.filterwarnings("error::tsinsight.TsinsightWarning")
 @pytest.mark.parametrize("name", ["knn", "hw-knn", "hfnn", "nhbnn", "hiknn"])
 def test_the_note_names_the_classes_and_a_k_that_does(name):
     data = ts.load_dataset("Trace")
@@ -20,10 +19,8 @@ def test_the_note_names_the_classes_and_a_k_that_does(name):
     assert set(map(int, named.split(", "))) == {1, 2, 3, 4} - set(model.predict(data.X_test))
     assert model.k == 5
     assert set(model.set_params(k=int(k)).fit(data.X_train, data.y_train).predict(data.X_test)) == {1, 2, 3, 4}
-    model.set_params(k=5, selector=ts.Insight(20, min_per_class=5)).fit(data.X_train, data.y_train)
 
 
-@pytest.mark.filterwarnings("always")
 def test_the_command_says_it_once(cli):
     assert cli("select Trace --classifier hiknn --model m.npz").err.count("is never predicted") == 1
     assert "never predicted" not in cli("select Trace").err

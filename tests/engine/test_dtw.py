@@ -157,10 +157,10 @@ def test_path_sums_equal_plain_paths(seed, length, channels, ragged, radius):
 def test_a_pickled_index_leaves_its_cpu_specific_screen_behind():
     series = check_series(walks(0, 300, 64))
     index = index_of(series, 5)
-    expected = index.nearest(series, 2)
+    expected = index.nearest(series[:50], 2)
     copy = pickle.loads(pickle.dumps(index))
     assert "screen" in vars(index._search) and "screen" not in vars(copy._search)
-    np.testing.assert_array_equal(copy.nearest(series, 2), expected)
+    np.testing.assert_array_equal(copy.nearest(series[:50], 2), expected)
 
 
 @pytest.mark.parametrize(

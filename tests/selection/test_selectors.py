@@ -140,7 +140,7 @@ def test_fast_award_gives_the_order_and_windows_of_plain_award(voters):
         selector = ts.FastAward(4, voters).fit(X, y)
         assert np.argsort(selector.scores_)[: len(order)].tolist() == order
         schedule = selector._schedule(ts.DTW().bind(check_series(X), None), y)
-        steps = selector._removals(next(schedule), schedule, y)
+        steps = selector._removals(next(schedule), schedule, y, selector._floors(y))
         assert [distances.radius for (_, distances), _ in zip(steps, order, strict=False)] == windows
         assert ts.NeighborsClassifier(selector=selector).fit(X, y).radius_ == selector.radius_ == windows[-1]
         widened += windows[0] < windows[-1]

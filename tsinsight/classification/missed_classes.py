@@ -50,7 +50,7 @@ def note_missed_classes(missed: Indices, prototypes: Prototypes, k: int, missed_
         way_out = f"Lower k to {working} (-k {working})" if working else "Use 1-NN (--classifier 1nn)"
         message = (
             f"{subject} has too few prototypes to win a vote of k = {k}, and is never predicted. {way_out}, which "
-            f"predicts every class; or keep {k} of each class: min_per_class={k} (--min-per-class {k})."
+            f"predicts every class; or keep more of each, starting from min_per_class={k} (--min-per-class {k})."
         )
     elif k >= len(prototypes) > 1:
         message = (

@@ -20,7 +20,9 @@ def filled_half(matrix: Floats) -> str | None:
         return None
     for half, view in (("upper", matrix), ("lower", matrix.T)):
         is_other_empty = not any((view[row, :row] > 0).any() for row in range(size - 1, 0, -1))
-        if is_other_empty and 4 * np.count_nonzero(view > 0) > size * (size - 1):
+        if is_other_empty and 4 * (np.count_nonzero(view > 0) - np.count_nonzero(view.diagonal() > 0)) > size * (
+            size - 1
+        ):
             return half
     return None
 
