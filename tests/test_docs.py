@@ -20,6 +20,7 @@ def read(page):
     return page.read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if EXAMPLE.search(read(page))], ids=lambda page: page.name)
 def test_examples_run(page, cli):
     names = {"__name__": "example"}

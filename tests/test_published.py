@@ -11,6 +11,7 @@ import tsinsight as ts
 from tsinsight.io.datasets.suites import SUITES
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SUITES["quick"])
 def test_the_archives_error_rates(name, shared):
     with (shared / "ucr" / "published.csv").open() as file:

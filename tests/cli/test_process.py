@@ -71,6 +71,7 @@ def command(folder, line, before="", **options):
     return subprocess.run(words, cwd=folder, **{"capture_output": "stdout" not in options, **options})
 
 
+@pytest.mark.slow
 @posix
 @pytest.mark.parametrize(
     "line", ["distances many.npz --window none --out D.npy", "predict model.npz long.npz --out y.csv"]
@@ -118,6 +119,7 @@ def test_redirected_predictions_are_the_bytes_of_out(odd_labels, cli):
     assert [line.split(",")[1] for line in piped.decode().split("\n")[1:-1]] == LABELS
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:Glyph")
 def test_control_characters_reach_neither_a_terminal_nor_a_picture(odd_labels, cli, monkeypatch):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)

@@ -20,7 +20,7 @@ from tsinsight.engine.backends import dask as remote
 from tsinsight.registry import MEASURES
 from tsinsight.support import cluster
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("cluster")]  # they share one cluster, in this order
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 

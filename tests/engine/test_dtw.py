@@ -37,6 +37,7 @@ def test_matrix_equals_the_plain_recurrence(seed, count, length, other_length, c
     np.testing.assert_array_equal(ts.dtw_matrix(Y, X, radius), D.T)
 
 
+@pytest.mark.slow
 @given(seeds, st.integers(1, 12), st.integers(1, 70), channel_counts, st.booleans(), radii)
 def test_matrix_equals_tslearn(seed, count, length, channels, ragged, radius):
     X = walks(seed, count, length, channels, ragged)

@@ -29,6 +29,7 @@ def test_a_path_costs_what_the_measure_gives(name, window):
             assert set(np.diff(pairs, axis=0).flat) <= {0, 1}
 
 
+@pytest.mark.slow
 def test_the_picture_shows_the_path_that_tslearn_finds(tmp_path):
     from tslearn.metrics import dtw_path
 

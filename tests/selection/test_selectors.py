@@ -94,6 +94,7 @@ def test_precomputed_distances_select_the_same(name):
     assert on_matrix.sample_indices_.tolist() == build_selector(name).fit(X, y).sample_indices_.tolist()
 
 
+@pytest.mark.slow
 def test_insight_holds_no_matrix():
     X = np.random.default_rng(0).normal(size=(20_000, 8))
     ts.Insight().fit(X[:500], np.arange(500) % 2)

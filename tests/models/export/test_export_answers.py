@@ -43,6 +43,7 @@ def test_every_classifier(tmp_path):
     check(tmp_path, cases)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("turn", [0, *(pytest.param(turn, marks=pytest.mark.slow) for turn in (1, 2, 3))])
 def test_every_measure_and_option(tmp_path, turn):
     cases = {}
