@@ -25,29 +25,8 @@ def _llvm_function(name: str, *assumptions: str) -> Emitter:
 
 
 @intrinsic
-def times(_: object, a: Vector, b: Vector) -> tuple[Signature, Emitter]:
-    return a(a, a), lambda context, builder, signature, args: builder.fmul(*args)
-
-
-@intrinsic
 def over(_: object, a: Vector, b: Vector) -> tuple[Signature, Emitter]:
     return a(a, a), lambda context, builder, signature, args: builder.fdiv(*args)
-
-
-@intrinsic
-def times_plus(_: object, a: Vector, b: Vector, c: Vector) -> tuple[Signature, Emitter]:
-    """a * b + c, in one step where the CPU can."""
-    return a(a, a, a), _llvm_function("fmuladd")
-
-
-@intrinsic
-def root(_: object, a: Vector) -> tuple[Signature, Emitter]:
-    return a(a), _llvm_function("sqrt")
-
-
-@intrinsic
-def magnitude(_: object, a: Vector) -> tuple[Signature, Emitter]:
-    return a(a), _llvm_function("fabs")
 
 
 # Unlike `smaller` and `larger`, these know no NaN. LLVM would turn storing one of those in place into a masked store,

@@ -6,12 +6,11 @@ import numpy as np
 
 from tsinsight.data.series import Floats, Indices, SeriesSet
 from tsinsight.engine.compiling import VECTOR_BYTES, kernel, subroutine
-from tsinsight.engine.parts.arithmetic import times_plus
 from tsinsight.engine.parts.pieces import FEATURES_PER_PIECE, WINDOW_BYTES, match_pieces
 from tsinsight.engine.parts.quantiles import read_quantiles, to_closeness
 from tsinsight.engine.parts.table import VIEW, Parts
 from tsinsight.engine.parts.views import Singles, Table, fill_view, pack_channel, padded_size, view_size
-from tsinsight.engine.vectors import empty_vectors, load, splat, store
+from tsinsight.engine.vectors import add_product, empty_vectors, load, splat, store
 from tsinsight.support.limits import require_memory
 from tsinsight.support.tiles import cells_per_tile, count_threads, run_tiles, split
 
@@ -93,7 +92,7 @@ def _weigh(features: Singles, weights: Singles, scores: Singles) -> None:
     for feature in range(len(features)):
         values = load(features, feature)
         for label in range(len(scores)):
-            store(scores, label, times_plus(values, splat(scores, weights[feature, label]), load(scores, label)))
+            store(scores, label, add_product(load(scores, label), values, splat(scores, weights[feature, label])))
 
 
 @subroutine

@@ -3,9 +3,9 @@
 import numpy as np
 
 from tsinsight.engine.compiling import inlined, subroutine
-from tsinsight.engine.parts.arithmetic import greatest, least, magnitude, over, root, times, times_plus
+from tsinsight.engine.parts.arithmetic import greatest, least, over
 from tsinsight.engine.parts.views import Singles
-from tsinsight.engine.vectors import Vector, load, splat, splat_at, store
+from tsinsight.engine.vectors import Vector, absolute, add_product, load, splat, splat_at, square_root, store
 
 POINTS = 9  # in a piece, and in a window; they lie a view's `width` apart
 FEATURES_PER_PIECE = 4
@@ -47,14 +47,14 @@ def _gather(view: Singles, size: int, centre: int, width: int, windows: Singles,
         value = load(view, step) if 0 <= step < size else zero
         store(windows, row + point, value)
         total = total + value
-    mean = times(total, splat(view, 1 / POINTS))
+    mean = total * splat(view, 1 / POINTS)
     for point in range(POINTS):
         centred = load(windows, row + point) - mean
         store(windows, row + point, centred)
-        energy = times_plus(centred, centred, energy)
+        energy = add_product(energy, centred, centred)
     store(windows, row + _MEAN, mean)
     store(windows, row + _ENERGY, energy)
-    store(windows, row + _INVERSE_NORM, over(splat(view, 1.0), root(energy + splat(view, FLAT))))
+    store(windows, row + _INVERSE_NORM, over(splat(view, 1.0), square_root(energy + splat(view, FLAT))))
 
 
 @inlined
@@ -67,18 +67,18 @@ def _slide(windows: Singles, count: int, templates: Singles, piece: int, feature
     mean, minus_twice_norm = splat_at(templates, at + _MEAN), splat(windows, -2 * templates[at + _NORM])
     for window in range(count):
         row = window * _WINDOW_SIZE
-        product = times(load(windows, row), splat_at(templates, at))
+        product = load(windows, row) * splat_at(templates, at)
         for term in range(1, _TERMS):
-            product = times_plus(load(windows, row + term), splat_at(templates, at + term), product)
+            product = add_product(product, load(windows, row + term), splat_at(templates, at + term))
         strongest = greatest(strongest, product)
-        correlation = greatest(times(product, load(windows, row + _INVERSE_NORM)), zero)
+        correlation = greatest(product * load(windows, row + _INVERSE_NORM), zero)
         best = greatest(best, correlation)
-        square = times(correlation, correlation)
-        often = times_plus(square, square, often)
+        square = correlation * correlation
+        often = add_product(often, square, square)
         # The squared distance, less the piece's own energy.
         gap = load(windows, row + _MEAN) - mean
-        apart = times_plus(product, minus_twice_norm, load(windows, row + _ENERGY))
-        nearest = least(nearest, times_plus(times(gap, gap), points, apart))
+        apart = add_product(load(windows, row + _ENERGY), product, minus_twice_norm)
+        nearest = least(nearest, add_product(apart, gap * gap, points))
     store(features, out, best)
     store(features, out + 1, often)
     store(features, out + 2, nearest)
@@ -88,7 +88,7 @@ def _slide(windows: Singles, count: int, templates: Singles, piece: int, feature
 @inlined
 def _squash(value: Vector, like: Singles) -> Vector:
     """Into (-1, 1), so that one spike in a series cannot outweigh all its other features."""
-    return over(value, magnitude(value) + splat(like, _USUAL_NORM))
+    return over(value, absolute(value) + splat(like, _USUAL_NORM))
 
 
 @subroutine
@@ -115,7 +115,8 @@ def match_pieces(
 
     for piece in range(first, stop):
         out, norm = piece * FEATURES_PER_PIECE, splat_at(templates, piece * _TEMPLATE_SIZE + _NORM)
-        store(features, out, root(greatest(one - load(features, out), zero)))
-        store(features, out + 1, root(least(times(load(features, out + 1), splat(view, 1 / total)), one)))
-        store(features, out + 2, _squash(root(greatest(times_plus(norm, norm, load(features, out + 2)), zero)), view))
+        store(features, out, square_root(greatest(one - load(features, out), zero)))
+        store(features, out + 1, square_root(least(load(features, out + 1) * splat(view, 1 / total), one)))
+        squared_distance = greatest(add_product(load(features, out + 2), norm, norm), zero)
+        store(features, out + 2, _squash(square_root(squared_distance), view))
         store(features, out + 3, _squash(load(features, out + 3), view))

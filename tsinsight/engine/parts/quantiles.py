@@ -1,9 +1,9 @@
 """Sort stretches of a view, and say how close their quantiles come to the prototypes'."""
 
 from tsinsight.engine.compiling import inlined, subroutine
-from tsinsight.engine.parts.arithmetic import greatest, least, magnitude, over, times_plus
+from tsinsight.engine.parts.arithmetic import greatest, least, over
 from tsinsight.engine.parts.views import Singles, Table
-from tsinsight.engine.vectors import load, splat, store
+from tsinsight.engine.vectors import absolute, add_product, load, splat, store
 
 START, STOP, RANK = 2, 3, 4  # columns of `Parts.quantiles`
 
@@ -50,5 +50,5 @@ def to_closeness(targets: Singles, features: Singles) -> None:
     """Replace each quantile q by 1 / (1 + sharpness |q - value|), where `targets` holds (value, sharpness)."""
     one = splat(features, 1.0)
     for part in range(len(targets)):
-        gap = magnitude(load(features, part) - splat(features, targets[part, 0]))
-        store(features, part, over(one, times_plus(gap, splat(features, targets[part, 1]), one)))
+        gap = absolute(load(features, part) - splat(features, targets[part, 0]))
+        store(features, part, over(one, add_product(one, gap, splat(features, targets[part, 1]))))

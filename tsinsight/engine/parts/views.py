@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 
 from tsinsight.data.series import Floats, Indices
 from tsinsight.engine.compiling import inlined, subroutine
-from tsinsight.engine.parts.arithmetic import root, times, times_plus
-from tsinsight.engine.vectors import load, splat, store
+from tsinsight.engine.vectors import add_product, load, splat, square_root, store
 
 Singles: TypeAlias = NDArray[np.float32]
 Table: TypeAlias = NDArray[np.int32]
@@ -63,7 +62,7 @@ def _smooth(values: Singles, width: int, gain: float, view: Singles) -> None:
         total = total + load(values, min(max(step, 0), last))
     for step in range(len(values)):
         total = total + load(values, min(step + width - behind - 1, last))
-        store(view, step, times(total, scale))
+        store(view, step, total * scale)
         total = total - load(values, max(step - behind, 0))
 
 
@@ -77,7 +76,7 @@ def _spectrum(values: Singles, gain: float, view: Singles, spare: Singles) -> in
     zero = total = splat(view, 0.0)
     for step in range(length):
         total = total + load(values, step)
-    mean = times(total, splat(view, 1 / length))
+    mean = total * splat(view, 1 / length)
 
     # A radix-2 FFT, whose input goes to bit-reversed places.
     place = 0
@@ -95,8 +94,8 @@ def _spectrum(values: Singles, gain: float, view: Singles, spare: Singles) -> in
             cosine, sine = splat(view, math.cos(math.pi * turn / half)), splat(view, math.sin(math.pi * turn / half))
             for even in range(turn, size, 2 * half):
                 odd = even + half
-                turned_real = times(load(real, odd), cosine) + times(load(imaginary, odd), sine)
-                turned_imaginary = times(load(imaginary, odd), cosine) - times(load(real, odd), sine)
+                turned_real = load(real, odd) * cosine + load(imaginary, odd) * sine
+                turned_imaginary = load(imaginary, odd) * cosine - load(real, odd) * sine
                 store(real, odd, load(real, even) - turned_real)
                 store(imaginary, odd, load(imaginary, even) - turned_imaginary)
                 store(real, even, load(real, even) + turned_real)
@@ -105,7 +104,7 @@ def _spectrum(values: Singles, gain: float, view: Singles, spare: Singles) -> in
 
     for frequency in range(1, size // 2 + 1):
         a, b = load(real, frequency), load(imaginary, frequency)
-        store(view, frequency - 1, times(root(root(times_plus(a, a, times(b, b)))), splat(view, gain)))
+        store(view, frequency - 1, square_root(square_root(add_product(b * b, a, a))) * splat(view, gain))
     return size // 2
 
 
