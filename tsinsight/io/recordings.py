@@ -38,6 +38,9 @@ class Recordings:
     def recording_numbers(self) -> Indices:
         return np.arange(len(self)) if self.recording is None else self.recording
 
+    def with_notes(self, earlier: list[str]) -> "Recordings":
+        return replace(self, notes=earlier + self.notes)
+
     def with_channels(self, positions: Sequence[int]) -> "Recordings":
         if list(positions) == list(range(self.steps.shape[1])):
             return self

@@ -46,7 +46,7 @@ def _first_readable(split: Split, options: ReadOptions, context: Context) -> Rec
             failures.append(error)
         else:
             notes = [f"{source.path} is read in place of this: {error}" for error in failures[:1]]
-            return replace(recordings, notes=notes + recordings.notes)
+            return recordings.with_notes(notes)
     raise failures[0]
 
 

@@ -198,7 +198,7 @@ def read_arff(text: Block, path: Path, options: ReadOptions, context: Context) -
     blocks = [position for position, attribute in enumerate(attributes) if attribute.kind == "relational"]
     if not blocks:
         recordings = read_grid(table, options, context)
-        return replace(recordings, notes=notes + recordings.notes)
+        return recordings.with_notes(notes)
     if len(blocks) > 1:
         raise ValueError(f"{path} has {len(blocks)} relational attributes, but the series must all be in one.")
     options.refuse(["series_column"], f"the relational attribute of {path}")

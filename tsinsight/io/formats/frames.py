@@ -133,7 +133,7 @@ def _read_sheet(
     if not rows:
         raise ValueError(f"{path} is empty.")
     recordings = read_rows(TextRows(path, rows, line_numbers, "\t"), options, context)
-    return replace(recordings, notes=notes + recordings.notes)
+    return recordings.with_notes(notes)
 
 
 def workbook_splits(source: Source, options: ReadOptions, context: Context) -> list[Callable[[], Recordings]]:

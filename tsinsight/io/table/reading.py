@@ -60,7 +60,7 @@ def follow_long(seen: Evidence, blocks: Blocks, layout: Layout, options: ReadOpt
             f"{seen.grid.path} is read as one recording, with a time step a row. --cut LENGTH cuts it into windows, "
             "--series-column tells series apart, and --time-column none reads a series a row."
         )
-    return replace(recordings, notes=seen.notes + recordings.notes)
+    return recordings.with_notes(seen.notes)
 
 
 def follow_wide(grid: Grid, options: ReadOptions, context: Context) -> Recordings:
@@ -91,10 +91,6 @@ def follow_wide(grid: Grid, options: ReadOptions, context: Context) -> Recording
     return replace(recordings, notes=seen.notes)
 
 
-def _noting(notes: list[str], recordings: Recordings) -> Recordings:
-    return replace(recordings, notes=notes + recordings.notes)
-
-
 def read_grid(grid: TextRows, options: ReadOptions, context: Context) -> Recordings:
     """A table whose header is settled, and that is wholly in memory."""
     if grid.names:
@@ -102,7 +98,7 @@ def read_grid(grid: TextRows, options: ReadOptions, context: Context) -> Recordi
     seen, layout = long_layout(grid, options, context)
     if layout:
         return follow_long(seen, Blocks([grid.without_headers]), layout, options, context)
-    return _noting(seen.notes, follow_wide(grid, options, context))
+    return follow_wide(grid, options, context).with_notes(seen.notes)
 
 
 def _refuse_oversized(rows: TextRows, options: ReadOptions) -> None:
@@ -117,7 +113,7 @@ def _refuse_oversized(rows: TextRows, options: ReadOptions) -> None:
 def read_rows(rows: TextRows, options: ReadOptions, context: Context) -> Recordings:
     _refuse_oversized(rows, options)
     notes: list[str] = []
-    return _noting(notes, read_grid(guess_header(rows, options, notes), options, context))
+    return read_grid(guess_header(rows, options, notes), options, context).with_notes(notes)
 
 
 def _head(first: Block, path: Path, options: ReadOptions, notes: list[str]) -> TextRows | None:
@@ -145,5 +141,5 @@ def read_text_table(
             parse = BlockParser(head, layout)
             rows = first.lines * source.size // len(first.data) * 21 // 20  # too few, if it is packed
             grids = Blocks((partial(parse, block) for block in blocks), rows)
-            return _noting(notes, follow_long(seen, grids, layout, options, context))
+            return follow_long(seen, grids, layout, options, context).with_notes(notes)
     return read_rows(guess_rows(joined(blocks, path), path, options), options, context)
