@@ -98,15 +98,6 @@ class Typicality(Learned):
         beyond = np.divide(largest, scores, out=np.ones(len(scores)), where=scores > largest)
         return (1 + at_least) * beyond**_TAIL_POWER / (count + 1)
 
-    def limit(self, reject: float) -> float:
-        """The largest score whose typicality is at least `reject`."""
-        last_step = 1 / (len(self.scores) + 1)
-        if reject == 0:
-            return np.inf
-        if reject <= last_step:
-            return float(self.scores[-1] * (last_step / reject) ** (1 / _TAIL_POWER))
-        return float(self.scores[self.of_scores(self.scores) >= reject][-1])
-
     def check(self, prototypes: Prototypes) -> None:
         series, amounts = prototypes.reference.series, (self.scores, self.scales, self.floors, self.sharpness)
         is_sound = (
