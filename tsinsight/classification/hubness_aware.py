@@ -69,8 +69,7 @@ class HubnessClassifier(PrototypeClassifier[Votes]):
     def _probabilities(self, queries: Rows) -> Floats:
         settings, learned = self._state.settings, self._state.learned
         distances, places = self._state.prototypes.nearest(queries, settings.k)
-        weighted = settings.voting == "hiknn" if settings.weighted is None else settings.weighted
-        weights = _inverse_squares(distances) if weighted else np.ones_like(distances)
+        weights = _inverse_squares(distances) if weighs_by_distance(settings) else np.ones_like(distances)
         scores = sum(weights[:, [rank]] * learned.votes[places[:, rank]] for rank in range(places.shape[1]))
         if settings.voting == "nhbnn":
             with np.errstate(divide="ignore"):
@@ -121,6 +120,10 @@ class HubnessClassifier(PrototypeClassifier[Votes]):
         # A prototype that is everyone's neighbour carries no information, but must decide when it votes alone.
         beta = np.maximum(information / most, 1e-12)
         return beta * (alpha * own + (1 - alpha) * counts / occurrences)
+
+
+def weighs_by_distance(settings: HubnessClassifier) -> bool:
+    return settings.voting == "hiknn" if settings.weighted is None else settings.weighted
 
 
 def _inverse_squares(distances: Floats) -> Floats:

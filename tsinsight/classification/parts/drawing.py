@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from tsinsight.data.labels import places_in_class
 from tsinsight.data.series import Floats, Indices, SeriesSet
 from tsinsight.engine.parts.describe import quantiles_of, view_of
 from tsinsight.engine.parts.pieces import POINTS
@@ -55,9 +56,7 @@ def _levels(sample: SeriesSet) -> Floats:
 
 def taking_turns(codes: Indices) -> Indices:
     """The order in which the prototypes give parts: the first of each class, then the second, and so on."""
-    by_class = np.argsort(codes, kind="stable")
-    places = np.arange(len(codes)) - np.searchsorted(codes[by_class], codes[by_class])
-    return by_class[np.argsort(places, kind="stable")]
+    return np.lexsort((codes, places_in_class(codes)))
 
 
 def _spread(count: int, among: int) -> Indices:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from tsinsight.classification.centrality import CentralityClassifier, GraphWeights
-from tsinsight.classification.hubness_aware import HubnessClassifier, Votes
+from tsinsight.classification.hubness_aware import HubnessClassifier, Votes, weighs_by_distance
 from tsinsight.classification.neighbors import NeighborsClassifier
 from tsinsight.classification.state import Learned, State
 from tsinsight.data.containers import as_floats
@@ -33,7 +33,7 @@ def add_hubness(source: Source, state: State[HubnessClassifier, Votes], longest:
     values, places = np.unique(learned.votes, return_inverse=True)
     source.add_table("vote_values", values, np.float64)
     source.add_counts("vote_places", places)
-    source.switch(WEIGHTED_VOTES=settings.voting == "hiknn" if settings.weighted is None else settings.weighted)
+    source.switch(WEIGHTED_VOTES=weighs_by_distance(settings))
     if settings.voting == "nhbnn":
         source.switch(CLASS_SIZES=True)
         with np.errstate(divide="ignore"):
