@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from samples import DISTORTIONS, bumps, walks
+from searches import assert_nearest_in_matrix
 
 import tsinsight as ts
 from tsinsight.data.checks import check_series
@@ -84,13 +85,7 @@ def test_erp_has_borders_of_running_sums():
 
 
 def assert_search_equals_matrix(X, Y, k, metric):
-    D = ts.distance_matrix(X, Y, metric)
-    if Y is None:
-        np.fill_diagonal(D, np.inf)
-    expected = np.argsort(D, axis=1, kind="stable")[:, :k]
-    distances, indices = ts.nearest_neighbors(X, Y, k, metric)
-    np.testing.assert_array_equal(indices, expected)
-    np.testing.assert_array_equal(distances, np.take_along_axis(D, expected, axis=1))
+    assert_nearest_in_matrix(ts.nearest_neighbors(X, Y, k, metric), ts.distance_matrix(X, Y, metric), k, Y is None)
 
 
 @every_measure

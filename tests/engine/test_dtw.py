@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from samples import DISTORTIONS, walks
+from searches import assert_nearest_in_matrix
 from tslearn.metrics import cdist_dtw
 
 import tsinsight as ts
@@ -56,13 +57,7 @@ def test_tiles_threads_and_batches_do_not_change_a_bit(ragged):
 
 
 def assert_search_equals_matrix(X, Y, k, radius):
-    D = ts.dtw_matrix(X, Y, radius)
-    if Y is None:
-        np.fill_diagonal(D, np.inf)
-    expected = np.argsort(D, axis=1, kind="stable")[:, :k]
-    distances, indices = ts.dtw_neighbors(X, Y, k, radius)
-    np.testing.assert_array_equal(indices, expected)
-    np.testing.assert_array_equal(distances, np.take_along_axis(D, expected, axis=1))
+    assert_nearest_in_matrix(ts.dtw_neighbors(X, Y, k, radius), ts.dtw_matrix(X, Y, radius), k, Y is None)
 
 
 @pytest.mark.parametrize("distortion", DISTORTIONS)
