@@ -16,7 +16,7 @@ from benchmarks.processes import in_fresh_process, peak_bytes
 from benchmarks.protocol import WINDOW
 from benchmarks.recording import Measurement, Run, archive_dataset
 from benchmarks.wording import duration, factor, table
-from tsinsight.engine.search import Search
+from tsinsight.elastic.search import Search
 from tsinsight.experiments.clock import Clock
 from tsinsight.registry import build_selector
 from tsinsight.reports.tables import format_size

@@ -8,7 +8,7 @@ import pytest
 from samples import K_LABELS, K_QUERY, K_TRAIN, bumps
 
 import tsinsight as ts
-from tsinsight.engine.backends.cpu import CpuIndex
+from tsinsight.elastic.cpu import CpuIndex
 
 
 @pytest.fixture

@@ -56,7 +56,7 @@ def refuse(self):
     raise PermissionError
 caching._CacheLocator.ensure_cache_path = refuse
 import tsinsight as ts
-from tsinsight.engine.plain import fill_tile
+from tsinsight.elastic.plain import fill_tile
 print(ts.dtw_matrix([[0, 0]], [[3, 4]])[0, 0], type(fill_tile._cache).__name__)
 """
     assert python(code) == "5.0 NullCache\n"
@@ -82,7 +82,7 @@ def test_ctrl_c_ends_long_work_and_leaves_no_file(tmp_path, line):
     ts.save_model(ts.NeighborsClassifier(metric=ts.DTW()).fit(walks(1, 1, 400_000), [0]), tmp_path / "model.npz")
     code = """
 import signal
-from tsinsight.engine import matrices
+from tsinsight.elastic import matrices
 signal.signal(signal.SIGINT, signal.default_int_handler)
 fill = matrices.fill_tile
 import tsinsight

@@ -7,7 +7,7 @@ from scipy.stats import zscore
 import tsinsight as ts
 from tsinsight.data.checks import check_series
 from tsinsight.data.views import View
-from tsinsight.engine.backends.cpu import CpuIndex
+from tsinsight.elastic.cpu import CpuIndex
 from tsinsight.support.arguments import resolve_keep, resolve_window
 
 

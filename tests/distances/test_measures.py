@@ -16,10 +16,10 @@ import tsinsight as ts
 from tsinsight.data.checks import check_series
 from tsinsight.distances.binding import as_metric
 from tsinsight.distances.on_series import MetricOnSeries
-from tsinsight.engine import matrices
-from tsinsight.engine.backends.cpu import CpuIndex
-from tsinsight.engine.paths import sum_along_paths
-from tsinsight.engine.search import Search
+from tsinsight.elastic import matrices
+from tsinsight.elastic.cpu import CpuIndex
+from tsinsight.elastic.paths import sum_along_paths
+from tsinsight.elastic.search import Search
 from tsinsight.registry import MEASURES
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*swap the axes")

@@ -20,7 +20,7 @@ import tsinsight as ts
 from tsinsight.distances.binding import as_metric
 from tsinsight.distances.reduction import methods, tiling
 from tsinsight.distances.reduction.distances import ReducedDistances
-from tsinsight.engine.backends.cpu import CpuIndex
+from tsinsight.elastic.cpu import CpuIndex
 from tsinsight.hubs.report import hubness_at
 from tsinsight.registry import MEASURES
 

@@ -5,7 +5,7 @@ from samples import bumps, tied
 from scipy.spatial.distance import pdist
 
 import tsinsight as ts
-from tsinsight.engine.backends.cpu import CpuIndex
+from tsinsight.elastic.cpu import CpuIndex
 
 KINDS = [(ts.ADTW, "penalty"), (ts.WDTW, "steepness"), (ts.MSM, "cost")]
 

@@ -15,12 +15,12 @@ from tslearn.metrics import cdist_dtw
 import tsinsight as ts
 from tsinsight.data.checks import check_series
 from tsinsight.distances.measures.dtw import DtwMeasure
-from tsinsight.engine import search
-from tsinsight.engine.backends.cpu import CpuIndex
-from tsinsight.engine.compiling import LANES
-from tsinsight.engine.measure import Alignment
-from tsinsight.engine.paths import sum_along_paths
-from tsinsight.engine.search import Search
+from tsinsight.elastic import search
+from tsinsight.elastic.cpu import CpuIndex
+from tsinsight.elastic.measure import Alignment
+from tsinsight.elastic.paths import sum_along_paths
+from tsinsight.elastic.search import Search
+from tsinsight.simd.compiling import LANES
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*swap the axes")
 seeds, radii, channel_counts = st.integers(0, 10**6), st.none() | st.integers(0, 12), st.sampled_from([1, 1, 3])
@@ -181,7 +181,7 @@ def test_known_distances(a, b, radius, square):
 
 WIDE_LANES = """
 import sys, numpy as np
-from tsinsight.engine import compiling
+from tsinsight.simd import compiling
 compiling.VECTOR_BYTES, compiling.LANES, compiling.SCREEN_LANES = (int(sys.argv[2]) // size for size in (1, 8, 4))
 import tsinsight as ts
 X = np.load(sys.argv[1])

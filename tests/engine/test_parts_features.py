@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 from samples import walks
 
-from tsinsight.classification.parts.drawing import draw_parts
 from tsinsight.data.checks import check_series
-from tsinsight.engine.parts.describe import features_of, quantiles_of, scores_of
+from tsinsight.features.describe import features_of, quantiles_of, scores_of
+from tsinsight.features.drawing import draw_parts
 
 
 def drawn(count, length, channels=1, ragged=False, offset=0.0):

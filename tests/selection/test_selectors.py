@@ -9,7 +9,7 @@ from samples import H_LABELS, H_SERIES, SURVEY_LABELS, SURVEY_SERIES, bound, bum
 
 import tsinsight as ts
 from tsinsight.distances.windows import window_steps
-from tsinsight.engine.backends.cpu import CpuIndex
+from tsinsight.elastic.cpu import CpuIndex
 from tsinsight.registry import SELECTORS, build_selector
 from tsinsight.selection.search import shortlist
 from tsinsight.selection.search.shrinking import ShrinkingNeighbors

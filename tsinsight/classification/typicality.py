@@ -13,7 +13,7 @@ import numpy as np
 from tsinsight.classification.state import Learned, Prototypes, stored
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Floats, Indices, SeriesSet
-from tsinsight.engine.parts.views import Singles
+from tsinsight.features.views import Singles
 from tsinsight.support.arguments import as_share, is_whole
 from tsinsight.support.limits import MAX_LENGTH
 

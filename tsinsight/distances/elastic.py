@@ -14,9 +14,9 @@ from tsinsight.data.views import View
 from tsinsight.distances.base import Distances, Reference, Rows
 from tsinsight.distances.metric import ElasticMetric
 from tsinsight.distances.windows import best_radius
-from tsinsight.engine.backends.base import Backend, Index
-from tsinsight.engine.backends.cpu import CpuBackend
-from tsinsight.engine.measure import Alignment
+from tsinsight.elastic.cpu import CpuBackend
+from tsinsight.elastic.engine import Backend, Index
+from tsinsight.elastic.measure import Alignment
 from tsinsight.support.notes import warn
 
 _WORTH_THINNING = 7 / 8  # a search among all series has savings of its own

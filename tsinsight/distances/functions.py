@@ -8,7 +8,7 @@ from tsinsight.distances.elastic import ElasticDistances
 from tsinsight.distances.measures.dtw import DTW
 from tsinsight.distances.on_series import MetricOnSeries
 from tsinsight.distances.reduction.distances import with_reduction
-from tsinsight.engine.backends.base import new_matrix
+from tsinsight.elastic.engine import new_matrix
 from tsinsight.support.arguments import check_count
 
 

@@ -6,7 +6,7 @@ from typing import ClassVar
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
-from tsinsight.engine.measure import Measure
+from tsinsight.elastic.measure import Measure
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -15,10 +15,10 @@ from tsinsight.distances.metric import ElasticMetric, parameter_names
 from tsinsight.distances.reduction.distances import with_reduction
 from tsinsight.distances.reduction.methods import REDUCTIONS
 from tsinsight.distances.tuning import best_measure
-from tsinsight.engine.backends.base import Backend
-from tsinsight.engine.backends.cpu import CpuBackend
-from tsinsight.engine.backends.dask import DaskBackend
-from tsinsight.engine.measure import Alignment, Measure, Precision
+from tsinsight.elastic.cpu import CpuBackend
+from tsinsight.elastic.dask import DaskBackend
+from tsinsight.elastic.engine import Backend
+from tsinsight.elastic.measure import Alignment, Measure, Precision
 from tsinsight.support.arguments import (
     as_share,
     check_choice,

@@ -11,8 +11,8 @@ from tsinsight.data.matrices import refuse_partial_matrix, refuse_triangle
 from tsinsight.data.series import Floats, Indices
 from tsinsight.data.twins import first_twins
 from tsinsight.distances.base import Distances, Metric, Reference, Rows
-from tsinsight.engine.backends.base import new_lists
-from tsinsight.engine.plain import keep_nearest
+from tsinsight.elastic.engine import new_lists
+from tsinsight.elastic.plain import keep_nearest
 from tsinsight.support.notes import warn
 from tsinsight.support.tiles import split
 

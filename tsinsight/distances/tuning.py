@@ -10,8 +10,8 @@ from dataclasses import replace
 import numpy as np
 
 from tsinsight.data.series import Floats, Indices
-from tsinsight.engine.backends.base import Index
-from tsinsight.engine.measure import Alignment, Measure
+from tsinsight.elastic.engine import Index
+from tsinsight.elastic.measure import Alignment, Measure
 from tsinsight.support import progress
 from tsinsight.support.tiles import split
 

@@ -10,9 +10,9 @@ from dataclasses import replace
 import numpy as np
 
 from tsinsight.data.series import Indices, SeriesSet
-from tsinsight.engine.backends.base import Index
-from tsinsight.engine.compiling import LANES
-from tsinsight.engine.measure import Alignment
+from tsinsight.elastic.engine import Index
+from tsinsight.elastic.measure import Alignment
+from tsinsight.simd.compiling import LANES
 from tsinsight.support import progress
 
 _NARROW_WINDOWS = 6  # these are cheap, and go first to set the score to beat

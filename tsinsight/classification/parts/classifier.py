@@ -9,7 +9,6 @@ from scipy.special import softmax
 
 from tsinsight.classification.base import PrototypeClassifier
 from tsinsight.classification.parts.class_weights import as_key, check_class_weight, weights_of
-from tsinsight.classification.parts.drawing import draw_parts, taking_turns
 from tsinsight.classification.parts.head import learn_head, sample_rows
 from tsinsight.classification.parts.learned import WeighedParts
 from tsinsight.classification.parts.probes import gaps_to_class, score_probes
@@ -20,7 +19,8 @@ from tsinsight.data.series import Floats, Indices, SeriesSet
 from tsinsight.distances.base import Metric, Rows
 from tsinsight.distances.binding import MetricArgument
 from tsinsight.distances.elastic import as_series
-from tsinsight.engine.parts.describe import scores_of
+from tsinsight.features.describe import scores_of
+from tsinsight.features.drawing import draw_parts, taking_turns
 from tsinsight.selection.result import Selection
 from tsinsight.support.arguments import check_count
 

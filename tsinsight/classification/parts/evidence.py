@@ -7,11 +7,11 @@ import numpy as np
 from tsinsight.classification.parts.learned import WeighedParts
 from tsinsight.classification.state import Prototypes
 from tsinsight.data.series import Floats, Indices, SeriesSet
-from tsinsight.engine.parts.describe import features_of, view_of
-from tsinsight.engine.parts.pieces import FLAT, POINTS, stride_of
-from tsinsight.engine.parts.quantiles import START, STOP
-from tsinsight.engine.parts.table import VIEW, Parts
-from tsinsight.engine.parts.views import SPECTRUM
+from tsinsight.features.describe import features_of, view_of
+from tsinsight.features.pieces import FLAT, POINTS, stride_of
+from tsinsight.features.quantiles import START, STOP
+from tsinsight.features.table import VIEW, Parts
+from tsinsight.features.views import SPECTRUM
 
 _MOST_CONTRASTED = 200  # prototypes
 

@@ -10,9 +10,9 @@ from tsinsight.classification.parts.calibration import calibrate
 from tsinsight.classification.parts.ridge import Ridge, fit_sample, fit_stream, one_hot, weights_only
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Floats, Indices, SeriesSet
-from tsinsight.engine.parts.describe import features_of
-from tsinsight.engine.parts.table import Parts
-from tsinsight.engine.parts.views import Singles
+from tsinsight.features.describe import features_of
+from tsinsight.features.table import Parts
+from tsinsight.features.views import Singles
 from tsinsight.support import progress
 from tsinsight.support.limits import require_memory
 from tsinsight.support.tiles import split

@@ -8,8 +8,8 @@ import numpy as np
 from tsinsight.classification.parts.probes import Probes
 from tsinsight.classification.state import Learned, Prototypes, stored
 from tsinsight.data.series import Floats
-from tsinsight.engine.parts.table import Parts
-from tsinsight.engine.parts.views import Singles, Table
+from tsinsight.features.table import Parts
+from tsinsight.features.views import Singles, Table
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,8 +9,8 @@ import numpy as np
 
 from tsinsight.classification.typicality import Outline, Typicality
 from tsinsight.data.series import Floats, Indices, SeriesSet
-from tsinsight.engine.parts.describe import features_of
-from tsinsight.engine.parts.table import Parts
+from tsinsight.features.describe import features_of
+from tsinsight.features.table import Parts
 
 _MOST_PROBES = 128
 _LEAST_GAP = 0.01  # features are of size 1, so one that varies less than this is not magnified further

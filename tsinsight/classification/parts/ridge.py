@@ -7,7 +7,7 @@ import numpy as np
 from scipy import linalg
 
 from tsinsight.data.series import Floats, Indices
-from tsinsight.engine.parts.views import Singles
+from tsinsight.features.views import Singles
 
 # Strengths are for features that are scaled so that a series' squared norm is 1 on average.
 USUAL_STRENGTH = 0.03

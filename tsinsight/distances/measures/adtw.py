@@ -5,9 +5,9 @@ import numpy as np
 
 from tsinsight.data.series import Floats, SeriesSet
 from tsinsight.distances.metric import ElasticMetric
-from tsinsight.engine.cells import Cell, add_squared_gap, in_lanes
-from tsinsight.engine.measure import Measure, Precision
-from tsinsight.engine.vectors import Vector
+from tsinsight.elastic.cells import Cell, add_squared_gap, in_lanes
+from tsinsight.elastic.measure import Measure, Precision
+from tsinsight.simd.vectors import Vector
 
 
 class AdtwRecurrence(NamedTuple):

@@ -2,9 +2,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tsinsight.distances.metric import ElasticMetric
-from tsinsight.engine.cells import Cell, add_squared_gap
-from tsinsight.engine.measure import Measure, Precision
-from tsinsight.engine.vectors import Vector
+from tsinsight.elastic.cells import Cell, add_squared_gap
+from tsinsight.elastic.measure import Measure, Precision
+from tsinsight.simd.vectors import Vector
 
 
 class DtwRecurrence(NamedTuple):

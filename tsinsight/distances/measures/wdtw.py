@@ -7,10 +7,10 @@ from scipy.special import expit
 
 from tsinsight.data.series import Floats, Reals, SeriesSet
 from tsinsight.distances.metric import ElasticMetric
-from tsinsight.engine.block import Block
-from tsinsight.engine.cells import Cell, add_weighted_squared_gap
-from tsinsight.engine.measure import Measure, Precision
-from tsinsight.engine.vectors import Vector, empty_vectors, lane_count, load, splat_at, store
+from tsinsight.elastic.block import Block
+from tsinsight.elastic.cells import Cell, add_weighted_squared_gap
+from tsinsight.elastic.measure import Measure, Precision
+from tsinsight.simd.vectors import Vector, empty_vectors, lane_count, load, splat_at, store
 
 _LEAST_WEIGHT = 1e-280  # times a square, a smaller one would be a denormal number or 0
 _LEAST_IN_FLOAT32 = 1e-20

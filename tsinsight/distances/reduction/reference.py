@@ -12,7 +12,7 @@ from tsinsight.distances.reduction.methods import Reduction, floored
 from tsinsight.distances.reduction.search import Candidates, nearest_from_shortlist, nearest_in_matrix
 from tsinsight.distances.reduction.statistics import TrainingSeries, matrix_to, statistics_against, statistics_of_rows
 from tsinsight.distances.reduction.tiling import run_in_turn, tiles_of
-from tsinsight.engine.backends.base import new_lists
+from tsinsight.elastic.engine import new_lists
 
 _SPARE = 16  # series on a shortlist beyond those asked for
 _WORTH_A_SHORTLIST = 8  # shortlists; a smaller set is measured whole

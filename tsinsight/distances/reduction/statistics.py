@@ -8,7 +8,7 @@ from tsinsight.data.series import Floats, Indices, SeriesSet
 from tsinsight.distances.elastic import ElasticDistances
 from tsinsight.distances.reduction.methods import Reduction, floored
 from tsinsight.distances.reduction.tiling import run_in_turn, tiles_of
-from tsinsight.engine.backends.base import Index
+from tsinsight.elastic.engine import Index
 
 
 @dataclass(frozen=True, eq=False)

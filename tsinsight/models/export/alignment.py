@@ -13,7 +13,7 @@ from tsinsight.distances.measures.erp import ErpMeasure
 from tsinsight.distances.measures.msm import MsmMeasure
 from tsinsight.distances.measures.twe import TweMeasure
 from tsinsight.distances.measures.wdtw import WdtwMeasure
-from tsinsight.engine.measure import Measure
+from tsinsight.elastic.measure import Measure
 from tsinsight.models.export.input import InputFrame, add_input
 from tsinsight.models.export.source import Source
 

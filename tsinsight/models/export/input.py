@@ -7,7 +7,7 @@ import numpy as np
 
 from tsinsight.data.series import Floats, SeriesSet
 from tsinsight.data.views import View
-from tsinsight.engine.parts.views import Singles
+from tsinsight.features.views import Singles
 from tsinsight.models.export.source import Source
 from tsinsight.support.notes import warn
 

@@ -5,10 +5,10 @@ import numpy as np
 from tsinsight.classification.parts.classifier import PartsClassifier
 from tsinsight.classification.parts.learned import WeighedParts
 from tsinsight.classification.state import State
-from tsinsight.engine.parts.pieces import FLAT, POINTS
-from tsinsight.engine.parts.quantiles import RANK, START, STOP
-from tsinsight.engine.parts.table import VIEW, Parts
-from tsinsight.engine.parts.views import SPECTRUM, Table, padded_size
+from tsinsight.features.pieces import FLAT, POINTS
+from tsinsight.features.quantiles import RANK, START, STOP
+from tsinsight.features.table import VIEW, Parts
+from tsinsight.features.views import SPECTRUM, Table, padded_size
 from tsinsight.models.export.input import InputFrame, add_input
 from tsinsight.models.export.source import Source
 

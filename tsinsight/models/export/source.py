@@ -7,7 +7,7 @@ from importlib.resources import files
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from tsinsight.engine.measure import Precision
+from tsinsight.elastic.measure import Precision
 
 Numbers = NDArray[np.number]
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tsinsight.data.series import Indices
-from tsinsight.engine.compiling import inlined, kernel, subroutine
 from tsinsight.selection.search.shortlist import Lists, Neighborhood
+from tsinsight.simd.compiling import inlined, kernel, subroutine
 from tsinsight.support import progress
 
 _SHARPNESS = 10.0

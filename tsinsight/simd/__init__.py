@@ -1,0 +1,1 @@
+"""Numba compiles the kernels on these vector types."""
