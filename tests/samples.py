@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tsinsight.distances.binding import as_metric
+from tsinsight.neighbors.binding import as_metric
 
 # A bump that matches the query's only when the radius is at least 2.
 K_TRAIN, K_LABELS, K_QUERY = np.array([[0, 4, 0, 0, 0], [0, 0, 0, 1, 0]]), ["p", "q"], np.array([[0, 0, 0, 4, 0]])

@@ -75,12 +75,12 @@ CLASSIFIERS = _by_name(
 DEFAULT_CLASSIFIERS = ("1nn", "centrality")
 _BOOSTABLE = [name for name, method in CLASSIFIERS.items() if method.settings.get("voting") == "hfnn"]
 MEASURES = _by_name(
-    Method("dtw", "distances.measures.dtw:DTW"),
-    Method("adtw", "distances.measures.adtw:ADTW"),
-    Method("wdtw", "distances.measures.wdtw:WDTW"),
-    Method("msm", "distances.measures.msm:MSM"),
-    Method("twe", "distances.measures.twe:TWE"),
-    Method("erp", "distances.measures.erp:ERP"),
+    Method("dtw", "neighbors.measures.dtw:DTW"),
+    Method("adtw", "neighbors.measures.adtw:ADTW"),
+    Method("wdtw", "neighbors.measures.wdtw:WDTW"),
+    Method("msm", "neighbors.measures.msm:MSM"),
+    Method("twe", "neighbors.measures.twe:TWE"),
+    Method("erp", "neighbors.measures.erp:ERP"),
 )
 METHODS = (*SELECTORS.values(), REFINED, *CLASSIFIERS.values(), *MEASURES.values())
 STORED_CLASSIFIERS = {method.stored_as or method.name: method for method in CLASSIFIERS.values()}

@@ -14,12 +14,12 @@ from searches import assert_nearest_in_matrix
 
 import tsinsight as ts
 from tsinsight.data.checks import check_series
-from tsinsight.distances.binding import as_metric
-from tsinsight.distances.on_series import MetricOnSeries
 from tsinsight.elastic import matrices
 from tsinsight.elastic.cpu import CpuIndex
 from tsinsight.elastic.paths import sum_along_paths
 from tsinsight.elastic.search import Search
+from tsinsight.neighbors.binding import as_metric
+from tsinsight.neighbors.on_series import MetricOnSeries
 from tsinsight.registry import MEASURES
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*swap the axes")

@@ -17,11 +17,11 @@ from sklearn.base import clone
 from sklearn.neighbors import NearestNeighbors
 
 import tsinsight as ts
-from tsinsight.distances.binding import as_metric
-from tsinsight.distances.reduction import methods, tiling
-from tsinsight.distances.reduction.distances import ReducedDistances
 from tsinsight.elastic.cpu import CpuIndex
-from tsinsight.hubs.report import hubness_at
+from tsinsight.neighbors.binding import as_metric
+from tsinsight.neighbors.hubness import hubness_at
+from tsinsight.neighbors.reduction import methods, tiling
+from tsinsight.neighbors.reduction.distances import ReducedDistances
 from tsinsight.registry import MEASURES
 
 each_reduction = pytest.mark.parametrize("name", REDUCTIONS)

@@ -14,12 +14,12 @@ from tslearn.metrics import cdist_dtw
 
 import tsinsight as ts
 from tsinsight.data.checks import check_series
-from tsinsight.distances.measures.dtw import DtwMeasure
 from tsinsight.elastic import search
 from tsinsight.elastic.cpu import CpuIndex
 from tsinsight.elastic.measure import Alignment
 from tsinsight.elastic.paths import sum_along_paths
 from tsinsight.elastic.search import Search
+from tsinsight.neighbors.measures.dtw import DtwMeasure
 from tsinsight.simd.compiling import LANES
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*swap the axes")

@@ -10,11 +10,11 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import tsinsight as ts
 from tsinsight.classification.training import Training
-from tsinsight.distances.binding import as_metric
-from tsinsight.distances.elastic import ElasticDistances
 from tsinsight.experiments import clock, comparison
 from tsinsight.experiments.pool import Pool
 from tsinsight.experiments.protocols import Protocol
+from tsinsight.neighbors.binding import as_metric
+from tsinsight.neighbors.elastic import ElasticDistances
 
 TIMES = ["select_seconds", "fit_seconds", "predict_seconds"]
 

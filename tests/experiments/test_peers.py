@@ -5,10 +5,10 @@ import pytest
 from experiment_samples import ONE_NN, as_results, dataset, scores
 
 import tsinsight as ts
-from tsinsight.distances.binding import as_metric
 from tsinsight.experiments.fingerprint import fingerprint
 from tsinsight.experiments.pool import Pool
 from tsinsight.experiments.protocols import Protocol
+from tsinsight.neighbors.binding import as_metric
 
 pytestmark = pytest.mark.peers
 

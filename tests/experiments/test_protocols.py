@@ -16,9 +16,9 @@ from sklearn.model_selection import (
 )
 
 import tsinsight as ts
-from tsinsight.distances.binding import as_metric
 from tsinsight.experiments.pool import Pool
 from tsinsight.experiments.protocols import Protocol
+from tsinsight.neighbors.binding import as_metric
 
 # From aeon 1.6.0's stratified_resample_data, by random_state.
 AEON_LABELS = np.array(list("bacabbacab" + "cabbac"))

@@ -10,8 +10,8 @@ from experiment_samples import ONE_NN, as_results, dataset, scores
 from scipy import stats
 
 import tsinsight as ts
-from tsinsight.distances.on_series import MetricOnSeries
 from tsinsight.experiments import statistics
+from tsinsight.neighbors.on_series import MetricOnSeries
 
 
 def texts(figure):

@@ -12,10 +12,10 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import tsinsight as ts
+from tsinsight.clustering.averaging import PASSES, Averager
+from tsinsight.clustering.hub_clustering import METHODS
+from tsinsight.clustering.rounds import seed_centres
 from tsinsight.data.views import View
-from tsinsight.hubs.averaging import PASSES, Averager
-from tsinsight.hubs.clustering import METHODS
-from tsinsight.hubs.rounds import seed_centres
 
 ANY_LENGTH = "Series of any length can be compared, so another number of columns at predict is no error."
 

@@ -12,8 +12,8 @@ from sklearn.base import clone
 from sklearn.neighbors import KNeighborsClassifier
 
 import tsinsight as ts
-from tsinsight.distances.elastic import ElasticDistances
 from tsinsight.labelling import success
+from tsinsight.neighbors.elastic import ElasticDistances
 from tsinsight.registry import CLASSIFIERS, build_classifiers
 
 METHODS = ["success", "self-training"]

@@ -3,8 +3,8 @@ import pytest
 from samples import bumps, walks
 
 import tsinsight as ts
-from tsinsight.distances.elastic import ElasticDistances
 from tsinsight.labelling import suggesting
+from tsinsight.neighbors.elastic import ElasticDistances
 
 
 @pytest.fixture(params=["matrix", "sample"])

@@ -15,8 +15,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import tsinsight as ts
 from tsinsight import registry
-from tsinsight.distances.on_series import MetricOnSeries
 from tsinsight.models.size import model_bytes
+from tsinsight.neighbors.on_series import MetricOnSeries
 
 pytestmark = pytest.mark.filterwarnings("ignore::tsinsight.TsinsightWarning")
 each_reduction = pytest.mark.parametrize("name", REDUCTIONS)

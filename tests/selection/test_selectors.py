@@ -8,8 +8,8 @@ from imblearn.under_sampling import EditedNearestNeighbours
 from samples import H_LABELS, H_SERIES, SURVEY_LABELS, SURVEY_SERIES, bound, bumps, tied
 
 import tsinsight as ts
-from tsinsight.distances.windows import window_steps
 from tsinsight.elastic.cpu import CpuIndex
+from tsinsight.neighbors.windows import window_steps
 from tsinsight.registry import SELECTORS, build_selector
 from tsinsight.selection.search import shortlist
 from tsinsight.selection.search.shrinking import ShrinkingNeighbors

@@ -21,9 +21,9 @@ from tsinsight.classification.typicality import Deferred, Typicality
 from tsinsight.data.containers import in_fitted_order
 from tsinsight.data.labels import Labels, check_labels, decoded
 from tsinsight.data.series import Floats, Indices, SeriesSet
-from tsinsight.distances.base import Metric, Rows
-from tsinsight.distances.binding import MetricEstimator, as_metric
-from tsinsight.distances.elastic import as_series
+from tsinsight.neighbors.base import Metric, Rows
+from tsinsight.neighbors.binding import MetricEstimator, as_metric
+from tsinsight.neighbors.elastic import as_series
 from tsinsight.selection.base import own_metric
 from tsinsight.selection.result import Selection
 from tsinsight.support.limits import require_memory

@@ -13,8 +13,8 @@ from tsinsight.classification.state import Learned, Prototypes, stored
 from tsinsight.data.containers import as_floats
 from tsinsight.data.labels import Labels, check_labels
 from tsinsight.data.series import Floats, Indices
-from tsinsight.distances.base import Metric, Rows, places_in
-from tsinsight.distances.binding import MetricArgument
+from tsinsight.neighbors.base import Metric, Rows, places_in
+from tsinsight.neighbors.binding import MetricArgument
 from tsinsight.selection.result import Selection
 from tsinsight.support.arguments import check_choice
 

@@ -7,7 +7,7 @@ from scipy.special import expit, softmax
 
 from tsinsight.classification.state import Prototypes
 from tsinsight.data.series import Floats, Indices
-from tsinsight.distances.base import Rows
+from tsinsight.neighbors.base import Rows
 from tsinsight.selection.result import Selection
 from tsinsight.support import progress
 from tsinsight.support.tiles import split

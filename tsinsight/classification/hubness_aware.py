@@ -10,9 +10,9 @@ from tsinsight.classification.boosting import NeighborGraph, boost_votes
 from tsinsight.classification.state import Learned, Prototypes, stored
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Floats, Indices
-from tsinsight.distances.base import Metric, Rows
-from tsinsight.distances.binding import MetricArgument
-from tsinsight.hubs.counts import count_by_class
+from tsinsight.neighbors.base import Metric, Rows
+from tsinsight.neighbors.binding import MetricArgument
+from tsinsight.neighbors.graph import count_by_class
 from tsinsight.selection.result import Selection
 from tsinsight.support.arguments import check_choice, check_count
 from tsinsight.support.limits import require_memory

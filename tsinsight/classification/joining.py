@@ -11,7 +11,7 @@ from tsinsight.classification.state import Knowledge, Prototypes, Settings, Stat
 from tsinsight.classification.typicality import MOST_SCORES, Deferred, Typicality, floors_of, roughness_of, scale_of
 from tsinsight.data.labels import Labels, name_classes
 from tsinsight.data.series import Indices, SeriesSet, concatenate
-from tsinsight.distances.elastic import ElasticReference
+from tsinsight.neighbors.elastic import ElasticReference
 
 
 def joined(state: State[Settings, Knowledge], series: SeriesSet, labels: Labels) -> State[Settings, Knowledge]:

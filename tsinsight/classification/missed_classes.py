@@ -7,7 +7,7 @@ import numpy as np
 from tsinsight.classification.state import Prototypes
 from tsinsight.data.labels import Labels, name_classes, places_in_class
 from tsinsight.data.series import Indices
-from tsinsight.distances.base import Rows
+from tsinsight.neighbors.base import Rows
 from tsinsight.selection.result import Selection
 from tsinsight.support.notes import FewPrototypesWarning, warn
 

@@ -8,8 +8,8 @@ from tsinsight.classification.state import Learned, Prototypes
 from tsinsight.classification.typicality import Typicality
 from tsinsight.data.labels import Labels, check_labels, elect
 from tsinsight.data.series import Floats, Indices
-from tsinsight.distances.base import Metric, Rows
-from tsinsight.distances.binding import MetricArgument, as_metric
+from tsinsight.neighbors.base import Metric, Rows
+from tsinsight.neighbors.binding import MetricArgument, as_metric
 from tsinsight.selection.result import Selection
 from tsinsight.support.arguments import check_count
 

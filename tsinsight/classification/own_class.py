@@ -21,8 +21,8 @@ from tsinsight.classification.typicality import (
 )
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Floats, Indices, SeriesSet
-from tsinsight.distances.base import Rows, places_in
-from tsinsight.distances.elastic import as_series
+from tsinsight.neighbors.base import Rows, places_in
+from tsinsight.neighbors.elastic import as_series
 from tsinsight.selection.result import Selection
 
 Judge: TypeAlias = Callable[[Rows, Typicality], tuple[Indices, Floats]]  # a model's classes and raw scores

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 from numpy.typing import NDArray
 
 from tsinsight.data.series import Floats, Indices
-from tsinsight.distances.base import Reference, Rows, places_in
+from tsinsight.neighbors.base import Reference, Rows, places_in
 from tsinsight.selection.result import Selection
 
 if TYPE_CHECKING:

@@ -12,8 +12,8 @@ from tsinsight.data.containers import text_columns
 from tsinsight.data.frames import channel_names_of
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Indices
-from tsinsight.distances.base import Distances, Metric, Rows
-from tsinsight.distances.binding import as_metric
+from tsinsight.neighbors.base import Distances, Metric, Rows
+from tsinsight.neighbors.binding import as_metric
 from tsinsight.selection.base import check_selector, run_selector
 from tsinsight.selection.result import Selection
 

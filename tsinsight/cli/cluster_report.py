@@ -10,7 +10,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from tsinsight.cli.metric_options import describe_distance
 from tsinsight.cli.terminal import print_table
-from tsinsight.hubs.rounds import Partition
+from tsinsight.clustering.rounds import Partition
 from tsinsight.io.content import Content
 from tsinsight.io.output import write_text
 from tsinsight.reports.csv_tables import csv_report

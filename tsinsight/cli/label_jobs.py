@@ -12,13 +12,13 @@ import numpy as np
 from tsinsight.cli.inputs import check_outputs
 from tsinsight.cli.terminal import note
 from tsinsight.data.labels import find_marker, number_labels
-from tsinsight.distances.metric import ElasticMetric
 from tsinsight.io.label_table import LabelTable
 from tsinsight.io.output import write_text
 from tsinsight.io.partly_labelled import PartlyLabelled
 from tsinsight.io.writing import SPREAD_SUFFIXES, spread_writer
 from tsinsight.labelling.spreading import spread_labels
 from tsinsight.labelling.suggesting import suggest_labels
+from tsinsight.neighbors.metric import ElasticMetric
 from tsinsight.reports import canvas
 from tsinsight.reports.csv_tables import csv_report
 from tsinsight.reports.label_sheet import MOST_PLOTS, plot_suggestions, table_to_fill

@@ -14,11 +14,11 @@ from tsinsight.classification.base import PrototypeClassifier
 from tsinsight.classification.neighbors import NeighborsClassifier
 from tsinsight.classification.training import Training
 from tsinsight.data.series import Indices, SeriesSet, to_user_layout
-from tsinsight.distances.binding import MetricArgument
 from tsinsight.experiments import splits
 from tsinsight.experiments.plan import settings_named, with_setting
 from tsinsight.experiments.pool import number_groups
 from tsinsight.experiments.scores import ACCURACY, BALANCED, check_scoring
+from tsinsight.neighbors.binding import MetricArgument
 from tsinsight.selection.insight import Insight
 from tsinsight.support import progress
 from tsinsight.support.arguments import as_share, check_count, resolve_keep

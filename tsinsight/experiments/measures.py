@@ -4,10 +4,10 @@ import inspect
 from collections.abc import Collection, Mapping, Sequence
 from typing import TypeAlias
 
-from tsinsight.distances.base import Metric
-from tsinsight.distances.binding import MetricArgument, as_metric
-from tsinsight.distances.on_series import MetricOnSeries
-from tsinsight.distances.precomputed import Precomputed
+from tsinsight.neighbors.base import Metric
+from tsinsight.neighbors.binding import MetricArgument, as_metric
+from tsinsight.neighbors.on_series import MetricOnSeries
+from tsinsight.neighbors.precomputed import Precomputed
 
 Metrics: TypeAlias = MetricArgument | Sequence[MetricArgument] | Mapping[str, MetricArgument]
 WHERE_IT_RUNS = ("n_jobs", "dask")  # parameters that change no distance

@@ -8,13 +8,13 @@ import numpy as np
 from sklearn.base import clone
 
 from tsinsight.classification.base import PrototypeClassifier
-from tsinsight.distances.base import Metric
-from tsinsight.distances.binding import MetricArgument, as_metric
-from tsinsight.distances.metric import ElasticMetric
-from tsinsight.distances.on_series import MetricOnSeries
 from tsinsight.experiments.measures import Metrics, name_metric, named_metrics
 from tsinsight.experiments.protocols import Protocol
 from tsinsight.experiments.rivals import SERIES_LIBRARIES, library_of
+from tsinsight.neighbors.base import Metric
+from tsinsight.neighbors.binding import MetricArgument, as_metric
+from tsinsight.neighbors.metric import ElasticMetric
+from tsinsight.neighbors.on_series import MetricOnSeries
 from tsinsight.registry import DEFAULT_CLASSIFIERS, build_classifiers
 from tsinsight.selection.base import check_selector, own_metric
 from tsinsight.selection.insight import Insight

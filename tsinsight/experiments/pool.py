@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike
 
 from tsinsight.data.labels import Labels, check_labels
 from tsinsight.data.series import Floats, Indices, SeriesSet, concatenate
-from tsinsight.distances.base import Metric, Rows
-from tsinsight.distances.on_series import MetricOnSeries
-from tsinsight.distances.precomputed import check_matrix
 from tsinsight.io.datasets.lookup import Dataset
 from tsinsight.io.labels import align_labels
+from tsinsight.neighbors.base import Metric, Rows
+from tsinsight.neighbors.on_series import MetricOnSeries
+from tsinsight.neighbors.precomputed import check_matrix
 from tsinsight.support.notes import warn
 
 

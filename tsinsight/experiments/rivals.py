@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike
 from sklearn.preprocessing import FunctionTransformer
 
 from tsinsight.data.series import Floats, SeriesSet, to_user_layout
-from tsinsight.distances.base import Rows
-from tsinsight.distances.elastic import as_series
 from tsinsight.io.labels import LabelArray
+from tsinsight.neighbors.base import Rows
+from tsinsight.neighbors.elastic import as_series
 from tsinsight.selection.result import Selection
 
 Collection: TypeAlias = Floats | list[Floats] | list[pd.DataFrame]

@@ -5,12 +5,12 @@ import inspect
 import numpy as np
 
 from tsinsight import __version__
-from tsinsight.distances.measures.dtw import DTW
-from tsinsight.distances.on_series import MetricOnSeries
 from tsinsight.experiments.measures import WHERE_IT_RUNS, name_metric
 from tsinsight.experiments.plan import Plan, describe_budget
 from tsinsight.experiments.protocols import CV, GROUPS, RESAMPLE, SPLIT
 from tsinsight.experiments.results import Row, Settings
+from tsinsight.neighbors.measures.dtw import DTW
+from tsinsight.neighbors.on_series import MetricOnSeries
 from tsinsight.reports.tables import Table
 
 

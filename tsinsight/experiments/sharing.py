@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from tsinsight.classification.training import Training
 from tsinsight.data.series import Floats, Indices
-from tsinsight.distances.base import Distances, WrappedDistances
 from tsinsight.experiments.clock import Clock
+from tsinsight.neighbors.base import Distances, WrappedDistances
 
 
 class SharedDistances(WrappedDistances):

@@ -13,8 +13,6 @@ from numpy.typing import ArrayLike
 from tsinsight.classification.base import PrototypeClassifier
 from tsinsight.classification.training import Training
 from tsinsight.data.labels import check_labels
-from tsinsight.distances.base import Metric, Rows
-from tsinsight.distances.on_series import MetricOnSeries
 from tsinsight.experiments.clock import Clock
 from tsinsight.experiments.plan import Entry, Plan, reseeded
 from tsinsight.experiments.pool import Pool
@@ -24,6 +22,8 @@ from tsinsight.experiments.rivals import fit_rival, pickled_bytes
 from tsinsight.experiments.scores import Outcome
 from tsinsight.experiments.sharing import SharedTraining
 from tsinsight.models.size import model_bytes
+from tsinsight.neighbors.base import Metric, Rows
+from tsinsight.neighbors.on_series import MetricOnSeries
 from tsinsight.selection.base import check_selector
 from tsinsight.selection.result import Selection
 from tsinsight.support.notes import warn

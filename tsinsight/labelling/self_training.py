@@ -10,7 +10,7 @@ from tsinsight.classification.base import PrototypeClassifier
 from tsinsight.classification.training import Training
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Indices
-from tsinsight.distances.base import Distances, Metric, Rows
+from tsinsight.neighbors.base import Distances, Metric, Rows
 from tsinsight.support import progress
 from tsinsight.support.notes import TsinsightWarning
 

@@ -7,12 +7,12 @@ import numpy as np
 from tsinsight.classification.base import PrototypeClassifier
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Indices
-from tsinsight.distances.base import Metric, Rows
-from tsinsight.distances.binding import MetricArgument, as_metric
-from tsinsight.distances.on_series import MetricOnSeries
 from tsinsight.labelling.markers import filled_like, given_labels
 from tsinsight.labelling.self_training import self_train
 from tsinsight.labelling.success import success
+from tsinsight.neighbors.base import Metric, Rows
+from tsinsight.neighbors.binding import MetricArgument, as_metric
+from tsinsight.neighbors.on_series import MetricOnSeries
 from tsinsight.selection.base import check_selector
 from tsinsight.support.arguments import check_choice, is_auto
 

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
 from tsinsight.data.series import Floats, Indices
-from tsinsight.distances.base import Distances
-from tsinsight.distances.binding import MetricArgument, as_metric
+from tsinsight.neighbors.base import Distances
+from tsinsight.neighbors.binding import MetricArgument, as_metric
 from tsinsight.selection.base import Seed
 from tsinsight.selection.search import shortlist
 from tsinsight.selection.search.swaps import improve

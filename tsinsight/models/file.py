@@ -13,10 +13,10 @@ from tsinsight.classification.base import PrototypeClassifier
 from tsinsight.classification.state import Knowledge, Learned, Prototypes, State
 from tsinsight.classification.typicality import Typicality
 from tsinsight.data.labels import Labels
-from tsinsight.distances.binding import as_metric
-from tsinsight.distances.stored import Arrays, restore_reference, store_reference
 from tsinsight.io.formats.npz import read_npz
 from tsinsight.io.output import atomic_path, check_output
+from tsinsight.neighbors.binding import as_metric
+from tsinsight.neighbors.stored import Arrays, restore_reference, store_reference
 from tsinsight.support.arguments import check_count
 
 FORMAT, VERSION = "tsinsight-model", 2

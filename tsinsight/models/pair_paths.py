@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from tsinsight.data.series import Floats, Indices
-from tsinsight.distances.elastic import BoundMetric
+from tsinsight.neighbors.elastic import BoundMetric
 from tsinsight.support.limits import require_memory
 
 # For step i of x and some steps of y: what it costs to enter those cells diagonally, from above and from the left.

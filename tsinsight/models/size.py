@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tsinsight.classification.base import PrototypeClassifier
-from tsinsight.distances.stored import store_reference
+from tsinsight.neighbors.stored import store_reference
 
 
 def model_bytes(model: PrototypeClassifier[Any]) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Indices, SeriesSet
-from tsinsight.hubs.report import HubnessReport
+from tsinsight.neighbors.hubness import HubnessReport
 from tsinsight.reports.canvas import channel_name, panels
 
 _MOST_CLASSES, _MOST_BACKGROUND, _MOST_PROTOTYPES, _TOP_HUBS = 60, 150, 20, 3

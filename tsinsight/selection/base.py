@@ -13,10 +13,10 @@ from tsinsight.data.checks import check_series
 from tsinsight.data.containers import laid_out_like, take_rows
 from tsinsight.data.labels import Labels, check_labels, name_classes, places_in_class
 from tsinsight.data.series import Indices
-from tsinsight.distances.base import Distances, Metric
-from tsinsight.distances.binding import MetricArgument, MetricEstimator, as_metric
-from tsinsight.distances.precomputed import ReducedMatrix
-from tsinsight.hubs.counts import CRITERIA, count_good_and_bad
+from tsinsight.neighbors.base import Distances, Metric
+from tsinsight.neighbors.binding import MetricArgument, MetricEstimator, as_metric
+from tsinsight.neighbors.graph import CRITERIA, count_good_and_bad
+from tsinsight.neighbors.precomputed import ReducedMatrix
 from tsinsight.selection.ranking import rank
 from tsinsight.selection.result import Selection
 from tsinsight.support.arguments import as_share, check_count, is_whole, resolve_keep

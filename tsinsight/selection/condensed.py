@@ -2,7 +2,7 @@ import numpy as np
 
 from tsinsight.data.labels import places_in_class
 from tsinsight.data.series import Indices
-from tsinsight.distances.base import Distances
+from tsinsight.neighbors.base import Distances
 from tsinsight.selection.base import Selector
 from tsinsight.support import progress
 

@@ -3,7 +3,7 @@ from collections import defaultdict
 import numpy as np
 
 from tsinsight.data.series import Indices
-from tsinsight.distances.base import Distances
+from tsinsight.neighbors.base import Distances
 from tsinsight.selection.base import Selector
 from tsinsight.selection.edited import VOTERS, edit, enemy_distances
 from tsinsight.selection.search.shrinking import Mask, ShrinkingNeighbors

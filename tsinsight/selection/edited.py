@@ -2,7 +2,7 @@ import numpy as np
 
 from tsinsight.data.labels import elect
 from tsinsight.data.series import Floats, Indices
-from tsinsight.distances.base import Distances, look_up
+from tsinsight.neighbors.base import Distances, look_up
 from tsinsight.selection.base import Selector
 
 VOTERS = 3

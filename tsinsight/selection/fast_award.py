@@ -2,8 +2,8 @@ from collections.abc import Iterator
 
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Indices
-from tsinsight.distances.base import Distances, Metric
-from tsinsight.distances.windows import window_steps
+from tsinsight.neighbors.base import Distances, Metric
+from tsinsight.neighbors.windows import window_steps
 from tsinsight.selection.naive_rank import NaiveRank
 
 

@@ -3,7 +3,7 @@ from typing import Any
 import numpy as np
 
 from tsinsight.data.series import Indices
-from tsinsight.distances.base import Distances
+from tsinsight.neighbors.base import Distances
 from tsinsight.selection.base import Selector
 from tsinsight.support import progress
 

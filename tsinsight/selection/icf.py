@@ -2,7 +2,7 @@ import numpy as np
 
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Indices
-from tsinsight.distances.base import Distances, Metric
+from tsinsight.neighbors.base import Distances, Metric
 from tsinsight.selection.base import Selector
 from tsinsight.selection.edited import edit, enemy_distances
 from tsinsight.support.limits import require_memory

@@ -2,9 +2,9 @@ import numpy as np
 
 from tsinsight.data.labels import Labels, places_in_class
 from tsinsight.data.series import Indices
-from tsinsight.distances.base import Distances, Metric
-from tsinsight.distances.binding import MetricArgument
-from tsinsight.hubs.counts import CRITERIA, count_good_and_bad
+from tsinsight.neighbors.base import Distances, Metric
+from tsinsight.neighbors.binding import MetricArgument
+from tsinsight.neighbors.graph import CRITERIA, count_good_and_bad
 from tsinsight.selection.base import Seed
 from tsinsight.selection.quotas import QuotaSelector
 from tsinsight.selection.ranking import rank

@@ -1,8 +1,8 @@
 import numpy as np
 
 from tsinsight.data.series import Indices
-from tsinsight.distances.base import Distances
-from tsinsight.distances.precomputed import MatrixDistances
+from tsinsight.neighbors.base import Distances
+from tsinsight.neighbors.precomputed import MatrixDistances
 from tsinsight.selection.medoids import class_medoids
 from tsinsight.selection.quotas import QuotaSelector
 from tsinsight.selection.search import shortlist

@@ -3,7 +3,7 @@ from typing import Any
 import numpy as np
 
 from tsinsight.data.series import Indices
-from tsinsight.distances.base import Distances
+from tsinsight.neighbors.base import Distances
 from tsinsight.selection.quotas import QuotaSelector
 from tsinsight.selection.search import shortlist
 from tsinsight.selection.search.swaps import improve

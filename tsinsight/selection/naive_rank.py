@@ -5,8 +5,8 @@ import numpy as np
 
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Indices
-from tsinsight.distances.base import Distances, Metric
-from tsinsight.distances.binding import MetricArgument
+from tsinsight.neighbors.base import Distances, Metric
+from tsinsight.neighbors.binding import MetricArgument
 from tsinsight.selection.base import Seed
 from tsinsight.selection.quotas import QuotaSelector
 from tsinsight.selection.result import Selection

@@ -4,8 +4,8 @@ import numpy as np
 
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Indices
-from tsinsight.distances.base import Metric
-from tsinsight.distances.binding import MetricArgument
+from tsinsight.neighbors.base import Metric
+from tsinsight.neighbors.binding import MetricArgument
 from tsinsight.selection.base import Seed
 from tsinsight.selection.budget import BudgetSelector, share_by_size
 

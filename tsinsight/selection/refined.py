@@ -7,11 +7,11 @@ from scipy.special import expit
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Floats, Indices, SeriesSet
 from tsinsight.data.views import View
-from tsinsight.distances.base import Distances, Metric, look_up
-from tsinsight.distances.binding import MetricArgument
-from tsinsight.distances.elastic import ElasticDistances
 from tsinsight.elastic.cpu import CpuIndex
 from tsinsight.elastic.paths import room_for_paths, sum_along_paths
+from tsinsight.neighbors.base import Distances, Metric, look_up
+from tsinsight.neighbors.binding import MetricArgument
+from tsinsight.neighbors.elastic import ElasticDistances
 from tsinsight.selection.base import BaseSelector, Selector, check_selector, run_selector
 from tsinsight.selection.result import Selection
 from tsinsight.selection.wrong_labels import estimate_wrong_share

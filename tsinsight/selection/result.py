@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tsinsight.data.series import Floats, Indices, SeriesSet
-from tsinsight.distances.base import Distances
+from tsinsight.neighbors.base import Distances
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 from tsinsight.data.labels import places_in_class
 from tsinsight.data.series import Indices
-from tsinsight.distances.base import Distances
+from tsinsight.neighbors.base import Distances
 from tsinsight.selection.quotas import QuotaSelector
 
 

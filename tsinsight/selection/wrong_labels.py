@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import softmax
 
 from tsinsight.data.series import Floats, Indices
-from tsinsight.distances.base import Distances
+from tsinsight.neighbors.base import Distances
 
 _NEIGHBOURS = 10
 _MOST_ASKED = 2000  # series; more would not sharpen the estimate enough to matter

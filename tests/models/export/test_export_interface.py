@@ -11,7 +11,7 @@ from c_programs import Case, compile_c, judge_in_c, run_c
 from samples import bumps
 
 import tsinsight as ts
-from tsinsight.distances.measures.dtw import DtwMeasure
+from tsinsight.neighbors.measures.dtw import DtwMeasure
 
 X, y = bumps(0, 60, channels=2)
 ODD = ['say "hi"\\', "*/ int x; /*", "??/", "a\nb\x017", "größe 手", "tsi_x TSI_Y", "", "%s\\"]

@@ -16,11 +16,11 @@ from tsinsight.classification.state import Prototypes, State
 from tsinsight.classification.typicality import Deferred, Outline, Typicality, rows_to_score
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Floats, Indices, SeriesSet
-from tsinsight.distances.base import Metric, Rows
-from tsinsight.distances.binding import MetricArgument
-from tsinsight.distances.elastic import as_series
 from tsinsight.features.describe import scores_of
 from tsinsight.features.drawing import draw_parts, taking_turns
+from tsinsight.neighbors.base import Metric, Rows
+from tsinsight.neighbors.binding import MetricArgument
+from tsinsight.neighbors.elastic import as_series
 from tsinsight.selection.result import Selection
 from tsinsight.support.arguments import check_count
 

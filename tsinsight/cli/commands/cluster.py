@@ -32,7 +32,7 @@ def cluster(
     """Group series around their hubs. It needs no labels."""
     from tsinsight.cli import cluster_report, inputs
     from tsinsight.cli.terminal import note, print_json
-    from tsinsight.hubs.clustering import HubClustering
+    from tsinsight.clustering.hub_clustering import HubClustering
     from tsinsight.io.content import Content
     from tsinsight.io.partly_labelled import given_texts, read_partly_labelled
     from tsinsight.reports import canvas

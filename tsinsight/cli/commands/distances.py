@@ -29,9 +29,9 @@ def distances(
     from tsinsight.cli import inputs
     from tsinsight.cli.terminal import print_json
     from tsinsight.data.labels import check_labels
-    from tsinsight.distances.binding import as_metric
-    from tsinsight.distances.functions import require_room_for_matrix
     from tsinsight.io.output import atomic_path
+    from tsinsight.neighbors.binding import as_metric
+    from tsinsight.neighbors.functions import require_room_for_matrix
 
     metric = as_metric(measuring.one(jobs, dask))
     name, X, y, files = inputs.read_one_split(inputs.or_example(data), data_dir, reading)

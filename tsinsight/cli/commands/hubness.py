@@ -34,7 +34,7 @@ def hubness(
 ) -> None:
     """Measure hubness, and list the bad hubs: they are often labelling mistakes."""
     from tsinsight.cli import inputs
-    from tsinsight.hubs.report import hubness_at
+    from tsinsight.neighbors.hubness import hubness_at
     from tsinsight.reports import canvas
     from tsinsight.support.arguments import check_count
 

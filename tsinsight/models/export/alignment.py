@@ -6,16 +6,16 @@ import numpy as np
 
 from tsinsight.classification.state import Prototypes
 from tsinsight.data.series import SeriesSet
-from tsinsight.distances.elastic import BoundMetric
-from tsinsight.distances.measures.adtw import AdtwMeasure
-from tsinsight.distances.measures.dtw import DtwMeasure
-from tsinsight.distances.measures.erp import ErpMeasure
-from tsinsight.distances.measures.msm import MsmMeasure
-from tsinsight.distances.measures.twe import TweMeasure
-from tsinsight.distances.measures.wdtw import WdtwMeasure
 from tsinsight.elastic.measure import Measure
 from tsinsight.models.export.input import InputFrame, add_input
 from tsinsight.models.export.source import Source
+from tsinsight.neighbors.elastic import BoundMetric
+from tsinsight.neighbors.measures.adtw import AdtwMeasure
+from tsinsight.neighbors.measures.dtw import DtwMeasure
+from tsinsight.neighbors.measures.erp import ErpMeasure
+from tsinsight.neighbors.measures.msm import MsmMeasure
+from tsinsight.neighbors.measures.twe import TweMeasure
+from tsinsight.neighbors.measures.wdtw import WdtwMeasure
 
 # A measure's file in c/measures/, and what it asks of c/align.h. Its parameters become constants by their names.
 _MEASURES: dict[type[Measure], tuple[str, set[str]]] = {

@@ -2,10 +2,10 @@
 
 from tsinsight.classification.centrality import CentralityClassifier
 from tsinsight.classification.hubness_aware import HubnessClassifier, weighs_by_distance
-from tsinsight.distances.base import Reference
-from tsinsight.distances.reduction.methods import REDUCTIONS
-from tsinsight.distances.reduction.reference import ReducedReference
 from tsinsight.models.export.source import Source
+from tsinsight.neighbors.base import Reference
+from tsinsight.neighbors.reduction.methods import REDUCTIONS
+from tsinsight.neighbors.reduction.reference import ReducedReference
 
 _LARGEST_WEIGHT = 1e25  # times a total, a float still holds it
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from tsinsight.data.series import Indices
-from tsinsight.distances.base import Distances
+from tsinsight.neighbors.base import Distances
 from tsinsight.selection.search.shrinking import Mask, ShrinkingNeighbors
 
 

@@ -7,8 +7,8 @@ from scipy.sparse import csr_array
 
 from tsinsight.data.labels import places_in_class
 from tsinsight.data.series import Floats, Indices
-from tsinsight.distances.base import Distances, look_up, places_in
-from tsinsight.hubs.counts import count_good_and_bad
+from tsinsight.neighbors.base import Distances, look_up, places_in
+from tsinsight.neighbors.graph import count_good_and_bad
 from tsinsight.selection.budget import share_by_size
 from tsinsight.selection.ranking import rank
 

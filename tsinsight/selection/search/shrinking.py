@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tsinsight.data.series import Indices
-from tsinsight.distances.base import Distances, look_up
+from tsinsight.neighbors.base import Distances, look_up
 
 Mask: TypeAlias = NDArray[np.bool_]
 

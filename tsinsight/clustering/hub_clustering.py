@@ -7,12 +7,12 @@ from sklearn.base import ClusterMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from tsinsight.clustering.rounds import Partition, run_rounds, seed_centres
 from tsinsight.data.containers import in_fitted_order, text_columns
 from tsinsight.data.frames import channel_names_of
 from tsinsight.data.series import Indices
-from tsinsight.distances.base import Metric
-from tsinsight.distances.binding import MetricArgument, MetricEstimator, as_metric
-from tsinsight.hubs.rounds import Partition, run_rounds, seed_centres
+from tsinsight.neighbors.base import Metric
+from tsinsight.neighbors.binding import MetricArgument, MetricEstimator, as_metric
 from tsinsight.support import progress
 from tsinsight.support.arguments import check_choice, check_count
 from tsinsight.support.notes import warn

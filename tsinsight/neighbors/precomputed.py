@@ -10,9 +10,9 @@ from tsinsight.data.labels import Labels
 from tsinsight.data.matrices import refuse_partial_matrix, refuse_triangle
 from tsinsight.data.series import Floats, Indices
 from tsinsight.data.twins import first_twins
-from tsinsight.distances.base import Distances, Metric, Reference, Rows
 from tsinsight.elastic.engine import new_lists
 from tsinsight.elastic.plain import keep_nearest
+from tsinsight.neighbors.base import Distances, Metric, Reference, Rows
 from tsinsight.support.notes import warn
 from tsinsight.support.tiles import split
 

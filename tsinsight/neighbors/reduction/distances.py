@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from tsinsight.data.series import Floats, Indices, SeriesSet
-from tsinsight.distances.base import Distances, WrappedDistances
-from tsinsight.distances.elastic import ElasticDistances, ElasticReference
-from tsinsight.distances.reduction.methods import REDUCTIONS, Reduction, floored
-from tsinsight.distances.reduction.reference import ReducedReference
-from tsinsight.distances.reduction.statistics import TrainingSeries, statistics_against, training_statistics
-from tsinsight.distances.reduction.tiling import tiles_of
+from tsinsight.neighbors.base import Distances, WrappedDistances
+from tsinsight.neighbors.elastic import ElasticDistances, ElasticReference
+from tsinsight.neighbors.reduction.methods import REDUCTIONS, Reduction, floored
+from tsinsight.neighbors.reduction.reference import ReducedReference
+from tsinsight.neighbors.reduction.statistics import TrainingSeries, statistics_against, training_statistics
+from tsinsight.neighbors.reduction.tiling import tiles_of
 
 
 def with_reduction(plain: ElasticDistances) -> Distances:

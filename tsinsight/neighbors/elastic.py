@@ -11,12 +11,12 @@ from tsinsight.data.labels import places_in_class
 from tsinsight.data.series import Floats, Indices, SeriesSet, to_user_layout
 from tsinsight.data.twins import first_twins
 from tsinsight.data.views import View
-from tsinsight.distances.base import Distances, Reference, Rows
-from tsinsight.distances.metric import ElasticMetric
-from tsinsight.distances.windows import best_radius
 from tsinsight.elastic.cpu import CpuBackend
 from tsinsight.elastic.engine import Backend, Index
 from tsinsight.elastic.measure import Alignment
+from tsinsight.neighbors.base import Distances, Reference, Rows
+from tsinsight.neighbors.metric import ElasticMetric
+from tsinsight.neighbors.windows import best_radius
 from tsinsight.support.notes import warn
 
 _WORTH_THINNING = 7 / 8  # a search among all series has savings of its own

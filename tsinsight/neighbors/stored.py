@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from tsinsight import registry
 from tsinsight.data.checks import check_series
 from tsinsight.data.series import Indices, SeriesSet, to_user_layout
-from tsinsight.distances.base import Reference
-from tsinsight.distances.elastic import ElasticReference
-from tsinsight.distances.on_series import MetricOnSeries
-from tsinsight.distances.precomputed import ColumnReference
-from tsinsight.distances.reduction.methods import REDUCTIONS
-from tsinsight.distances.reduction.reference import ReducedReference
+from tsinsight.neighbors.base import Reference
+from tsinsight.neighbors.elastic import ElasticReference
+from tsinsight.neighbors.on_series import MetricOnSeries
+from tsinsight.neighbors.precomputed import ColumnReference
+from tsinsight.neighbors.reduction.methods import REDUCTIONS
+from tsinsight.neighbors.reduction.reference import ReducedReference
 from tsinsight.support.arguments import check_count
 
 Arrays: TypeAlias = dict[str, NDArray[Any]]

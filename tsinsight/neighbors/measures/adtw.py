@@ -4,9 +4,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tsinsight.data.series import Floats, SeriesSet
-from tsinsight.distances.metric import ElasticMetric
 from tsinsight.elastic.cells import Cell, add_squared_gap, in_lanes
 from tsinsight.elastic.measure import Measure, Precision
+from tsinsight.neighbors.metric import ElasticMetric
 from tsinsight.simd.vectors import Vector
 
 

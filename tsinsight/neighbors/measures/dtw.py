@@ -1,9 +1,9 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tsinsight.distances.metric import ElasticMetric
 from tsinsight.elastic.cells import Cell, add_squared_gap
 from tsinsight.elastic.measure import Measure, Precision
+from tsinsight.neighbors.metric import ElasticMetric
 from tsinsight.simd.vectors import Vector
 
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from tsinsight.data.labels import places_in_class
 from tsinsight.data.series import Floats, Indices, SeriesSet
-from tsinsight.distances.reduction.methods import Reduction
-from tsinsight.distances.reduction.tiling import tiles_of
 from tsinsight.elastic.engine import Index, new_lists
+from tsinsight.neighbors.reduction.methods import Reduction
+from tsinsight.neighbors.reduction.tiling import tiles_of
 
 _FEWEST_CONTENDERS = 16
 _WORTH_PICKING = 1 / 4  # past this share of the series, a whole row of the matrix is quicker than picked distances

@@ -9,8 +9,8 @@ from tsinsight.data.labels import Labels
 from tsinsight.data.series import Floats, Indices, SeriesSet
 
 if TYPE_CHECKING:
-    from tsinsight.distances.elastic import BoundMetric, ElasticDistances
-    from tsinsight.distances.metric import ElasticMetric
+    from tsinsight.neighbors.elastic import BoundMetric, ElasticDistances
+    from tsinsight.neighbors.metric import ElasticMetric
 
 # Checked input, a series a row: the series themselves, or their distances to the training series.
 Rows: TypeAlias = SeriesSet | Floats

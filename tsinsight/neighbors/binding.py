@@ -5,11 +5,11 @@ from typing import Self, TypeAlias
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils import Tags
 
-from tsinsight.distances.base import Metric
-from tsinsight.distances.measures.dtw import DTW
-from tsinsight.distances.metric import ElasticMetric
-from tsinsight.distances.on_series import MetricOnSeries
-from tsinsight.distances.precomputed import Precomputed
+from tsinsight.neighbors.base import Metric
+from tsinsight.neighbors.measures.dtw import DTW
+from tsinsight.neighbors.metric import ElasticMetric
+from tsinsight.neighbors.on_series import MetricOnSeries
+from tsinsight.neighbors.precomputed import Precomputed
 from tsinsight.support.arguments import DEFAULT_WINDOW
 
 MetricArgument: TypeAlias = ElasticMetric | str | None

@@ -6,10 +6,10 @@ import numpy as np
 
 from tsinsight.data.series import Indices, SeriesSet
 from tsinsight.data.views import View
-from tsinsight.distances.elastic import ElasticDistances
-from tsinsight.distances.measures.dtw import DtwMeasure
 from tsinsight.elastic.cpu import CpuIndex
 from tsinsight.elastic.paths import mean_along_paths, room_for_paths
+from tsinsight.neighbors.elastic import ElasticDistances
+from tsinsight.neighbors.measures.dtw import DtwMeasure
 
 PASSES = 5  # each round of clustering goes on from the last, so more gain nothing
 _SETTLED = 1e-9  # a move this small beside the first is rounding

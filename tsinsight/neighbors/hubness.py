@@ -6,9 +6,9 @@ import numpy as np
 
 from tsinsight.data.labels import Labels, check_labels
 from tsinsight.data.series import Indices
-from tsinsight.distances.base import Distances
-from tsinsight.distances.binding import MetricArgument, as_metric
-from tsinsight.hubs.counts import count_good_and_bad
+from tsinsight.neighbors.base import Distances
+from tsinsight.neighbors.binding import MetricArgument, as_metric
+from tsinsight.neighbors.graph import count_good_and_bad
 from tsinsight.support.arguments import check_count
 
 

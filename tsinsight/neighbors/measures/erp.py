@@ -4,9 +4,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tsinsight.data.series import Floats, SeriesSet
-from tsinsight.distances.metric import ElasticMetric
 from tsinsight.elastic.cells import Cell, absolute_gap, lane_extra, query_extra
 from tsinsight.elastic.measure import Measure, Precision
+from tsinsight.neighbors.metric import ElasticMetric
 from tsinsight.simd.vectors import Vector
 
 _DELETION = 0  # a step's one extra: its distance to the gap value

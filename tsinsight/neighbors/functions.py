@@ -3,12 +3,12 @@
 import numpy as np
 
 from tsinsight.data.series import Floats, Indices, SeriesSet
-from tsinsight.distances.binding import MetricArgument, as_metric
-from tsinsight.distances.elastic import ElasticDistances
-from tsinsight.distances.measures.dtw import DTW
-from tsinsight.distances.on_series import MetricOnSeries
-from tsinsight.distances.reduction.distances import with_reduction
 from tsinsight.elastic.engine import new_matrix
+from tsinsight.neighbors.binding import MetricArgument, as_metric
+from tsinsight.neighbors.elastic import ElasticDistances
+from tsinsight.neighbors.measures.dtw import DTW
+from tsinsight.neighbors.on_series import MetricOnSeries
+from tsinsight.neighbors.reduction.distances import with_reduction
 from tsinsight.support.arguments import check_count
 
 

@@ -9,16 +9,16 @@ from tsinsight import registry
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Indices, SeriesSet
 from tsinsight.data.views import View, check_scaling, measure_scaling
-from tsinsight.distances.base import Distances, Metric, Rows
-from tsinsight.distances.elastic import BoundMetric, ElasticDistances, as_series, prepare_queries
-from tsinsight.distances.metric import ElasticMetric, parameter_names
-from tsinsight.distances.reduction.distances import with_reduction
-from tsinsight.distances.reduction.methods import REDUCTIONS
-from tsinsight.distances.tuning import best_measure
 from tsinsight.elastic.cpu import CpuBackend
 from tsinsight.elastic.dask import DaskBackend
 from tsinsight.elastic.engine import Backend
 from tsinsight.elastic.measure import Alignment, Measure, Precision
+from tsinsight.neighbors.base import Distances, Metric, Rows
+from tsinsight.neighbors.elastic import BoundMetric, ElasticDistances, as_series, prepare_queries
+from tsinsight.neighbors.metric import ElasticMetric, parameter_names
+from tsinsight.neighbors.reduction.distances import with_reduction
+from tsinsight.neighbors.reduction.methods import REDUCTIONS
+from tsinsight.neighbors.tuning import best_measure
 from tsinsight.support.arguments import (
     as_share,
     check_choice,

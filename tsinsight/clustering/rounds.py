@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import RandomState
 
+from tsinsight.clustering.averaging import Averager
 from tsinsight.data.series import Floats, Indices, concatenate
-from tsinsight.distances.base import Distances, Reference
-from tsinsight.hubs.averaging import Averager
+from tsinsight.neighbors.base import Distances, Reference
 
 MOST_ROUNDS = 100
 _RANDOM_ROUNDS = 20

@@ -4,9 +4,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tsinsight.data.series import Floats, SeriesSet
-from tsinsight.distances.metric import ElasticMetric
 from tsinsight.elastic.cells import Cell, absolute_gap, cell_of_extras, lane_extra, query_extra
 from tsinsight.elastic.measure import Measure, Precision
+from tsinsight.neighbors.metric import ElasticMetric
 from tsinsight.simd.vectors import Vector
 
 _DELETION, _PREVIOUS = 0, 1  # a step's extras: what a split or merge there costs, and the step before

@@ -4,9 +4,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tsinsight.data.series import Floats, Reals, SeriesSet
-from tsinsight.distances.metric import ElasticMetric
 from tsinsight.elastic.cells import Cell, absolute_gap, cell_of_extras, lane_extra, query_extra
 from tsinsight.elastic.measure import Measure, Precision
+from tsinsight.neighbors.metric import ElasticMetric
 from tsinsight.simd.vectors import Vector, splat_at
 
 _DELETION, _PREVIOUS = 0, 1  # a step's extras: what deleting it costs, then the channels of the step before

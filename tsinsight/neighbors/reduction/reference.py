@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tsinsight.data.series import Floats, Indices, SeriesSet
-from tsinsight.distances.base import Reference, Rows
-from tsinsight.distances.elastic import BoundMetric, ElasticReference, as_series
-from tsinsight.distances.metric import ElasticMetric
-from tsinsight.distances.reduction.methods import Reduction, floored
-from tsinsight.distances.reduction.search import Candidates, nearest_from_shortlist, nearest_in_matrix
-from tsinsight.distances.reduction.statistics import TrainingSeries, matrix_to, statistics_against, statistics_of_rows
-from tsinsight.distances.reduction.tiling import run_in_turn, tiles_of
 from tsinsight.elastic.engine import new_lists
+from tsinsight.neighbors.base import Reference, Rows
+from tsinsight.neighbors.elastic import BoundMetric, ElasticReference, as_series
+from tsinsight.neighbors.metric import ElasticMetric
+from tsinsight.neighbors.reduction.methods import Reduction, floored
+from tsinsight.neighbors.reduction.search import Candidates, nearest_from_shortlist, nearest_in_matrix
+from tsinsight.neighbors.reduction.statistics import TrainingSeries, matrix_to, statistics_against, statistics_of_rows
+from tsinsight.neighbors.reduction.tiling import run_in_turn, tiles_of
 
 _SPARE = 16  # series on a shortlist beyond those asked for
 _WORTH_A_SHORTLIST = 8  # shortlists; a smaller set is measured whole

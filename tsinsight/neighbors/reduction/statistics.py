@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from tsinsight.data.series import Floats, Indices, SeriesSet
-from tsinsight.distances.elastic import ElasticDistances
-from tsinsight.distances.reduction.methods import Reduction, floored
-from tsinsight.distances.reduction.tiling import run_in_turn, tiles_of
 from tsinsight.elastic.engine import Index
+from tsinsight.neighbors.elastic import ElasticDistances
+from tsinsight.neighbors.reduction.methods import Reduction, floored
+from tsinsight.neighbors.reduction.tiling import run_in_turn, tiles_of
 
 
 @dataclass(frozen=True, eq=False)

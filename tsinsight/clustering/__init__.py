@@ -1,0 +1,1 @@
+"""Clustering groups series without labels."""
