@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks.jobs import dtw_jobs
 from scipy.stats import gmean
 
-from tsinsight.reports.tables import Table, to_markdown
+from tsinsight.tables.text import Table, to_markdown
 
 ROOT = Path(__file__).parents[1]
 WORKER = """

@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.model_selection import ShuffleSplit, cross_val_score
 
 import tsinsight as ts
-from tsinsight.reports.canvas import panels
-from tsinsight.reports.tables import Table, to_markdown
+from tsinsight.plotting.canvas import panels
+from tsinsight.tables.text import Table, to_markdown
 
 PUBLISHED = {"protein": (75.71, 19.25), "aural_sonar": (91.05, 81.13), "voting": (91.70, 94.15)}  # centrality, 1-NN
 

@@ -17,9 +17,9 @@ from benchmarks.processes import ask_worker, interpreter_with
 from benchmarks.protocol import CLEAN, NOISY, WINDOW, by_dataset, classic, compare, normalised
 from benchmarks.recording import Measurement, Run, archive_dataset
 from benchmarks.wording import Contrast, contrast_table, duration, percent, table
+from tsinsight.plotting.canvas import panels
 from tsinsight.registry import CLASSIFIERS, build_classifiers
-from tsinsight.reports.canvas import panels
-from tsinsight.reports.tables import format_size
+from tsinsight.tables.text import format_size
 
 _VOTING = [name for name in CLASSIFIERS if name not in ("1nn", "parts")]
 _PARTS = {"parts": None, "parts-500": 500, "parts-50": 50}  # max_features

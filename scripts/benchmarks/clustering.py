@@ -15,7 +15,7 @@ import tsinsight as ts
 from benchmarks.protocol import METRIC, normalised, quick, tslearn_dtw
 from benchmarks.recording import Measurement, Run, archive_dataset
 from tsinsight.data.series import Floats
-from tsinsight.experiments.clock import Clock
+from tsinsight.evaluation.clock import Clock
 
 HUB_METHODS = ("ghpc", "ghpkm", "k-hubs")
 K_MEANS, K_MEDOIDS = "k-means", "k-medoids"

@@ -14,7 +14,7 @@ from benchmarks.files import read
 from benchmarks.pages import ACCURACY, Section
 from benchmarks.recording import Measurement, Run
 from benchmarks.wording import paragraph, percent, table
-from tsinsight.reports.tables import format_size
+from tsinsight.tables.text import format_size
 
 _OPTIONS = [
     "--classifier parts --max-size 20kB",

@@ -17,7 +17,7 @@ from benchmarks.pages import SPEED, Section
 from benchmarks.processes import interpreter_with, run_worker
 from benchmarks.recording import Measurement, Run
 from benchmarks.wording import NOTHING, factor, paragraph, table
-from tsinsight.reports.canvas import panels
+from tsinsight.plotting.canvas import panels
 
 _OURS, _PEERS = "tsinsight", ("tslearn", "dtaidistance", "aeon", "wildboar", "tsdistances")
 

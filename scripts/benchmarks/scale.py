@@ -17,9 +17,9 @@ from benchmarks.protocol import WINDOW
 from benchmarks.recording import Measurement, Run, archive_dataset
 from benchmarks.wording import duration, factor, table
 from tsinsight.elastic.search import Search
-from tsinsight.experiments.clock import Clock
+from tsinsight.evaluation.clock import Clock
 from tsinsight.registry import build_selector
-from tsinsight.reports.tables import format_size
+from tsinsight.tables.text import format_size
 
 Work = Callable[[], Any]
 _LARGE, _SMALL, _LENGTH, _CLASSES, _LABELLED = 50_000, 500, 64, 4, 100

@@ -15,7 +15,7 @@ from benchmarks.protocol import CLEAN, NOISY, by_dataset, classic, compare, quic
 from benchmarks.recording import Measurement, Run, archive_dataset
 from benchmarks.wording import NOTHING, Contrast, contrast_table, duration, factor, paragraph, percent, table
 from tsinsight.registry import SELECTORS, build_selector
-from tsinsight.reports.tables import format_size
+from tsinsight.tables.text import format_size
 
 _ALIAS = "insight-relative"  # of insight
 _METHODS = ["refined-margin", "refined-insight", *(name for name in SELECTORS if name != _ALIAS)]

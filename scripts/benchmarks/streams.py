@@ -18,8 +18,8 @@ from benchmarks.protocol import METRIC, WINDOW, classic
 from benchmarks.recording import Measurement, Run, archive_dataset
 from benchmarks.wording import factor, percent, table
 from tsinsight.data.series import Floats
-from tsinsight.experiments.clock import Clock
-from tsinsight.models.streams import Event
+from tsinsight.evaluation.clock import Clock
+from tsinsight.streams.detector import Event
 
 _REJECT, _NOISE_SERIES, _MOST_TESTED = 0.05, 100, 500
 _IDLE, _UNKNOWN, _SAMPLES_A_SECOND = "_idle", "_unknown", 100

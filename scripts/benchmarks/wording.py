@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 
-from tsinsight.experiments.statistics import wilcoxon
-from tsinsight.reports.tables import format_seconds
+from tsinsight.evaluation.statistics import wilcoxon
+from tsinsight.tables.text import format_seconds
 
 NOTHING = "-"
 

@@ -11,7 +11,7 @@ import pytest
 from samples import gesture_stream, gestures
 
 import tsinsight as ts
-from tsinsight.reports.event_plots import Envelope
+from tsinsight.plotting.events import Envelope
 
 STREAM = gesture_stream(1, 5)[0].round(3)
 LOG = pd.DataFrame({"t_ms": np.arange(len(STREAM)) % 100, "ay": STREAM[:, 1], "ax": STREAM[:, 0], "note": "x"})

@@ -17,7 +17,7 @@ IS_GIVEN = np.arange(30) // 3 == 4
 
 @pytest.fixture
 def no_sheet(monkeypatch):
-    monkeypatch.setattr("tsinsight.reports.canvas.can_plot", lambda: False)
+    monkeypatch.setattr("tsinsight.plotting.canvas.can_plot", lambda: False)
 
 
 def fill_in(path, labels=NAMES):

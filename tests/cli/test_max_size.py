@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tsinsight.experiments.size_search import parse_size
+from tsinsight.deploy.sizing import parse_size
 
 
 @pytest.mark.parametrize(

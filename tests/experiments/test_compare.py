@@ -10,9 +10,9 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import tsinsight as ts
 from tsinsight.classification.training import Training
-from tsinsight.experiments import clock, comparison
-from tsinsight.experiments.pool import Pool
-from tsinsight.experiments.protocols import Protocol
+from tsinsight.evaluation import clock, comparison
+from tsinsight.evaluation.pool import Pool
+from tsinsight.evaluation.protocols import Protocol
 from tsinsight.neighbors.binding import as_metric
 from tsinsight.neighbors.elastic import ElasticDistances
 

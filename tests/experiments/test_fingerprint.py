@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import tsinsight as ts
-from tsinsight.experiments.fingerprint import UnknowableError, fingerprint
+from tsinsight.evaluation.fingerprint import UnknowableError, fingerprint
 
 SELECTOR = """
 class Mine(ts.Selector):

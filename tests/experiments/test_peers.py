@@ -5,9 +5,9 @@ import pytest
 from experiment_samples import ONE_NN, as_results, dataset, scores
 
 import tsinsight as ts
-from tsinsight.experiments.fingerprint import fingerprint
-from tsinsight.experiments.pool import Pool
-from tsinsight.experiments.protocols import Protocol
+from tsinsight.evaluation.fingerprint import fingerprint
+from tsinsight.evaluation.pool import Pool
+from tsinsight.evaluation.protocols import Protocol
 from tsinsight.neighbors.binding import as_metric
 
 pytestmark = pytest.mark.peers

@@ -8,8 +8,8 @@ from sklearn.metrics import balanced_accuracy_score, confusion_matrix, recall_sc
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 import tsinsight as ts
-from tsinsight.experiments.scores import Outcome
-from tsinsight.reports.confusion import plot_confusion
+from tsinsight.evaluation.scores import Outcome
+from tsinsight.plotting.confusion import plot_confusion
 
 X, y = rare_class()
 X_TEST, Y_TEST = rare_class(1)

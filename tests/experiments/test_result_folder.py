@@ -10,9 +10,9 @@ from experiment_samples import ONE_NN, dataset
 from samples import bumps
 
 import tsinsight as ts
-from tsinsight.experiments import comparison
-from tsinsight.experiments.results import TIMES
-from tsinsight.experiments.store import VERSION, ResultFolder
+from tsinsight.evaluation import comparison
+from tsinsight.evaluation.results import TIMES
+from tsinsight.evaluation.store import VERSION, ResultFolder
 
 STORED = Path(__file__).parents[1] / "stored"
 pytestmark = pytest.mark.filterwarnings("error:.*another run")

@@ -10,7 +10,7 @@ from experiment_samples import ONE_NN, as_results, dataset, scores
 from scipy import stats
 
 import tsinsight as ts
-from tsinsight.experiments import statistics
+from tsinsight.evaluation import statistics
 from tsinsight.neighbors.on_series import MetricOnSeries
 
 
@@ -211,7 +211,7 @@ def test_the_report_command_runs_nothing(cli, monkeypatch):
     (ranking,) = json.loads(printed.out)["rankings"]
     assert list(ranking["ranks"]) == ["1nn", "centrality", "HC2"] and "use --repeat 0" in printed.err
     assert len(list(Path("results").glob("*.svg"))) == 4 and "HC2" in Path("results/table.tex").read_text()
-    monkeypatch.setattr("tsinsight.reports.canvas.find_spec", lambda _: None)
+    monkeypatch.setattr("tsinsight.plotting.canvas.find_spec", lambda _: None)
     printed = cli(command, "--repeat", "0", "--out", "paper")
     assert "not the archive's split" not in printed.err and "HC2" in printed.out
     assert sorted(file.name for file in Path("paper").iterdir()) == ["summary.md", "summary.tex", "table.tex"]

@@ -12,7 +12,7 @@ from tsinsight.io.labels import parse_labels
 from tsinsight.io.output import atomic_path, check_output
 from tsinsight.io.reading import read_series
 from tsinsight.io.writing import SERIES_SUFFIXES, check_writable_as, write_series
-from tsinsight.reports.csv_tables import spreadsheet_safe
+from tsinsight.tables.csv import spreadsheet_safe
 
 VALUES = st.floats(allow_nan=False, allow_infinity=False) | st.sampled_from([0.0, 1.0, 2.0, 3.0])
 TEXTS = st.sampled_from(["a", "A", "NA", "007", "=1+1", "label", "y", "0.5", "1", "Total", "é", "a,b", "#", "@data"])

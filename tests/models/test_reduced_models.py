@@ -15,7 +15,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import tsinsight as ts
 from tsinsight import registry
-from tsinsight.models.size import model_bytes
+from tsinsight.deploy.size import model_bytes
 from tsinsight.neighbors.on_series import MetricOnSeries
 
 pytestmark = pytest.mark.filterwarnings("ignore::tsinsight.TsinsightWarning")

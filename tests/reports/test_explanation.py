@@ -6,9 +6,9 @@ from samples import bumps, walks
 
 import tsinsight as ts
 from tsinsight.classification.parts.evidence import evidence_for
-from tsinsight.models.pair_paths import warping_paths
 from tsinsight.neighbors.binding import as_metric
 from tsinsight.neighbors.metric import parameter_names
+from tsinsight.plotting.pair_paths import warping_paths
 from tsinsight.registry import MEASURES
 
 pytest.importorskip("matplotlib")

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from tsinsight.reports.latex import to_latex
-from tsinsight.reports.tables import Table
+from tsinsight.tables.latex import to_latex
+from tsinsight.tables.text import Table
 
 
 def tabulars(latex):

@@ -13,9 +13,9 @@ from tsinsight.cli.terminal import print_table
 from tsinsight.clustering.rounds import Partition
 from tsinsight.io.content import Content
 from tsinsight.io.output import write_text
-from tsinsight.reports.csv_tables import csv_report
-from tsinsight.reports.series_plots import plot_centres
-from tsinsight.reports.tables import Table
+from tsinsight.plotting.series import plot_centres
+from tsinsight.tables.csv import csv_report
+from tsinsight.tables.text import Table
 
 
 def _agreement(labels: list[str], partition: Partition) -> float | None:

@@ -7,7 +7,7 @@ from sklearn.base import clone
 
 from tsinsight.cli.options import parse_list
 from tsinsight.cli.select_setup import weigh_classes
-from tsinsight.experiments.plan import FULL, RANDOM, settings_named
+from tsinsight.evaluation.plan import FULL, RANDOM, settings_named
 from tsinsight.registry import DEFAULT_CLASSIFIERS, build_classifiers, build_selector
 
 

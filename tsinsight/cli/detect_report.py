@@ -11,9 +11,9 @@ from tsinsight.data.labels import decoded
 from tsinsight.data.series import Floats
 from tsinsight.io.output import write_text
 from tsinsight.io.samples import STANDARD_INPUT
-from tsinsight.models.streams import Detector, Event
-from tsinsight.reports.csv_tables import csv_report
-from tsinsight.reports.event_plots import Envelope, plot_events
+from tsinsight.plotting.events import Envelope, plot_events
+from tsinsight.streams.detector import Detector, Event
+from tsinsight.tables.csv import csv_report
 
 
 def _table(events: list[Event]) -> pd.DataFrame:

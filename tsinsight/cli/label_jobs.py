@@ -19,9 +19,9 @@ from tsinsight.io.writing import SPREAD_SUFFIXES, spread_writer
 from tsinsight.labelling.spreading import spread_labels
 from tsinsight.labelling.suggesting import suggest_labels
 from tsinsight.neighbors.metric import ElasticMetric
-from tsinsight.reports import canvas
-from tsinsight.reports.csv_tables import csv_report
-from tsinsight.reports.label_sheet import MOST_PLOTS, plot_suggestions, table_to_fill
+from tsinsight.plotting import canvas
+from tsinsight.plotting.label_sheet import MOST_PLOTS, plot_suggestions, table_to_fill
+from tsinsight.tables.csv import csv_report
 
 
 def free_name(stem: str, is_taken: Callable[[Path], bool] = Path.exists) -> Path:

@@ -11,9 +11,9 @@ from tsinsight.classification.base import PrototypeClassifier
 from tsinsight.cli.select_report import recall_table
 from tsinsight.cli.terminal import print_table
 from tsinsight.data.series import Floats
-from tsinsight.experiments.scores import Outcome
-from tsinsight.models.size import model_bytes
-from tsinsight.reports.tables import format_size
+from tsinsight.deploy.size import model_bytes
+from tsinsight.evaluation.scores import Outcome
+from tsinsight.tables.text import format_size
 
 
 def gather(model: PrototypeClassifier[Any], outcome: Outcome | None) -> dict[str, Any]:

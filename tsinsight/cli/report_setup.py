@@ -6,10 +6,10 @@ from pathlib import Path
 import pandas as pd
 
 from tsinsight.cli.options import parse_amount, parse_list
-from tsinsight.experiments.plan import OWN_SIZE, WHOLE_SET, describe_budget
-from tsinsight.experiments.published import read_published
-from tsinsight.experiments.store import MANIFEST, REPORTS, folder_of
-from tsinsight.experiments.summary import Summary
+from tsinsight.evaluation.plan import OWN_SIZE, WHOLE_SET, describe_budget
+from tsinsight.evaluation.published import read_published
+from tsinsight.evaluation.store import MANIFEST, REPORTS, folder_of
+from tsinsight.evaluation.summary import Summary
 from tsinsight.io.output import check_output
 
 

@@ -8,13 +8,13 @@ import pandas as pd
 
 from tsinsight.cli.inputs import check_outputs
 from tsinsight.cli.terminal import note
-from tsinsight.experiments.reduction import Evaluation, Reduction
+from tsinsight.deploy.model_file import save_model
+from tsinsight.evaluation.reduction import Evaluation, Reduction
 from tsinsight.io.datasets.lookup import Dataset
 from tsinsight.io.output import write_text
 from tsinsight.io.writing import SERIES_SUFFIXES, check_writable_as, write_series
-from tsinsight.models.file import save_model
-from tsinsight.reports import canvas
-from tsinsight.reports.csv_tables import csv_report
+from tsinsight.plotting import canvas
+from tsinsight.tables.csv import csv_report
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Outputs:
                 self.scores, csv_report(pd.DataFrame({**table, "kept": np.isin(rows, selection.indices).astype(int)}))
             )
         if self.plot:
-            from tsinsight.reports.series_plots import plot_prototypes
+            from tsinsight.plotting.series import plot_prototypes
 
             distances = selection.distances.elastic()
             drawn = distances.bound.view.apply(selection.prototypes())

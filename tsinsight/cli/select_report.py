@@ -7,9 +7,9 @@ import numpy as np
 
 from tsinsight.cli.metric_options import describe_distance
 from tsinsight.cli.terminal import print_table
-from tsinsight.experiments.plan import describe_budget, settings_named
-from tsinsight.experiments.reduction import Evaluation, Reduction
-from tsinsight.reports.tables import Table, format_seconds, format_size, printable
+from tsinsight.evaluation.plan import describe_budget, settings_named
+from tsinsight.evaluation.reduction import Evaluation, Reduction
+from tsinsight.tables.text import Table, format_seconds, format_size, printable
 
 _MUCH_LOST = 0.05
 

@@ -8,11 +8,11 @@ from typing import Any
 from tsinsight.classification.base import PrototypeClassifier
 from tsinsight.cli.inputs import with_test_file
 from tsinsight.cli.options import parse_amount
-from tsinsight.experiments.plan import settings_named, with_setting
-from tsinsight.experiments.size_search import parse_size
+from tsinsight.deploy.export.header import PRECISIONS
+from tsinsight.deploy.sizing import parse_size
+from tsinsight.evaluation.plan import settings_named, with_setting
 from tsinsight.io.datasets.lookup import Dataset
 from tsinsight.io.options import ReadOptions
-from tsinsight.models.export.header import PRECISIONS
 from tsinsight.registry import CLASSIFIERS, REFINED, build_selector
 from tsinsight.support.arguments import check_choice
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Any
 
-from tsinsight.reports.tables import Table, printable
 from tsinsight.support import progress
+from tsinsight.tables.text import Table, printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,7 +30,7 @@ def print_json(content: dict[str, Any]) -> None:
 
 def print_csv(table: "pd.DataFrame", *, header: bool = True) -> None:
     """Into a file or a pipe, the very bytes that --out writes, whatever the encoding and line ends of stdout."""
-    from tsinsight.reports.csv_tables import csv_report
+    from tsinsight.tables.csv import csv_report
 
     if sys.stdout.isatty() or not hasattr(sys.stdout, "buffer"):
         print(csv_report(table, printable, header=header), end="", flush=True)

@@ -35,7 +35,7 @@ def cluster(
     from tsinsight.clustering.hub_clustering import HubClustering
     from tsinsight.io.content import Content
     from tsinsight.io.partly_labelled import given_texts, read_partly_labelled
-    from tsinsight.reports import canvas
+    from tsinsight.plotting import canvas
 
     metric = measuring.precomputed(dask) if precomputed else measuring.one(jobs, dask)
     if precomputed and plot:

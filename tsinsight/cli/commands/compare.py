@@ -68,12 +68,12 @@ def compare(
 ) -> None:
     """Compare the accuracy and run time of selectors and classifiers over datasets."""
     from tsinsight.cli import compare_setup, inputs
-    from tsinsight.experiments.comparison import run_comparison
-    from tsinsight.experiments.plan import make_plan
-    from tsinsight.experiments.plots import plot_comparison
-    from tsinsight.experiments.protocols import Protocol
-    from tsinsight.experiments.report import Report
-    from tsinsight.reports.canvas import can_plot
+    from tsinsight.evaluation.comparison import run_comparison
+    from tsinsight.evaluation.plan import make_plan
+    from tsinsight.evaluation.protocols import Protocol
+    from tsinsight.evaluation.report import Report
+    from tsinsight.plotting.canvas import can_plot
+    from tsinsight.plotting.comparison import plot_comparison
 
     if strays := [name for name in data or [] if name in SELECTORS | CLASSIFIERS and not Path(name).exists()]:
         raise ValueError(f"{strays[0]} is read as a dataset. Join methods and classifiers by commas, without spaces.")

@@ -6,7 +6,7 @@ import typer
 from tsinsight.cli import options as shared
 from tsinsight.cli.terminal import BAD_INPUT, note, print_json, print_table
 from tsinsight.io.datasets.suites import SUITES
-from tsinsight.reports.tables import Table
+from tsinsight.tables.text import Table
 
 app = typer.Typer(
     help="List local datasets, or download them from the UCR/UEA archive.", no_args_is_help=True, rich_markup_mode=None

@@ -30,10 +30,10 @@ def detect(
     from tsinsight.cli import inputs
     from tsinsight.cli.detect_report import EventReport
     from tsinsight.data.labels import decoded
+    from tsinsight.deploy.model_file import read_model
     from tsinsight.io.samples import STANDARD_INPUT, read_samples
-    from tsinsight.models.file import read_model
-    from tsinsight.models.streams import Detector
-    from tsinsight.reports import canvas
+    from tsinsight.plotting import canvas
+    from tsinsight.streams.detector import Detector
 
     files = [model] if recording == STANDARD_INPUT else [model, Path(recording)]
     inputs.check_outputs([(out, [".csv"]), (plot, canvas.SUFFIXES)], files)

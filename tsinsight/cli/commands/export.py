@@ -17,10 +17,10 @@ def export(
     from dataclasses import asdict
 
     from tsinsight.cli.terminal import note, print_json
+    from tsinsight.deploy.export.header import SUFFIXES, Header
+    from tsinsight.deploy.export.text import choose_name
+    from tsinsight.deploy.model_file import read_model
     from tsinsight.io.output import check_output
-    from tsinsight.models.export.header import SUFFIXES, Header
-    from tsinsight.models.export.text import choose_name
-    from tsinsight.models.file import read_model
 
     fitted = read_model(model, -1)
     file = check_output(out or model.with_suffix(".h"), inputs=[model], suffixes=SUFFIXES)

@@ -8,7 +8,7 @@ from tsinsight.cli.metric_options import MetricOptions, describe_distance, measu
 from tsinsight.cli.reading_options import reads
 from tsinsight.cli.terminal import note, print_json, print_table
 from tsinsight.io.options import ReadOptions
-from tsinsight.reports.tables import Table
+from tsinsight.tables.text import Table
 
 _WORST = 10
 
@@ -35,7 +35,7 @@ def hubness(
     """Measure hubness, and list the bad hubs: they are often labelling mistakes."""
     from tsinsight.cli import inputs
     from tsinsight.neighbors.hubness import hubness_at
-    from tsinsight.reports import canvas
+    from tsinsight.plotting import canvas
     from tsinsight.support.arguments import check_count
 
     metric = measuring.precomputed() if precomputed else measuring.one(jobs)
@@ -60,7 +60,7 @@ def hubness(
         _write_counts(out, reports, y)
         note(f"Wrote the counts to {out}.")
     if plot:
-        from tsinsight.reports.series_plots import plot_hubness
+        from tsinsight.plotting.series import plot_hubness
 
         plot_hubness(plot, reports[-1], None if precomputed else distances.elastic().prepared, y)
         note(f"Wrote the plot to {plot}.")
@@ -94,7 +94,7 @@ def _write_counts(path: Path, reports: list[Any], y: Any) -> None:
     import pandas as pd
 
     from tsinsight.io.output import write_text
-    from tsinsight.reports.csv_tables import csv_report
+    from tsinsight.tables.csv import csv_report
 
     columns = {"row": range(len(reports[0].occurrences)), "label": y}
     for report in reports:

@@ -10,8 +10,8 @@ from tsinsight.cli.reading_options import reads
 from tsinsight.cli.terminal import note, print_json, print_table
 from tsinsight.io.options import ReadOptions
 from tsinsight.registry import CLASSIFIERS, build_classifiers
-from tsinsight.reports.tables import Table, printable
 from tsinsight.support.arguments import check_choice
+from tsinsight.tables.text import Table, printable
 
 
 @reads(without=("labels",))

@@ -40,12 +40,12 @@ def predict(
     from tsinsight.cli.terminal import note, print_csv, print_json
     from tsinsight.data.checks import check_series
     from tsinsight.data.labels import decoded
-    from tsinsight.experiments.scores import Outcome
+    from tsinsight.deploy.model_file import read_model
+    from tsinsight.evaluation.scores import Outcome
     from tsinsight.io.output import write_text
-    from tsinsight.models.file import read_model
-    from tsinsight.reports import canvas
-    from tsinsight.reports.csv_tables import csv_report
-    from tsinsight.reports.explanation_plots import plot_explanation
+    from tsinsight.plotting import canvas
+    from tsinsight.plotting.explanation import plot_explanation
+    from tsinsight.tables.csv import csv_report
 
     if plot and explain is None:
         raise ValueError("--plot is where an explanation is drawn, so it needs --explain ROW.")

@@ -31,10 +31,10 @@ def report(
 ) -> None:
     """Rank and test the results of a comparison, and redraw its tables and plots. Nothing is run."""
     from tsinsight.cli import report_setup
-    from tsinsight.experiments.plots import plot_comparison
-    from tsinsight.experiments.report import Report
-    from tsinsight.experiments.store import load_results
-    from tsinsight.reports.canvas import can_plot
+    from tsinsight.evaluation.report import Report
+    from tsinsight.evaluation.store import load_results
+    from tsinsight.plotting.canvas import can_plot
+    from tsinsight.plotting.comparison import plot_comparison
 
     suffixes = plot_suffixes(plot_format)
     results = load_results(folder)

@@ -65,8 +65,8 @@ def select(
     from tsinsight.cli import inputs, select_report, select_setup
     from tsinsight.cli.select_outputs import Outputs
     from tsinsight.cli.terminal import note, print_json
-    from tsinsight.experiments.reduction import Reduction
-    from tsinsight.experiments.scores import check_scoring
+    from tsinsight.evaluation.reduction import Reduction
+    from tsinsight.evaluation.scores import check_scoring
 
     metric = measuring.precomputed(dask) if precomputed else measuring.one(jobs, dask)
     if keep is not None and max_loss is not None:

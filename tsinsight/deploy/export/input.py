@@ -1,0 +1,63 @@
+"""How the C code reads a series: the metric's view, in a frame in which float32 loses least."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from tsinsight.data.series import Floats, SeriesSet
+from tsinsight.data.views import View
+from tsinsight.deploy.export.source import Source
+from tsinsight.features.views import Singles
+from tsinsight.support.notes import warn
+
+_LARGEST, _LEAST_RANGE = 1e38, 1e-36  # of raw values
+_FEWEST_LEVELS = 1000  # float32 values within the data's range
+
+
+@dataclass(frozen=True, eq=False)
+class InputFrame:
+    """The C code sees what the view gives, less `centre` and times `scale`."""
+
+    centre: Floats  # per channel
+    scale: float
+
+    def apply(self, viewed: Floats) -> Floats:
+        return (viewed - self.centre) * self.scale
+
+
+def add_input(source: Source, view: View, prototypes: SeriesSet, least_extent: float = 0.0) -> InputFrame:
+    """`least_extent`, in the view's units, is how far values are known to reach, whatever the prototypes show."""
+    channels = prototypes.channels
+    source.switch(NORMALIZE=view.normalize, DERIVATIVE=view.derivative)
+    source.templates.append("input")
+    raw = prototypes.values.reshape(-1, channels)
+    if (peak := np.nanmax(np.abs(raw))) > _LARGEST:
+        raise ValueError(
+            f"The prototypes have values of size {peak:.1e}, which a C float cannot hold. Rescale the data."
+        )
+    origins = np.nanmedian(raw, axis=0).astype(np.float32)  # unlike the middle of the range, no spike moves it
+    ranges = np.nanmax(np.abs(raw - origins), axis=0)
+    if 0 < ranges.max() < _LEAST_RANGE:
+        raise ValueError(f"The prototypes vary by {ranges.max():.1e}, which a C float cannot hold. Rescale the data.")
+    _doubt_resolution(raw, origins)
+    if view.normalize:
+        source.reserve(np.float32, means=channels, deviations=channels)
+        return InputFrame(np.zeros(channels), 1.0)
+
+    means, deviations = map(np.array, view.scale or ((0.0,) * channels, (1.0,) * channels))
+    extent = max(float((ranges / deviations).max()), least_extent) or 1.0
+    scale = math.ldexp(1.0, -math.frexp(extent)[1])  # a power of two rounds nothing
+    source.add_table("origins", origins)
+    source.add_table("gains", scale / deviations)
+    return InputFrame(np.zeros(channels) if view.derivative else (origins - means) / deviations, scale)
+
+
+def _doubt_resolution(raw: Floats, origins: Singles) -> None:
+    spans = np.nanmax(raw, axis=0) - np.nanmin(raw, axis=0)
+    is_coarse = (spans > 0) & (spans < _FEWEST_LEVELS * np.spacing(np.abs(origins)))
+    if is_coarse.any():
+        warn(
+            f"The series lie near {origins[is_coarse.argmax()]:.3g}, where a C float is too coarse for them, "
+            "so the header's labels may differ from Python's. Subtract that offset, in training and on the device."
+        )

@@ -1,0 +1,149 @@
+"""The smallest budget that loses no more accuracy than the user allows."""
+
+import warnings
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+
+from tsinsight.classification.base import PrototypeClassifier
+from tsinsight.classification.neighbors import NeighborsClassifier
+from tsinsight.classification.training import Training
+from tsinsight.data.series import Indices, SeriesSet, to_user_layout
+from tsinsight.evaluation import splits
+from tsinsight.evaluation.plan import settings_named, with_setting
+from tsinsight.evaluation.pool import number_groups
+from tsinsight.evaluation.scores import ACCURACY, BALANCED, check_scoring
+from tsinsight.neighbors.binding import MetricArgument
+from tsinsight.selection.insight import Insight
+from tsinsight.support import progress
+from tsinsight.support.arguments import as_share, check_count, resolve_keep
+from tsinsight.support.notes import FewPrototypesWarning
+
+_PERCENTS = (1, 2, 3, 5, 7, 10, 15, 20, 30, 40, 50, 75)
+_SHOWN_PERCENT = 10  # the curve goes at least this far, to show what a larger budget would buy
+
+
+@dataclass(frozen=True, eq=False)
+class BudgetSearch:
+    """What `find_budget` found."""
+
+    keep: str | None  # such as "5%"; None if no budget qualifies
+    full_accuracy: float
+    curve: pd.DataFrame  # keep, accuracy and loss of each budget tried; balanced_accuracy too, if the loss is in that
+    scoring: str
+    full_balanced_accuracy: float
+    groups: int | None  # how many the folds kept whole
+
+
+def find_budget(
+    X: Any,
+    y: Any,
+    max_loss: float | str = "1%",
+    *,
+    selector: Any = None,
+    classifier: Any = None,
+    metric: MetricArgument = None,
+    folds: int | splits.Splitter = 5,
+    seed: int = 0,
+    groups: ArrayLike | None = None,
+    scoring: str = "accuracy",
+) -> BudgetSearch:
+    """The smallest share whose cross-validated accuracy on X is within `max_loss` of the full set's.
+
+    `max_loss` is in points of accuracy: "1%" or 0.01. Shares from 1% to 75% are tried. `selector` is any with
+    a `keep`, by default the classifier's own or INSIGHT; `classifier` is one of ours, 1-NN by default.
+    As in `compare`, `metric` serves if neither has its own.
+
+    `groups` names each series' subject or recording, and the folds keep those whole. `folds` may be a scikit-learn
+    splitter. With `scoring="balanced_accuracy"`, the loss is in the mean recall of the classes.
+
+    The result has `keep`, which is None if no share qualifies, `full_accuracy`, and the `curve` of the shares tried.
+
+    Examples
+    --------
+    >>> import tsinsight as ts
+    >>> data = ts.load_dataset("Trace")
+    >>> search = ts.find_budget(data.X_train, data.y_train, "2%", selector=ts.MarginSelector())
+    >>> search.keep
+    '20%'
+    """
+    scoring = check_scoring(scoring)
+    allowed = Fraction(0) if max_loss == 0 else as_share(max_loss)
+    if allowed is None or allowed == 1:
+        raise ValueError(f"max_loss must be a share below 100%, such as '1%' or 0.01 for one point; not {max_loss!r}.")
+    own = getattr(classifier, "selector", None)
+    if selector is not None and own is not None:
+        raise ValueError("The classifier has a selector of its own, so leave out selector=.")
+    selector = next(given for given in (selector, own, Insight()) if given is not None)
+    if not settings_named(selector, "keep"):
+        raise ValueError("A budget can be searched only for a selector that takes one (keep).")
+    model = clone(NeighborsClassifier() if classifier is None else classifier, safe=False)
+    if not isinstance(model, PrototypeClassifier):
+        raise ValueError("A budget can be searched only with one of tsinsight's classifiers.")
+    metrics = [model.metric, *settings_named(selector, "metric").values(), metric]
+    model.set_params(selector=selector, metric=next((given for given in metrics if given is not None), None))
+    training = Training.check(model, X, y)
+    labels = training.labels
+    numbers = None if groups is None else number_groups(groups, len(labels.codes))
+    cuts = _cut(training, numbers, folds, seed)
+    fold_trainings = [training.fold(train) for train, _ in cuts]
+    y = labels.classes[labels.codes]
+    tested = labels.codes[np.concatenate([test for _, test in cuts])]
+
+    def score(selector: object) -> dict[str, Fraction]:
+        right = []
+        for fold, (train, test) in zip(fold_trainings, cuts, strict=True):
+            queries = training.metric.take(training.rows, test, train)
+            predicted = fold.learn(model, fold.select(selector)).predict(queries)
+            right.append((predicted == y[test]).reshape(len(test), -1).all(axis=1))
+        return _exact_scores(tested, tested[np.concatenate(right)])
+
+    # A share that is less than a series per class would be raised, and so is not what it claims to be.
+    least = int(np.minimum(labels.sizes, max(settings_named(selector, "min_per_class").values(), default=0)).sum())
+    percents = [percent for percent in _PERCENTS if resolve_keep(f"{percent}%", len(y)) >= least]
+    keep, curve = None, []
+    with warnings.catch_warnings(), progress.task("Trying budgets", len(percents)) as advance:
+        warnings.simplefilter("ignore", FewPrototypesWarning)
+        full = score(None)
+        for percent in percents:
+            scores = score(with_setting(selector, "keep", f"{percent}%"))
+            loss = full[scoring] - scores[scoring]
+            curve.append((f"{percent}%", float(scores[ACCURACY]), float(loss), float(scores[BALANCED])))
+            advance(1)
+            if keep is None and loss <= allowed:
+                keep = f"{percent}%"
+            if keep is not None and percent >= _SHOWN_PERCENT:
+                break
+    table = pd.DataFrame(curve, columns=["keep", ACCURACY, "loss", BALANCED])
+    is_grouped = numbers is not None and not splits.divides_groups(cuts, numbers)
+    return BudgetSearch(
+        keep,
+        float(full[ACCURACY]),
+        table if scoring == BALANCED else table.drop(columns=BALANCED),
+        scoring,
+        float(full[BALANCED]),
+        len(np.unique(np.asarray(numbers))) if is_grouped else None,
+    )
+
+
+def _cut(training: Training, groups: Indices | None, folds: int | splits.Splitter, seed: int) -> list[splits.Split]:
+    if not splits.is_splitter(folds):
+        count = check_count(folds, "folds", 2)
+        return splits.cross_validation(training.labels, groups, count, np.random.RandomState(seed))
+    X = to_user_layout(training.rows.values) if isinstance(training.rows, SeriesSet) else training.rows
+    cuts = splits.run_splitter(folds, X, training.labels.codes, groups, seed)
+    splits.note_divided_groups(cuts, groups)
+    return cuts
+
+
+def _exact_scores(tested: Indices, right: Indices) -> dict[str, Fraction]:
+    """From the classes of the series that were tested, and of those that came out right. A loss may equal its limit."""
+    totals = np.bincount(tested).tolist()
+    hits = np.bincount(right, minlength=len(totals)).tolist()
+    recalls = [Fraction(hit, total) for hit, total in zip(hits, totals, strict=True) if total]
+    return {ACCURACY: Fraction(len(right), len(tested)), BALANCED: sum(recalls, Fraction(0)) / len(recalls)}

@@ -1,1 +1,0 @@
-"""Fitted models outside the process."""

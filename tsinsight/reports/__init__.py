@@ -1,1 +1,0 @@
-"""Tables and pictures. Pictures need the extra [plot]."""

@@ -1,0 +1,1 @@
+"""A fitted model runs on a continuous recording."""

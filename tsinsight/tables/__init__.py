@@ -1,0 +1,1 @@
+"""Tables become plain text, Markdown, CSV or LaTeX."""
