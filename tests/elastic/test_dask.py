@@ -16,7 +16,7 @@ from samples import bumps
 from sklearn.base import clone
 
 import tsinsight as ts
-from tsinsight.elastic.backends import dask as remote
+from tsinsight.elastic import dask as remote
 from tsinsight.registry import MEASURES
 from tsinsight.support import cluster
 

@@ -1,1 +1,0 @@
-"""Where distances are computed: a file per back end."""
