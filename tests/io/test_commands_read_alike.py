@@ -72,3 +72,4 @@ def test_no_output_replaces_a_recording(cli):
     for row in range(4):
         pd.DataFrame({"ax": X[row]}).to_csv(f"takes/{'ab'[row % 2]}.{row}.csv", index=False)
     assert "replace the input" in cli("select takes --out takes/a.0.csv", code=2).err
+    assert "input folder" in cli("select takes --out takes/small.csv", code=2).err

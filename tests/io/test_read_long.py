@@ -187,8 +187,9 @@ def test_channels_go_by_name_and_ids_may_be_composite(saved):
 
 
 def test_columns_that_are_no_channels(saved):
-    with pytest.warns(UserWarning, match="'subject' is no channel.*--group-column"):
-        assert_clean(ts.read_series(saved(LONG.assign(subject=LONG["id"] // 2))))
+    path = saved(LONG.assign(subject=LONG["id"] // 2))
+    assert ts.load_dataset(path).groups_train.tolist() == [0, 0, 1, 1, 2, 2]
+    assert ts.load_dataset(path, group_column=None).groups_train is None
     with pytest.warns(UserWarning, match="'weight' is read as a channel, but is constant"):
         ts.read_series(saved(LONG.assign(weight=60 + LONG["id"])))
 
@@ -263,7 +264,7 @@ def test_stretches_that_give_no_window_are_named(saved):
 
 
 def test_overlapping_windows_get_groups(saved):
-    assert ts.load_dataset(saved(LONG), cut=6).groups_train is None
+    assert ts.load_dataset(saved(LONG), cut=6).groups_train.tolist() == np.repeat(range(6), 2).tolist()
     assert ts.load_dataset(saved(LONG), cut=6, hop=3).groups_train.tolist() == np.repeat(range(6), 3).tolist()
     log = LONG.assign(time=np.arange(72)).drop(columns="id")
     assert ts.load_dataset(saved(log), cut=6, hop=3).groups_train.tolist() == np.repeat(range(6), 3).tolist()

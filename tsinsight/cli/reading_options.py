@@ -27,8 +27,8 @@ def _from_flags(
         str, Option(help="With a time step a row: the column of numbers or dates, auto or none.")
     ] = "auto",
     group_column: Annotated[
-        str | None, Option(help="The column of subjects, or of other groups that cross-validation keeps whole.")
-    ] = None,
+        str, Option(help="The column of subjects, or of other groups that tests keep whole; auto or none.")
+    ] = "auto",
     cut: Annotated[int | None, Option(min=1, help="Cut recordings into windows of this many steps.")] = None,
     hop: Annotated[int | None, Option(min=1, help="Steps from one window to the next.  [default: --cut]")] = None,
     missing: Annotated[str, Option(help="Gaps inside a series: error, or interpolate.")] = "error",
@@ -54,7 +54,7 @@ def _from_flags(
         columns=",".join(columns) if columns else None,
         series_column=_column(series_column),
         time_column=_column(time_column),
-        group_column=group_column and _column(group_column),
+        group_column=_column(group_column),
         cut=cut,
         hop=hop,
         missing=missing,

@@ -14,7 +14,8 @@ _LABEL_NAMES = frozenset({"label", "labels", "class", "classes", "classlabel", "
 PANDAS_INDEX = _pattern(r"|unnamed: \d+")
 ID_NAME = _pattern(r"index|idx|row|(.*[ _.-])?id")
 CLASS_NAME = _pattern(rf"(activity|action|gesture|exercise|movement|label|class){_NUMBER}")
-GROUP_NAME = _pattern(rf"(subject|user|participant|patient|person|speaker|session|group){_NUMBER}")
+PERSON_NAME = _pattern(rf"(subj(ect)?|user|participant|patient|person|speaker|volunteer|wearer){_NUMBER}")
+GROUP_NAME = _pattern(rf"{PERSON_NAME.pattern}|(session|group){_NUMBER}")
 SERIES_NAME = _pattern(
     rf"(series|rec(ord(ing)?)?|instances?|case|sample|trial|run|rep(etition)?|seq(uence)?|segment|window|file){_NUMBER}"
 )

@@ -48,6 +48,7 @@ class Content:
     group_source: str = ""
     has_own_groups: bool = True  # False for those that were made for overlapping windows
     origins: Origins | None = None
+    sample_rate: float | None = None  # in Hz
 
     def __str__(self) -> str:
         """Such as "140 series of up to 2,618 steps, 6 channels (ax..wz), 7 classes from 'exercise'"."""
@@ -113,7 +114,7 @@ def _count_windows(recordings: Recordings, cut: int, hop: int, name: object) -> 
 
 
 def _overlap_groups(recordings: Recordings, counts: Indices, owners: Indices, places: Indices) -> tuple[Indices, str]:
-    """Windows that overlap go by their recording. One that alone holds some class goes by its stretches instead."""
+    """Windows go by their recording. One that alone holds some class goes by its stretches instead."""
     numbers = recordings.recording_numbers()
     texts = recordings.labels.texts if recordings.labels else [""] * len(recordings)
     used = [(text, number) for text, number, count in zip(texts, numbers.tolist(), counts, strict=True) if count]
@@ -144,7 +145,7 @@ def to_content(recordings: Recordings, name: object, cut: int | None, hop: int |
     origins = Origins(recordings.ids, owners, numbers[owners], starts - offsets[first_stretches])
     windows = np.ascontiguousarray(sliding_window_view(recordings.steps, cut, axis=0).transpose(0, 2, 1)[starts])
     labels, groups = (None if tags is None else tags[owners] for tags in (labels, groups))
-    if groups is None and hop < cut:
+    if groups is None and (hop < cut or counts.max() > 1 or len(set(numbers)) < len(numbers)):
         groups, group_source = _overlap_groups(recordings, counts, owners, places)
     has_own_groups = bool(recordings.groups)
     return Content(to_user_layout(windows), labels, groups, names, label_source, group_source, has_own_groups, origins)

@@ -32,7 +32,7 @@ class ReadOptions:
     columns: ColumnChoices = None
     series_column: ColumnChoices = AUTO
     time_column: ColumnChoice = AUTO
-    group_column: ColumnChoice = None
+    group_column: ColumnChoice = AUTO
     cut: int | None = None
     hop: int | None = None
     labels: GivenLabels = None

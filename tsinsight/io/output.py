@@ -11,7 +11,7 @@ from tsinsight.io.text import PathLike
 
 
 def check_output(path: PathLike, *, inputs: Iterable[PathLike] = (), suffixes: Collection[str] | None = None) -> Path:
-    """Return `path` if a result can be written there without replacing any of `inputs`."""
+    """Return `path` if a result can be written there: it is none of `inputs`, and lies in none that is a folder."""
     file = Path(path).expanduser()
     if file.is_dir() or os.fspath(path).endswith(("/", os.sep)):
         raise IsADirectoryError(f"{path} is a folder; give the name of a file to write.")
@@ -20,10 +20,12 @@ def check_output(path: PathLike, *, inputs: Iterable[PathLike] = (), suffixes: C
     folder = Path(os.path.realpath(file)).parent
     if not folder.is_dir():
         raise FileNotFoundError(f"Cannot write {file}: there is no folder {folder}.")
+    for source in (Path(source).expanduser() for source in inputs):
+        if file.exists() and source.exists() and file.samefile(source):
+            raise ValueError(f"Writing {file} would replace the input {source}. Choose another name.")
+        if source.is_dir() and any(own.is_relative_to(source.resolve()) for own in (folder, file.parent.resolve())):
+            raise ValueError(f"{file} lies in the input folder {source}, and would be read as data. Write elsewhere.")
     if file.exists():
-        for source in (Path(source).expanduser() for source in inputs):
-            if source.exists() and file.samefile(source):
-                raise ValueError(f"Writing {file} would replace the input {source}. Choose another name.")
         if not file.is_file():
             raise ValueError(f"Cannot write {file}: it is not a regular file.")
         if not os.access(file, os.W_OK):

@@ -81,7 +81,7 @@ def read_series(
     columns: ColumnChoices = None,
     series_column: ColumnChoices = AUTO,
     time_column: ColumnChoice = AUTO,
-    group_column: ColumnChoice = None,
+    group_column: ColumnChoice = AUTO,
     cut: int | None = None,
     hop: int | None = None,
     labels: GivenLabels = None,

@@ -25,7 +25,7 @@ def _locate(data: Data, data_dir: PathLike | None) -> Location:
 
 def _input_files(location: Location, options: ReadOptions) -> tuple[Path, ...]:
     """Every file that is read, and that no output may replace."""
-    files = [own for path in location.files for own in ([each.path for each in folder_files(path).values()] or [path])]
+    files = [own for path in location.files for own in [*(each.path for each in folder_files(path).values()), path]]
     files += [split.labels.path for split in location.splits if split.labels]
     if isinstance(options.labels, str | os.PathLike):
         files.append(Path(options.labels).expanduser())
@@ -74,7 +74,13 @@ def with_test_split(dataset: Dataset, test: Content, source: object) -> Dataset:
             groups_test = groups_test + groups_train.max() + 1
         groups_train, groups_test = align_labels(groups_train, groups_test)
     return replace(
-        dataset, y_train=y_train, X_test=test.X, y_test=y_test, groups_train=groups_train, groups_test=groups_test
+        dataset,
+        y_train=y_train,
+        X_test=test.X,
+        y_test=y_test,
+        groups_train=groups_train,
+        groups_test=groups_test,
+        origins_test=test.origins,
     )
 
 
@@ -86,7 +92,14 @@ def read_dataset(data: Data, data_dir: PathLike | None, options: ReadOptions) ->
             raise ValueError(f"{name} is read without labels, but a dataset needs them. {LABEL_ADVICE}")
         files = _input_files(location, options)
         dataset = Dataset(
-            location.name, train.X, train.y, files=files, groups_train=train.groups, channel_names=train.channel_names
+            location.name,
+            train.X,
+            train.y,
+            files=files,
+            groups_train=train.groups,
+            channel_names=train.channel_names,
+            origins_train=train.origins,
+            sample_rate=train.sample_rate,
         )
         if read_test:
             test = finish(read_test[0], f"the test split of {name}", for_test_split(options), train.channel_names, said)
@@ -106,7 +119,7 @@ def load_dataset(
     columns: ColumnChoices = None,
     series_column: ColumnChoices = AUTO,
     time_column: ColumnChoice = AUTO,
-    group_column: ColumnChoice = None,
+    group_column: ColumnChoice = AUTO,
     cut: int | None = None,
     hop: int | None = None,
     labels: GivenLabels = None,

@@ -10,6 +10,7 @@ from pathlib import Path
 import platformdirs
 
 from tsinsight.data.series import Floats
+from tsinsight.io.content import Origins
 from tsinsight.io.datasets.suites import SUITES
 from tsinsight.io.folders import Split, file_splits_of, folder_files, split_files
 from tsinsight.io.labels import LabelArray
@@ -44,6 +45,9 @@ class Dataset:
     groups_train: LabelArray | None = field(default=None, repr=False)
     groups_test: LabelArray | None = field(default=None, repr=False)
     channel_names: list[str] | None = None
+    sample_rate: float | None = None
+    origins_train: Origins | None = field(default=None, repr=False)
+    origins_test: Origins | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)

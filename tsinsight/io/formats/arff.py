@@ -204,7 +204,7 @@ def read_arff(text: Block, path: Path, options: ReadOptions, context: Context) -
     if len(blocks) > 1:
         raise ValueError(f"{path} has {len(blocks)} relational attributes, but the series must all be in one.")
     options.refuse(["series_column"], f"the relational attribute of {path}")
-    group = None if options.group_column is None else finder.one(options.group_column, "group_column")
+    group = None if options.group_column in (AUTO, None) else finder.one(options.group_column, "group_column")
     if label is None and options.label_column == AUTO:
         label = next((p for p, a in enumerate(attributes) if a.kind == "numeric" and p == len(attributes) - 1), None)
     recordings = _read_blocks(table, blocks[0], attributes[blocks[0]].inner, options)

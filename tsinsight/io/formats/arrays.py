@@ -104,7 +104,7 @@ class _Arrays:
         def find(bases: tuple[str, ...]) -> str | None:
             return self.find(bases, split) or (self.find(bases, "") if split == "train" else None)
 
-        options, labels, groups = self.options, find(_LABELS), find(("groups",))
+        options, labels, groups = self.options, find(_LABELS), find(("groups", "subjects", "subject"))
         own = series[0].replace("_", "").lower()
         lengths = self.find(tuple(own + base for base in _LENGTHS), "") or find(_LENGTHS)
         count = self.arrays[lengths].size if lengths else len(np.atleast_1d(self.arrays[series[0]]))
@@ -114,8 +114,10 @@ class _Arrays:
             labels = (
                 None if options.label_column is None else self.stated(options.label_column, "--label-column", split)
             )
-        if options.group_column is not None:
-            groups = self.stated(options.group_column, "--group-column", split)
+        if options.group_column != AUTO:
+            groups = (
+                None if options.group_column is None else self.stated(options.group_column, "--group-column", split)
+            )
         return _Roles(series, labels, groups, lengths)
 
     def splits(self, wants_dataset: bool) -> list[_Roles]:

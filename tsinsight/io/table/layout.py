@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+from tsinsight.data.column_names import PERSON_NAME
 from tsinsight.io.labels import LABEL_SOURCE, whole_number
 from tsinsight.io.options import AUTO, ColumnChoices, ReadOptions
 from tsinsight.io.text import list_names
@@ -149,6 +150,11 @@ def stated_layout(
     if layout.label is not None and layout.label % width in layout.values:
         raise ValueError(f"--columns takes in the label column of {source}. Leave it out, or use --label-column none.")
     layout = _with_spread_keys(layout, names or [])
+    people = [
+        p for p, name in enumerate(names or []) if PERSON_NAME.fullmatch(name) and p not in (label, *layout.values)
+    ]
+    if options.group_column == AUTO and layout.group is None and people:
+        layout = replace(layout, group=people[0])
     is_long = bool(layout.series) or time is not None or options.series_column is None
     if names and not (channels and set(channels) <= set(names)):
         channels = [name for name in names[2:] if name != "label"] if names[:2] == LONG_KEYS else None

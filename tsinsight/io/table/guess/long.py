@@ -54,7 +54,7 @@ def guess_long(seen: Evidence, stated: Layout, options: ReadOptions, context: Co
         return None
     seen.only_label(labels if options.label_column == AUTO else [])
     for position in [] if stated.values else sorted(left_out - {layout.label, layout.time, *unnamed}):
-        if naming.GROUP_NAME.fullmatch(seen.names[position]) and stated.group is None:
+        if naming.GROUP_NAME.fullmatch(seen.names[position]) and stated.group is None and options.group_column:
             seen.note(position, "is no channel. Give it as --group-column to keep its series together when testing.")
         elif position not in layout.series:
             seen.note(position, "is left out. --columns chooses the channels.")
