@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from tsinsight import __version__
-from tsinsight.cli.commands import (
+from tsinsight.cli import (
     cluster,
     compare,
     datasets,
