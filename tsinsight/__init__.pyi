@@ -17,8 +17,8 @@ from tsinsight.neighbors.measures.twe import TWE as TWE
 from tsinsight.neighbors.measures.wdtw import WDTW as WDTW
 from tsinsight.evaluation.budget_search import find_budget as find_budget
 from tsinsight.evaluation.comparison import compare as compare
-from tsinsight.plotting.critical_difference import plot_critical_difference as plot_critical_difference
-from tsinsight.evaluation.store import load_results as load_results
+from tsinsight.plotting.comparison import plot_critical_difference as plot_critical_difference
+from tsinsight.evaluation.results import load_results as load_results
 from tsinsight.evaluation.summary import summarize as summarize
 from tsinsight.clustering.hub_clustering import HubClustering as HubClustering
 from tsinsight.neighbors.hubness import hubness as hubness

@@ -11,8 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 import tsinsight as ts
 from tsinsight.classification.training import Training
 from tsinsight.evaluation import clock, comparison
-from tsinsight.evaluation.pool import Pool
-from tsinsight.evaluation.protocols import Protocol
+from tsinsight.evaluation.protocols import Pool, Protocol
 from tsinsight.neighbors.binding import as_metric
 from tsinsight.neighbors.elastic import ElasticDistances
 

@@ -6,8 +6,7 @@ from experiment_samples import ONE_NN, as_results, dataset, scores
 
 import tsinsight as ts
 from tsinsight.evaluation.fingerprint import fingerprint
-from tsinsight.evaluation.pool import Pool
-from tsinsight.evaluation.protocols import Protocol
+from tsinsight.evaluation.protocols import Pool, Protocol
 from tsinsight.neighbors.binding import as_metric
 
 pytestmark = pytest.mark.peers

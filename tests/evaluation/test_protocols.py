@@ -16,8 +16,7 @@ from sklearn.model_selection import (
 )
 
 import tsinsight as ts
-from tsinsight.evaluation.pool import Pool
-from tsinsight.evaluation.protocols import Protocol
+from tsinsight.evaluation.protocols import Pool, Protocol
 from tsinsight.neighbors.binding import as_metric
 
 # From aeon 1.6.0's stratified_resample_data, by random_state.

@@ -8,7 +8,7 @@ from sklearn.metrics import balanced_accuracy_score, confusion_matrix, recall_sc
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 import tsinsight as ts
-from tsinsight.evaluation.scores import Outcome
+from tsinsight.evaluation.scores import Predictions
 from tsinsight.plotting.confusion import plot_confusion
 
 X, y = rare_class()
@@ -41,9 +41,12 @@ def test_the_table_has_balanced_accuracy_and_the_models_size(tmp_path):
 
 
 def test_a_class_that_is_only_predicted_has_no_recall():
-    outcome = Outcome.of(["1", "2", "x", "1"], [1, 2, 2, 2])
-    assert outcome.recalls() == [{"label": "1", "total": 1, "recall": 1}, {"label": "2", "total": 3, "recall": 1 / 3}]
-    assert (outcome.accuracy, outcome.balanced_accuracy) == pytest.approx((1 / 2, 2 / 3))
+    predictions = Predictions.of(["1", "2", "x", "1"], [1, 2, 2, 2])
+    assert predictions.recalls() == [
+        {"label": "1", "total": 1, "recall": 1},
+        {"label": "2", "total": 3, "recall": 1 / 3},
+    ]
+    assert (predictions.accuracy, predictions.balanced_accuracy) == pytest.approx((1 / 2, 2 / 3))
 
 
 def test_the_budget_search_by_balanced_accuracy():
@@ -108,7 +111,7 @@ def test_wrong_options(cli, files, command, message):
 @pytest.mark.parametrize("classes", [4, 500])
 def test_the_confusion_matrix_is_scikit_learns_for_the_classes_with_most_errors(classes):
     true, predicted = np.random.default_rng(0).integers(0, classes, (2, 5000))
-    (axis, _) = plot_confusion(None, range(classes), true, predicted, "").axes
+    (axis, _) = plot_confusion(None, Predictions(np.arange(classes), true, predicted), "").axes
     shown = [int(label.get_text()) for label in axis.get_yticklabels()]
     expected = confusion_matrix(true, predicted, normalize="true")[np.ix_(shown, shown)]
     np.testing.assert_allclose(axis.images[0].get_array(), expected)

@@ -11,8 +11,7 @@ from samples import bumps
 
 import tsinsight as ts
 from tsinsight.evaluation import comparison
-from tsinsight.evaluation.results import TIMES
-from tsinsight.evaluation.store import VERSION, ResultFolder
+from tsinsight.evaluation.results import TIMES, VERSION, ResultFolder
 
 STORED = Path(__file__).parents[1] / "stored"
 pytestmark = pytest.mark.filterwarnings("error:.*another run")

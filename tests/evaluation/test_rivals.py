@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import tsinsight as ts
-from tsinsight.evaluation.rivals import library_of
+from tsinsight.evaluation.plan import library_of
 
 
 def stand_in(module):

@@ -1,12 +1,22 @@
+"""`tsinsight cluster` groups series, and prints, writes and draws the clusters."""
+
+from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from tsinsight.cli import options as shared
-from tsinsight.cli.metric_options import MetricOptions, measures
+from tsinsight.cli.metric_options import MetricOptions, describe_distance, measures
 from tsinsight.cli.reading_options import reads
+from tsinsight.cli.terminal import note, print_json, print_table
 from tsinsight.io.options import PartlyLabelledOptions, ReadOptions
+from tsinsight.support.arguments import PLOT_SUFFIXES
+from tsinsight.tables.text import Table
+
+if TYPE_CHECKING:
+    from tsinsight.clustering.rounds import Partition
+    from tsinsight.io.content import Content
 
 
 @reads()
@@ -30,8 +40,7 @@ def cluster(
     reading: ReadOptions,
 ) -> None:
     """Group series around their hubs. It needs no labels."""
-    from tsinsight.cli import cluster_report, inputs
-    from tsinsight.cli.terminal import note, print_json
+    from tsinsight.cli import inputs
     from tsinsight.clustering.hub_clustering import HubClustering
     from tsinsight.io.content import Content
     from tsinsight.io.partly_labelled import given_texts, read_partly_labelled
@@ -48,20 +57,92 @@ def cluster(
         label_file = reading.labels if isinstance(reading.labels, Path) else None
         partly = read_partly_labelled(inputs.or_example(data), data_dir, reading, label_file, None)
         name, content, labels, files = partly.name, partly.content, partly.texts, partly.files
-    inputs.check_outputs([(out, [".csv"]), (plot, canvas.SUFFIXES)], files)
+    inputs.check_outputs([(out, [".csv"]), (plot, PLOT_SUFFIXES)], files)
     if plot:
         canvas.require_matplotlib()
 
     clustering = HubClustering(n_clusters, method, metric=metric, random_state=seed)
     partition = clustering.__tsinsight_cluster__(content.X)
-    report = cluster_report.gather(name, method, partition, labels)
+    report = _gather(name, method, partition, labels)
     if as_json:
         print_json(report)
     else:
-        cluster_report.show(report, partition, labels)
+        _show(report, partition, labels)
     if out:
-        cluster_report.write_rows(out, partition, labels, content)
+        _write_rows(out, partition, labels, content)
         note(f"Wrote the clusters to {out}.")
     if plot:
-        cluster_report.draw(plot, partition, content)
+        _draw(plot, partition, content)
         note(f"Wrote the plot to {plot}.")
+
+
+def _agreement(labels: list[str], partition: "Partition") -> float | None:
+    from sklearn.metrics import adjusted_rand_score
+
+    given = [row for row, label in enumerate(labels) if label]
+    if len(given) < 2:
+        return None
+    return adjusted_rand_score([labels[row] for row in given], partition.clusters[given])
+
+
+def _gather(name: str, method: str, partition: "Partition", labels: list[str]) -> dict[str, Any]:
+    """The JSON object. `labels` has "" for a series without one, and serves only to judge the clusters."""
+    centres = partition.centres
+    return {
+        "dataset": name,
+        "total": len(partition.clusters),
+        "method": method,
+        "metric": None if centres.series is None else centres.elastic().describe(),
+        "clusters": partition.clusters,
+        "centre_rows": [None if row < 0 else row for row in partition.rows.tolist()],
+        "inertia": partition.inertia,
+        "adjusted_rand_index": _agreement(labels, partition),
+    }
+
+
+def _commonest(labels: list[str]) -> list[str]:
+    """The label, and its share of those that are given."""
+    counts = Counter(filter(None, labels))
+    if not counts:
+        return ["-", "-"]
+    label, count = counts.most_common(1)[0]
+    return [label, f"{count / counts.total():.0%}"]
+
+
+def _show(report: dict[str, Any], partition: "Partition", labels: list[str]) -> None:
+    has_labels, rows = any(labels), []
+    for cluster, (centre, members) in enumerate(zip(report["centre_rows"], partition.members(), strict=True)):
+        spread = f"{partition.distances[members].mean():.4g}"
+        cells = [str(cluster), f"{len(members):,}", "a mean" if centre is None else f"row {centre}", spread]
+        rows.append(cells + _commonest([labels[row] for row in members]) if has_labels else cells)
+    header = ["cluster", "series", "centre", "mean distance"] + ["commonest label", "its share"] * has_labels
+    distance = describe_distance(report["metric"], partition.centres.radius)
+    print_table(Table(f"{report['dataset']}: {report['total']:,} series; {distance}; {report['method']}", header, rows))
+    if (agreement := report["adjusted_rand_index"]) is not None:
+        print(f"Adjusted Rand index against the labels: {agreement:.3f} (0 is chance, 1 a match).")
+
+
+def _write_rows(path: Path, partition: "Partition", labels: list[str], content: "Content") -> None:
+    import numpy as np
+    import pandas as pd
+
+    from tsinsight.io.output import write_text
+    from tsinsight.tables.csv import csv_report
+
+    rows = np.arange(len(labels))
+    columns: dict[str, object] = {"row": rows, "cluster": partition.clusters, "distance": partition.distances}
+    if any(labels):
+        columns["label"] = labels
+    if content.origins:
+        columns |= content.origins.columns(rows)
+    write_text(path, csv_report(pd.DataFrame(columns)))
+
+
+def _draw(path: Path, partition: "Partition", content: "Content") -> None:
+    """As the metric sees the series, since that is what grouped them."""
+    from tsinsight.plotting.series import plot_centres
+
+    centres, view = partition.centres.series, partition.centres.elastic().view
+    assert centres is not None
+    series = view.apply(view.read(content.X))
+    plot_centres(path, series, partition.clusters, view.apply(centres), content.channel_names or ())

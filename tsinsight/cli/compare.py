@@ -1,18 +1,19 @@
+"""`tsinsight compare` builds selectors and classifiers from its options, and compares them."""
+
 import json
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
 from tsinsight.cli import options as shared
-from tsinsight.cli.classifier_options import Boost, ClassWeight, MaxFeatures
 from tsinsight.cli.metric_options import MetricOptions, measures
 from tsinsight.cli.reading_options import reads
-from tsinsight.cli.report_options import PlotFormat, plot_suffixes
 from tsinsight.cli.terminal import BAD_INPUT, note, print_json, print_table
 from tsinsight.io.options import ReadOptions
-from tsinsight.registry import CLASSIFIERS, SELECTORS
+from tsinsight.registry import CLASSIFIERS, DEFAULT_CLASSIFIERS, SELECTORS, build_classifiers, build_selector
 
 
 @reads()
@@ -39,9 +40,9 @@ def compare(
     ] = None,
     keep: Annotated[list[str] | None, Option(help="Budgets, joined by commas: 5%,10%,20%.  [default: 10%]")] = None,
     k: shared.Neighbors = None,
-    boost: Boost = None,
-    max_features: MaxFeatures = None,
-    class_weight: ClassWeight = None,
+    boost: shared.Boost = None,
+    max_features: shared.MaxFeatures = None,
+    class_weight: shared.ClassWeight = None,
     protocol: Annotated[
         str,
         Option(
@@ -55,7 +56,7 @@ def compare(
     out: Annotated[
         Path | None, Option(help="A folder for results, tables and plots. A stopped run resumes from it.")
     ] = None,
-    plot_format: PlotFormat = None,
+    plot_format: shared.PlotFormat = None,
     precomputed: shared.Precomputed = False,
     data_dir: shared.DataDir = None,
     seed: shared.Seed = 0,
@@ -67,7 +68,7 @@ def compare(
     reading: ReadOptions,
 ) -> None:
     """Compare the accuracy and run time of selectors and classifiers over datasets."""
-    from tsinsight.cli import compare_setup, inputs
+    from tsinsight.cli import inputs
     from tsinsight.evaluation.comparison import run_comparison
     from tsinsight.evaluation.plan import make_plan
     from tsinsight.evaluation.protocols import Protocol
@@ -77,9 +78,9 @@ def compare(
 
     if strays := [name for name in data or [] if name in SELECTORS | CLASSIFIERS and not Path(name).exists()]:
         raise ValueError(f"{strays[0]} is read as a dataset. Join methods and classifiers by commas, without spaces.")
-    suffixes = plot_suffixes(plot_format)
+    suffixes = shared.plot_suffixes(plot_format)
     plan = make_plan(
-        *compare_setup.build_methods(methods, classifiers, k, boost, max_features, class_weight),
+        *_build_methods(methods, classifiers, k, boost, max_features, class_weight),
         [shared.parse_amount(text) for text in shared.parse_list(keep)],
         measuring.precomputed() if precomputed else measuring.several(jobs),
         Protocol(protocol, folds, repeats, seed, shared.parse_amount(label_noise)),
@@ -109,3 +110,43 @@ def compare(
     if failures:
         note(f"{len(failures)} of {len(datasets)} datasets failed, and are left out: {', '.join(failures)}.")
         raise Exit(BAD_INPUT)
+
+
+def _named(items: list[str]) -> dict[str, str]:
+    """Each item is a method, or NAME=method."""
+    pairs = [(item.partition("=")[0].strip(), item.rpartition("=")[2].strip()) for item in items]
+    name, count = Counter(name for name, _ in pairs).most_common(1)[0]
+    if count > 1:
+        raise ValueError(f"{count} methods are named {name!r}, so their results could not be told apart.")
+    return dict(pairs)
+
+
+def _seeded(method: Any) -> Any:
+    """Other libraries draw anew on each run by default, but --seed promises to seed every draw."""
+    from sklearn.base import clone
+
+    from tsinsight.evaluation.plan import settings_named
+
+    unseeded = [path for path, seed in settings_named(method, "random_state").items() if seed is None]
+    return clone(method).set_params(**dict.fromkeys(unseeded, 0)) if unseeded else method
+
+
+def _build_methods(
+    methods: list[str] | None,
+    classifiers: list[str] | None,
+    k: int | None,
+    boost: int | None,
+    max_features: int | None,
+    class_weight: str | None,
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    from tsinsight.evaluation.plan import FULL, RANDOM, settings_named
+
+    chosen = _named(shared.parse_list(methods) or ["insight"])
+    selectors = {name: _seeded(build_selector(method)) for name, method in chosen.items() if method != FULL}
+    chosen = _named(shared.parse_list(classifiers) or list(DEFAULT_CLASSIFIERS))
+    built = build_classifiers(chosen.values(), k, max_features=max_features, boost=boost)
+    models = {name: _seeded(built[method]) for name, method in chosen.items()}
+    if class_weight is not None and any(settings_named(method, "class_weight") for method in selectors.values()):
+        selectors.setdefault(RANDOM, build_selector(RANDOM))  # the yardstick gets the same help
+    shared.weigh_classes(class_weight, *selectors.values(), *models.values())
+    return selectors, models

@@ -1,3 +1,5 @@
+"""`tsinsight datasets` lists the local datasets, and downloads others."""
+
 from pathlib import Path
 from typing import Annotated
 

@@ -1,3 +1,5 @@
+"""`tsinsight distances` writes a distance matrix."""
+
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Annotated
@@ -7,6 +9,7 @@ from typer import Option
 from tsinsight.cli import options as shared
 from tsinsight.cli.metric_options import MetricOptions, describe_distance, measures
 from tsinsight.cli.reading_options import reads
+from tsinsight.cli.terminal import print_json
 from tsinsight.io.options import ReadOptions
 
 
@@ -27,7 +30,6 @@ def distances(
     import numpy as np
 
     from tsinsight.cli import inputs
-    from tsinsight.cli.terminal import print_json
     from tsinsight.data.labels import check_labels
     from tsinsight.io.output import atomic_path
     from tsinsight.neighbors.binding import as_metric

@@ -1,9 +1,13 @@
+"""`tsinsight export` writes a model as a C header."""
+
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from tsinsight.cli import options as shared
+from tsinsight.cli.terminal import note, print_json
 
 
 def export(
@@ -14,9 +18,6 @@ def export(
     as_json: shared.Json = False,
 ) -> None:
     """Write a saved model as one C header for a microcontroller, and show the flash and RAM that it takes."""
-    from dataclasses import asdict
-
-    from tsinsight.cli.terminal import note, print_json
     from tsinsight.deploy.export.header import SUFFIXES, Header
     from tsinsight.deploy.export.text import choose_name
     from tsinsight.deploy.model_file import read_model

@@ -1,3 +1,5 @@
+"""`tsinsight hubness` prints, writes and draws how often each series is a neighbour."""
+
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,6 +10,7 @@ from tsinsight.cli.metric_options import MetricOptions, describe_distance, measu
 from tsinsight.cli.reading_options import reads
 from tsinsight.cli.terminal import note, print_json, print_table
 from tsinsight.io.options import ReadOptions
+from tsinsight.support.arguments import PLOT_SUFFIXES
 from tsinsight.tables.text import Table
 
 _WORST = 10
@@ -44,7 +47,7 @@ def hubness(
         name, X, y, files = inputs.read_precomputed(data, reading)
     else:
         name, X, y, files = inputs.read_one_split(inputs.or_example(data), data_dir, reading)
-    inputs.check_outputs([(out, [".csv"]), (plot, canvas.SUFFIXES)], files)
+    inputs.check_outputs([(out, [".csv"]), (plot, PLOT_SUFFIXES)], files)
     if plot:
         canvas.require_matplotlib()
 

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from tsinsight.cli.flag_groups import flag_group
-from tsinsight.cli.options import parse_amount, parse_list, parse_window
+from tsinsight.cli.options import flag_group, parse_amount, parse_list, parse_window
 from tsinsight.registry import MEASURES, Method
 from tsinsight.support.arguments import DEFAULT_WINDOW, check_choice
 

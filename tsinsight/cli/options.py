@@ -1,12 +1,15 @@
-"""The options that several commands share, and their text forms."""
+"""Several commands share these options, and the functions that parse their text."""
 
+import inspect
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, TypeAlias
 
 from typer import Argument, Option
 
 from tsinsight.io.datasets.suites import SUITES
-from tsinsight.support.arguments import check_choice, resolve_window
+from tsinsight.support.arguments import PLOT_SUFFIXES, check_choice, resolve_window
 
 Data = Annotated[
     str | None,
@@ -23,6 +26,19 @@ Seed = Annotated[int, Option(min=0, help="Seeds every draw.")]
 Jobs = Annotated[int, Option(help="Threads; -1 is every core.")]
 Dask = Annotated[str | None, Option(metavar="ADDRESS", help="Spread the work over the cluster of this Dask scheduler.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
+MaxFeatures = Annotated[
+    int | None, Option(min=1, help="For the classifier parts: keep only so many features, for a smaller, faster model.")
+]
+ClassWeight = Annotated[
+    str | None,
+    Option(help="balanced lifts rare classes: parts weighs them up, and a method with a budget shares that equally."),
+]
+Boost = Annotated[
+    int | None, Option(min=0, help="For the classifier hfnn: learn its votes in so many rounds of boosting (100).")
+]
+Confusion = Annotated[Path | None, Option(help="Draw the confusion matrix: .png, .pdf or .svg.")]
+PlotFormat = Annotated[list[str] | None, Option(help="png, pdf or svg, or several joined by commas.  [default: png]")]
+Command: TypeAlias = Callable[..., None]
 
 
 def parse_amount(text: str) -> int | float | str:
@@ -51,3 +67,40 @@ def with_suite(names: list[str] | None, suite: str | None) -> list[str]:
     return list(
         dict.fromkeys([*(names or []), *(() if suite is None else SUITES[check_choice(suite, "--suite", SUITES)])])
     )
+
+
+def plot_suffixes(formats: list[str] | None) -> list[str]:
+    names = [name.lower().removeprefix(".") for name in parse_list(formats) or ["png"]]
+    return [f".{check_choice(name, '--plot-format', [suffix[1:] for suffix in PLOT_SUFFIXES])}" for name in names]
+
+
+def flag_group(name: str, gather: Callable[..., object], without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
+    """Give a command the flags of `gather`, less those `without`. Its parameter `name` receives what they gather."""
+    flags = {key: flag for key, flag in inspect.signature(gather).parameters.items() if key not in without}
+
+    def attach(command: Command) -> Command:
+        @wraps(command)
+        def with_flags(**given: object) -> None:
+            gathered = gather(**{key: given.pop(key) for key in flags})
+            command(**given, **{name: gathered})
+
+        own = [parameter for key, parameter in inspect.signature(command).parameters.items() if key != name]
+        parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (*own, *flags.values())]
+        vars(with_flags)["__signature__"] = inspect.Signature(parameters)
+        with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return with_flags
+
+    return attach
+
+
+def weigh_classes(class_weight: str | None, *methods: Any) -> None:
+    """Set it, in place, on each of the selectors and classifiers that takes it."""
+    from tsinsight.evaluation.plan import settings_named
+
+    if class_weight is None:
+        return
+    takers = [(method, paths) for method in methods if (paths := settings_named(method, "class_weight"))]
+    if not takers:
+        raise ValueError("--class-weight applies to the classifier parts, and to methods that take --keep.")
+    for method, paths in takers:
+        method.set_params(**dict.fromkeys(paths, class_weight))

@@ -1,12 +1,26 @@
+"""`tsinsight predict` labels series with a saved model, and scores the labels if the true ones are given."""
+
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from tsinsight.cli import options as shared
 from tsinsight.cli.reading_options import reads
-from tsinsight.cli.report_options import Confusion
+from tsinsight.cli.terminal import note, print_csv, print_json, print_table, recall_table
 from tsinsight.io.options import ReadOptions
+from tsinsight.support.arguments import PLOT_SUFFIXES
+from tsinsight.tables.text import format_size
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from tsinsight.classification.base import PrototypeClassifier
+    from tsinsight.data.series import Floats
+    from tsinsight.evaluation.scores import Predictions
 
 
 @reads()
@@ -24,7 +38,7 @@ def predict(
         Path | None, Option(help="Where --explain draws: .png, .pdf or .svg.  [default: explanation-ROW.png]")
     ] = None,
     out: Annotated[Path | None, Option(help="Write the table to a .csv file, in place of stdout.")] = None,
-    confusion: Confusion = None,
+    confusion: shared.Confusion = None,
     data_dir: shared.DataDir = None,
     jobs: shared.Jobs = -1,
     as_json: shared.Json = False,
@@ -36,14 +50,14 @@ def predict(
     import pandas as pd
 
     from tsinsight.classification.typicality import check_reject
-    from tsinsight.cli import inputs, predict_report
-    from tsinsight.cli.terminal import note, print_csv, print_json
+    from tsinsight.cli import inputs
     from tsinsight.data.checks import check_series
     from tsinsight.data.labels import decoded
     from tsinsight.deploy.model_file import read_model
-    from tsinsight.evaluation.scores import Outcome
+    from tsinsight.evaluation.scores import Predictions
     from tsinsight.io.output import write_text
     from tsinsight.plotting import canvas
+    from tsinsight.plotting.confusion import plot_confusion
     from tsinsight.plotting.explanation import plot_explanation
     from tsinsight.tables.csv import csv_report
 
@@ -64,7 +78,7 @@ def predict(
         content, files = inputs.read_queries(data, data_dir, reading, length, state.channel_names)
         X = check_series(content.X, channels=known.channels)  # as read, whatever layout the model takes from Python
         y, origins = content.y, content.origins
-    inputs.check_outputs([(out, [".csv"]), (confusion, canvas.SUFFIXES), (plot, canvas.SUFFIXES)], [model, *files])
+    inputs.check_outputs([(out, [".csv"]), (confusion, PLOT_SUFFIXES), (plot, PLOT_SUFFIXES)], [model, *files])
     if confusion:
         canvas.require_matplotlib()
         if y is None or fitted.prototype_labels_.ndim > 1:
@@ -80,13 +94,13 @@ def predict(
         inputs.doubt_foreign_labels(classes, y, data)
     distances, places = fitted.nearest_prototype(X)
     chances = fitted.predict_proba(X) if probabilities else None
-    outcome = None if y is None or labels.ndim > 1 else Outcome.of(labels, y)
-    scores = predict_report.gather(fitted, outcome)
+    predictions = None if y is None or labels.ndim > 1 else Predictions.of(labels, y)
+    scores = _gather(fitted, predictions)
     shown = labels
     if least is not None:
         typicality = fitted.typicality(X)
-        scores |= predict_report.gather_rejection(typicality, typicality >= least, labels, y)
-        shown, labels = (predict_report.without_rejected(labels, typicality >= least, blank) for blank in ("", None))
+        scores |= _gather_rejection(typicality, typicality >= least, labels, y)
+        shown, labels = (_without_rejected(labels, typicality >= least, blank) for blank in ("", None))
     explanation = {
         "prototype": places,
         "prototype_row": fitted.sample_indices_[places],
@@ -111,8 +125,8 @@ def predict(
     if out:
         write_text(out, csv_report(table))
         note(f"Wrote {len(table):,} predictions to {out}.")
-    if confusion and outcome:
-        outcome.plot(confusion, f"{model.name} on {Path(data).name}")
+    if confusion and predictions:
+        plot_confusion(confusion, predictions, f"{model.name} on {Path(data).name}")
         note(f"Wrote the confusion matrix to {confusion}.")
     if as_json:
         print_json(
@@ -128,4 +142,49 @@ def predict(
         return
     if not out:
         print_csv(table)
-    predict_report.show(scores, len(labels), beside_csv=not out)
+    _show(scores, len(labels), beside_csv=not out)
+
+
+def _gather(model: "PrototypeClassifier[Any]", predictions: "Predictions | None") -> dict[str, Any]:
+    from tsinsight.deploy.size import model_bytes
+
+    return {
+        "accuracy": predictions and predictions.accuracy,
+        "balanced_accuracy": predictions and predictions.balanced_accuracy,
+        "recalls": predictions and predictions.recalls(),
+        "model_bytes": model_bytes(model),
+    }
+
+
+def _gather_rejection(
+    typicality: "Floats", is_accepted: "NDArray[np.bool_]", labels: "NDArray[Any]", y: "NDArray[Any] | None"
+) -> dict[str, Any]:
+    from tsinsight.evaluation.scores import Predictions
+
+    accuracy = None
+    if y is not None and labels.ndim == 1 and is_accepted.any():
+        accuracy = Predictions.of(labels[is_accepted], y[is_accepted]).accuracy
+    return {"typicality": typicality, "rejected": int((~is_accepted).sum()), "accepted_accuracy": accuracy}
+
+
+def _without_rejected(
+    labels: "NDArray[Any]", is_accepted: "NDArray[np.bool_]", blank: str | None
+) -> "NDArray[np.object_]":
+    """`blank` in place of each rejected label, or row of multilabel flags."""
+    import numpy as np
+
+    kept = (label if accepted else blank for label, accepted in zip(labels.tolist(), is_accepted, strict=True))
+    return np.fromiter(kept, object, len(labels))
+
+
+def _show(scores: dict[str, Any], count: int, *, beside_csv: bool) -> None:
+    with redirect_stdout(sys.stderr if beside_csv else sys.stdout):
+        if scores["recalls"]:
+            print_table(recall_table("Recall per class", {"recall": scores["recalls"]}))
+            print(f"Accuracy: {scores['accuracy']:.4f} on {count:,} series.")
+            print(f"Balanced accuracy: {scores['balanced_accuracy']:.4f}.")
+        if "rejected" in scores:
+            accuracy = scores["accepted_accuracy"]
+            rest = "" if accuracy is None else f" Accuracy on the rest: {accuracy:.4f}."
+            print(f"Rejected: {scores['rejected']:,} of {count:,} series ({scores['rejected'] / count:.1%}).{rest}")
+        print(f"Model size: {format_size(scores['model_bytes'])}.")

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from tsinsight.cli.flag_groups import Command, flag_group
+from tsinsight.cli.options import Command, flag_group
 from tsinsight.io.options import ReadOptions
 
 

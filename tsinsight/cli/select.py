@@ -1,15 +1,23 @@
+"""`tsinsight select` builds a selector and classifiers from its options, and runs them. select_report.py reports."""
+
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from tsinsight.cli import options as shared
-from tsinsight.cli.classifier_options import Boost, ClassWeight, MaxFeatures
 from tsinsight.cli.metric_options import MetricOptions, measures
 from tsinsight.cli.reading_options import reads
-from tsinsight.cli.report_options import Confusion
+from tsinsight.cli.terminal import note, print_json
 from tsinsight.io.options import ReadOptions
-from tsinsight.registry import CLASSIFIERS, DEFAULT_CLASSIFIERS, SELECTORS, build_classifiers
+from tsinsight.registry import CLASSIFIERS, DEFAULT_CLASSIFIERS, REFINED, SELECTORS, build_classifiers, build_selector
+from tsinsight.support.arguments import check_choice
+
+if TYPE_CHECKING:
+    from tsinsight.classification.base import PrototypeClassifier
+    from tsinsight.io.datasets.lookup import Dataset
 
 
 @reads()
@@ -39,9 +47,9 @@ def select(
         str, Option(help=f"For --model and --max-loss, and evaluated too: {', '.join(CLASSIFIERS)}.")
     ] = "1nn",
     k: shared.Neighbors = None,
-    boost: Boost = None,
-    max_features: MaxFeatures = None,
-    class_weight: ClassWeight = None,
+    boost: shared.Boost = None,
+    max_features: shared.MaxFeatures = None,
+    class_weight: shared.ClassWeight = None,
     test: Annotated[Path | None, Option(help="A labelled test file, in place of the dataset's test split.")] = None,
     evaluate: Annotated[bool, Option(help="Classify the test split with the full and the reduced set.")] = True,
     out: Annotated[Path | None, Option(help="Write the reduced set: .tsv, .csv, .ts or .npz.")] = None,
@@ -50,7 +58,7 @@ def select(
         Path | None, Option(help="Write each row's number, label, score and whether it is kept: .csv.")
     ] = None,
     plot: Annotated[Path | None, Option(help="Draw the prototypes over their classes: .png, .pdf or .svg.")] = None,
-    confusion: Confusion = None,
+    confusion: shared.Confusion = None,
     precomputed: shared.Precomputed = False,
     data_dir: shared.DataDir = None,
     seed: shared.Seed = 0,
@@ -62,11 +70,9 @@ def select(
     reading: ReadOptions,
 ) -> None:
     """Shrink a training set to prototypes, and show what that costs and saves."""
-    from tsinsight.cli import inputs, select_report, select_setup
-    from tsinsight.cli.select_outputs import Outputs
-    from tsinsight.cli.terminal import note, print_json
-    from tsinsight.evaluation.reduction import Reduction
+    from tsinsight.cli import inputs, select_report
     from tsinsight.evaluation.scores import check_scoring
+    from tsinsight.evaluation.selection_run import SelectionRun
 
     metric = measuring.precomputed(dask) if precomputed else measuring.one(jobs, dask)
     if keep is not None and max_loss is not None:
@@ -76,35 +82,83 @@ def select(
     if test and not evaluate:
         raise ValueError("--test is used only to evaluate, so leave out --no-evaluate.")
     budget = {"--max-features": max_features} if classifier == "parts" else {"--keep": keep}
-    size_limit = select_setup.size_limit(max_size, export_precision, precomputed, {"--max-loss": max_loss, **budget})
-    selector = select_setup.configure_selector(method, score, keep, refine, min_per_class, seed)
+    size_limit = _size_limit(max_size, export_precision, precomputed, {"--max-loss": max_loss, **budget})
+    selector = _configure_selector(method, score, keep, refine, min_per_class, seed)
     built = build_classifiers([*DEFAULT_CLASSIFIERS, classifier], k, max_features=max_features, boost=boost)
-    select_setup.weigh_classes(class_weight, selector, *built.values())
-    classifiers = select_setup.with_metric(built, metric)
+    shared.weigh_classes(class_weight, selector, *built.values())
+    classifiers = _with_metric(built, metric)
     dataset = inputs.read_training(data, data_dir, reading, precomputed)
-    outputs = Outputs(out, model, scores, plot, confusion)
+    outputs = select_report.Outputs(out, model, scores, plot, confusion)
     outputs.check(dataset, test, precomputed)
-    dataset = select_setup.with_test_split(dataset, test, reading, precomputed, evaluate)
+    dataset = _with_test_split(dataset, test, reading, precomputed, evaluate)
     if confusion and dataset.y_test is None:
         raise ValueError("--confusion needs a test split to evaluate on. Give one with --test FILE.")
 
-    job = Reduction(dataset, selector, classifiers, classifier)
+    run = SelectionRun(dataset, selector, classifiers, classifier)
     if max_loss is not None:
         if isinstance(share := shared.parse_amount(max_loss), float) and 0 < share < 1:
             note(f"Note: --max-loss {share:g} means {100 * share:g} points. For {share:g} points, write {share:g}%.")
-        job.search_budget(share, seed, scoring)
+        run.search_budget(share, seed, scoring)
     if size_limit:
-        job.select_within(*size_limit)
+        run.select_within(*size_limit)
     else:
-        job.select()
-    outputs.write(job)
-    results = job.evaluate()
-    outputs.draw_confusion(job, results)
-    report = select_report.gather(job, method, seed, results)
+        run.select()
+    outputs.write(run)
+    results = run.evaluate()
+    outputs.draw_confusion(run, results)
+    report = select_report.gather(run, method, seed, results)
     if as_json:
         print_json(report)
     else:
         select_report.show(report)
-    outputs.announce(job)
+    outputs.announce(run)
     if evaluate and dataset.y_test is None and not as_json:
         note("There is no test split, so accuracy is not shown. Give one with --test FILE, or use compare.")
+
+
+def _configure_selector(method: str, score: str | None, keep: str | None, refine: bool, floor: int, seed: int) -> Any:
+    from tsinsight.evaluation.plan import settings_named, with_setting
+
+    selector = build_selector(REFINED.name + method if refine and not method.startswith(REFINED.name) else method)
+    for flag, name, value in (("--score", "criterion", score), ("--keep", "keep", keep and shared.parse_amount(keep))):
+        if value is not None:
+            if not settings_named(selector, name):
+                reason = "it finds its own size" if name == "keep" else "only INSIGHT has scores to choose from"
+                raise ValueError(f"{flag} does not apply to the method {method}: {reason}.")
+            selector = with_setting(selector, name, value)
+    return with_setting(with_setting(selector, "min_per_class", floor), "random_state", seed)
+
+
+def _size_limit(
+    max_size: str | None, precision: str | None, precomputed: bool, conflicting: Mapping[str, object]
+) -> tuple[int, str] | None:
+    """The bytes and the precision. `conflicting` are the options that would set what the size is to choose."""
+    from tsinsight.deploy.export.header import PRECISIONS
+    from tsinsight.deploy.sizing import parse_size
+
+    if max_size is None:
+        if precision is not None:
+            raise ValueError("--export-precision goes with --max-size. The header itself is written by export.")
+        return None
+    if precomputed:
+        raise ValueError("--max-size is that of the exported model, and one on a precomputed matrix has no export.")
+    for flag, value in conflicting.items():
+        if value is not None:
+            raise ValueError(f"--max-size chooses how large the model is, so leave out {flag}.")
+    return parse_size(max_size), check_choice(precision or "float32", "--export-precision", PRECISIONS)
+
+
+def _with_metric(classifiers: dict[str, Any], metric: Any) -> "dict[str, PrototypeClassifier[Any]]":
+    if not classifiers.keys() <= CLASSIFIERS.keys():
+        raise ValueError("select works with tsinsight's own classifiers. Others can be measured with compare.")
+    return {name: classifier.set_params(metric=metric) for name, classifier in classifiers.items()}
+
+
+def _with_test_split(
+    dataset: "Dataset", test: Path | None, reading: ReadOptions, precomputed: bool, evaluate: bool
+) -> "Dataset":
+    from tsinsight.cli import inputs
+
+    if not evaluate:
+        return replace(dataset, X_test=None, y_test=None, groups_test=None)
+    return dataset if test is None else inputs.with_test_file(dataset, test, reading, precomputed)

@@ -1,29 +1,41 @@
-"""What `tsinsight select` prints. The text is made from the JSON object, so the two agree."""
+"""`tsinsight select` prints and writes its results here. The text is made from the JSON object, so the two agree."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from tsinsight.cli.inputs import check_outputs
 from tsinsight.cli.metric_options import describe_distance
-from tsinsight.cli.terminal import print_table
+from tsinsight.cli.terminal import note, print_table, recall_table
+from tsinsight.deploy.model_file import save_model
 from tsinsight.evaluation.plan import describe_budget, settings_named
-from tsinsight.evaluation.reduction import Evaluation, Reduction
+from tsinsight.evaluation.selection_run import HoldoutResult, SelectionRun
+from tsinsight.io.datasets.lookup import Dataset
+from tsinsight.io.output import write_text
+from tsinsight.io.writing import SERIES_SUFFIXES, check_writable_as, write_series
+from tsinsight.plotting import canvas
+from tsinsight.plotting.confusion import plot_confusion
+from tsinsight.plotting.series import plot_prototypes
+from tsinsight.support.arguments import PLOT_SUFFIXES
+from tsinsight.tables.csv import csv_report
 from tsinsight.tables.text import Table, format_seconds, format_size, printable
 
 _MUCH_LOST = 0.05
 
 
-def gather(job: Reduction, method: str, seed: int, results: list[Evaluation]) -> dict[str, Any]:
+def gather(run: SelectionRun, method: str, seed: int, results: list[HoldoutResult]) -> dict[str, Any]:
     def setting(name: str) -> Any:
-        return next(iter(settings_named(job.selector, name).values()), None)
+        return next(iter(settings_named(run.selector, name).values()), None)
 
-    selection, labels = job.selection, job.training.labels
-    elastic = selection.distances.elastic() if job.training.metric.is_on_series else None
+    selection, labels = run.selection, run.training.labels
+    elastic = selection.distances.elastic() if run.training.metric.is_on_series else None
     kept = np.bincount(selection.codes, minlength=len(labels.classes))
     search = None
-    if job.search:
-        max_loss, found = job.search
+    if run.search:
+        max_loss, found = run.search
         curve = found.curve.to_dict("records")
         search = {
             "max_loss": describe_budget(max_loss),
@@ -35,7 +47,7 @@ def gather(job: Reduction, method: str, seed: int, results: list[Evaluation]) ->
             "curve": curve,
         }
     return {
-        "dataset": job.dataset.name,
+        "dataset": run.dataset.name,
         "method": method,
         "score": setting("criterion"),
         "keep": setting("keep"),
@@ -47,7 +59,7 @@ def gather(job: Reduction, method: str, seed: int, results: list[Evaluation]) ->
         "normalize": elastic is not None and elastic.bound.view.normalize,
         "metric": None if elastic is None else elastic.bound.describe(),
         "radius": selection.distances.radius,
-        "full_radius": job.training.distances.radius,
+        "full_radius": run.training.distances.radius,
         "total": len(labels.codes),
         "length": None if elastic is None else elastic.series.longest,
         "kept": len(selection.indices),
@@ -56,49 +68,49 @@ def gather(job: Reduction, method: str, seed: int, results: list[Evaluation]) ->
             {"label": label, "total": total, "kept": count}
             for label, total, count in zip(labels.classes.tolist(), labels.sizes.tolist(), kept.tolist(), strict=True)
         ],
-        "select_seconds": job.seconds,
+        "select_seconds": run.seconds,
         "budget_search": search,
-        "size_search": job.size_search and asdict(job.size_search),
-        "test_size": 0 if job.dataset.y_test is None else len(job.dataset.y_test),
+        "size_search": run.size_search and asdict(run.size_search),
+        "test_size": 0 if run.dataset.y_test is None else len(run.dataset.y_test),
         "results": list(map(_describe, results)),
-        "classifier": job.chosen,
-        "model_bytes": job.size(results),
-        "hint": _hint(job, method, results),
+        "classifier": run.chosen,
+        "model_bytes": run.size(results),
+        "hint": _hint(run, method, results),
     }
 
 
-def _describe(result: Evaluation) -> dict[str, object]:
+def _describe(result: HoldoutResult) -> dict[str, object]:
     return {
         "training_set": result.training_set,
         "classifier": result.classifier,
-        "accuracy": result.outcome.accuracy,
-        "balanced_accuracy": result.outcome.balanced_accuracy,
-        "recalls": result.outcome.recalls(),
+        "accuracy": result.predictions.accuracy,
+        "balanced_accuracy": result.predictions.balanced_accuracy,
+        "recalls": result.predictions.recalls(),
         "model_bytes": result.model_bytes,
         "seconds": result.seconds,
     }
 
 
-def _hint(job: Reduction, method: str, results: list[Evaluation]) -> str | None:
+def _hint(run: SelectionRun, method: str, results: list[HoldoutResult]) -> str | None:
     """If the reduction has cost much, the options that have not been tried yet."""
-    outcomes = {result.training_set: result.outcome for result in results if result.classifier == job.chosen}
-    if not outcomes:
+    predictions = {result.training_set: result.predictions for result in results if result.classifier == run.chosen}
+    if not predictions:
         return None
-    lost = outcomes["full"].accuracy - outcomes["reduced"].accuracy
-    lost_balanced = outcomes["full"].balanced_accuracy - outcomes["reduced"].balanced_accuracy
+    lost = predictions["full"].accuracy - predictions["reduced"].accuracy
+    lost_balanced = predictions["full"].balanced_accuracy - predictions["reduced"].balanced_accuracy
     if max(lost, lost_balanced) <= _MUCH_LOST:
         return None
     hits_rare_classes = lost_balanced > lost + _MUCH_LOST or lost <= _MUCH_LOST
-    metric, has_budget = job.training.metric, bool(settings_named(job.selector, "keep"))
-    can_balance = None in settings_named(job.selector, "class_weight").values()
+    metric, has_budget = run.training.metric, bool(settings_named(run.selector, "keep"))
+    can_balance = None in settings_named(run.selector, "class_weight").values()
     untried = {
         "--class-weight balanced": hits_rare_classes and can_balance,
-        "--classifier parts": metric.is_on_series and not metric.reduces_hubness and job.chosen != "parts",
+        "--classifier parts": metric.is_on_series and not metric.reduces_hubness and run.chosen != "parts",
         "--method margin": "margin" not in method,
-        "--refine": metric.has_paths and job.selection.moved is None,
-        "a larger --max-size": job.size_search is not None,
-        "a larger --keep": has_budget and job.size_search is None,
-        "--max-loss 1%": has_budget and job.search is None and job.size_search is None,
+        "--refine": metric.has_paths and run.selection.moved is None,
+        "a larger --max-size": run.size_search is not None,
+        "a larger --keep": has_budget and run.size_search is None,
+        "--max-loss 1%": has_budget and run.search is None and run.size_search is None,
     }
     points, what = (lost_balanced, "balanced accuracy") if hits_rare_classes else (lost, "accuracy")
     *first, last = [option for option, applies in untried.items() if applies] or ["another --method"]
@@ -161,15 +173,6 @@ def _show_results(report: dict[str, Any]) -> None:
     print_table(recall_table(f"Recall per class of {report['classifier']}; balanced accuracy is its mean", chosen))
 
 
-def recall_table(title: str, recalls: dict[str, list[dict[str, Any]]]) -> Table:
-    """A column for each of `recalls`, which are on the same test series."""
-    rows = [
-        [str(same_class[0]["label"]), f"{same_class[0]['total']:,}", *(f"{row['recall']:.3f}" for row in same_class)]
-        for same_class in zip(*recalls.values(), strict=True)
-    ]
-    return Table(title, ["class", "test series", *recalls], rows)
-
-
 def _show_search(search: dict[str, Any]) -> None:
     scoring = search["scoring"]
     rows = [
@@ -187,3 +190,67 @@ def _show_search(search: dict[str, Any]) -> None:
     print_table(Table(title, ["keep", scoring.replace("_", " "), "points lost", ""], rows))
     if search["keep"] is None:
         print(f"No budget qualifies: each loses more than {search['max_loss']}, so the whole set is kept.\n")
+
+
+@dataclass(frozen=True)
+class Outputs:
+    out: Path | None
+    model: Path | None
+    scores: Path | None
+    plot: Path | None
+    confusion: Path | None
+
+    def check(self, dataset: Dataset, test: Path | None, precomputed: bool) -> None:
+        if precomputed and (self.out or self.plot):
+            raise ValueError("--out and --plot need series. With --precomputed, --scores FILE lists the kept rows.")
+        paths = [
+            (self.out, SERIES_SUFFIXES),
+            (self.model, [".npz"]),
+            (self.scores, [".csv"]),
+            (self.plot, PLOT_SUFFIXES),
+            (self.confusion, PLOT_SUFFIXES),
+        ]
+        check_outputs(paths, [*dataset.files, *([test] if test else [])])
+        if self.out:
+            check_writable_as(self.out, dataset.X_train, dataset.y_train, channel_names=dataset.channel_names)
+        if self.plot or self.confusion:
+            canvas.require_matplotlib()
+
+    def write(self, run: SelectionRun) -> None:
+        selection, labels = run.selection, run.training.labels
+        if self.out:
+            groups, names = run.dataset.groups_train, run.dataset.channel_names
+            groups = groups[selection.indices] if groups is not None and self.out.suffix.lower() == ".npz" else None
+            y = labels.classes[selection.codes]
+            write_series(self.out, selection.prototypes(), y, groups=groups, channel_names=names)
+        if self.model:
+            save_model(run.fit(run.chosen, selection), self.model)
+        if self.scores:
+            rows = np.arange(len(labels.codes))
+            table = {"row": rows, "label": labels.classes[labels.codes], "score": selection.scores_or_flags()}
+            write_text(
+                self.scores, csv_report(pd.DataFrame({**table, "kept": np.isin(rows, selection.indices).astype(int)}))
+            )
+        if self.plot:
+            distances = selection.distances.elastic()
+            drawn = distances.bound.view.apply(selection.prototypes())
+            moved, names = selection.moved is not None, run.dataset.channel_names
+            plot_prototypes(self.plot, distances.prepared, labels, drawn, selection.codes, moved, names or ())
+
+    def draw_confusion(self, run: SelectionRun, results: list[HoldoutResult]) -> None:
+        if self.confusion:
+            predictions = {(result.classifier, result.training_set): result.predictions for result in results}
+            title = f"{run.dataset.name}: {run.chosen} on {len(run.selection.indices):,} prototypes"
+            plot_confusion(self.confusion, predictions[run.chosen, "reduced"], title)
+
+    def announce(self, run: SelectionRun) -> None:
+        reduced = "the reduced set" if run.selection.moved is None else "the refined prototypes"
+        for path, what in (
+            (self.out, reduced),
+            (self.model, f"the {run.chosen} model"),
+            (self.scores, "the scores"),
+            (self.plot, "the plot"),
+            (self.confusion, "the confusion matrix"),
+        ):
+            if path:
+                note(f"Wrote {what} to {path}.")

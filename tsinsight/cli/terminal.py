@@ -71,6 +71,15 @@ def print_table(table: Table) -> None:
         print(*("  ".join(row).rstrip() for row in zip(*part, strict=True)), "", sep="\n")
 
 
+def recall_table(title: str, recalls: dict[str, list[dict[str, Any]]]) -> Table:
+    """A column for each of `recalls`, which are on the same test series."""
+    rows = [
+        [str(same_class[0]["label"]), f"{same_class[0]['total']:,}", *(f"{row['recall']:.3f}" for row in same_class)]
+        for same_class in zip(*recalls.values(), strict=True)
+    ]
+    return Table(title, ["class", "test series", *recalls], rows)
+
+
 class _Bars:
     """A bar for each task under way. They are on the screen only while there is one, so results never meet them."""
 

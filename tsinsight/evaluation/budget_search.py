@@ -14,9 +14,9 @@ from tsinsight.classification.base import PrototypeClassifier
 from tsinsight.classification.neighbors import NeighborsClassifier
 from tsinsight.classification.training import Training
 from tsinsight.data.series import Indices, SeriesSet, to_user_layout
-from tsinsight.evaluation import splits
+from tsinsight.evaluation import protocols
 from tsinsight.evaluation.plan import settings_named, with_setting
-from tsinsight.evaluation.pool import number_groups
+from tsinsight.evaluation.protocols import number_groups
 from tsinsight.evaluation.scores import ACCURACY, BALANCED, check_scoring
 from tsinsight.neighbors.binding import MetricArgument
 from tsinsight.selection.insight import Insight
@@ -48,7 +48,7 @@ def find_budget(
     selector: Any = None,
     classifier: Any = None,
     metric: MetricArgument = None,
-    folds: int | splits.Splitter = 5,
+    folds: int | protocols.Splitter = 5,
     seed: int = 0,
     groups: ArrayLike | None = None,
     scoring: str = "accuracy",
@@ -120,7 +120,7 @@ def find_budget(
             if keep is not None and percent >= _SHOWN_PERCENT:
                 break
     table = pd.DataFrame(curve, columns=["keep", ACCURACY, "loss", BALANCED])
-    is_grouped = numbers is not None and not splits.divides_groups(cuts, numbers)
+    is_grouped = numbers is not None and not protocols.divides_groups(cuts, numbers)
     return BudgetSearch(
         keep,
         float(full[ACCURACY]),
@@ -131,13 +131,15 @@ def find_budget(
     )
 
 
-def _cut(training: Training, groups: Indices | None, folds: int | splits.Splitter, seed: int) -> list[splits.Split]:
-    if not splits.is_splitter(folds):
+def _cut(
+    training: Training, groups: Indices | None, folds: int | protocols.Splitter, seed: int
+) -> list[protocols.Split]:
+    if not protocols.is_splitter(folds):
         count = check_count(folds, "folds", 2)
-        return splits.cross_validation(training.labels, groups, count, np.random.RandomState(seed))
+        return protocols.cross_validation(training.labels, groups, count, np.random.RandomState(seed))
     X = to_user_layout(training.rows.values) if isinstance(training.rows, SeriesSet) else training.rows
-    cuts = splits.run_splitter(folds, X, training.labels.codes, groups, seed)
-    splits.note_divided_groups(cuts, groups)
+    cuts = protocols.run_splitter(folds, X, training.labels.codes, groups, seed)
+    protocols.note_divided_groups(cuts, groups)
     return cuts
 
 

@@ -10,15 +10,10 @@ from typing import Any
 import pandas as pd
 
 from tsinsight.evaluation.fingerprint import UnknowableError, fingerprint
-from tsinsight.evaluation.measures import Metrics
-from tsinsight.evaluation.plan import Plan, make_plan
-from tsinsight.evaluation.pool import Pool
-from tsinsight.evaluation.protocols import Fold, Protocol
+from tsinsight.evaluation.plan import Metrics, Plan, Settings, describe_run, make_plan
+from tsinsight.evaluation.protocols import Fold, Pool, Protocol, Splitter
 from tsinsight.evaluation.report import Report
-from tsinsight.evaluation.results import Row, Settings, to_table
-from tsinsight.evaluation.settings import describe_run
-from tsinsight.evaluation.splits import Splitter
-from tsinsight.evaluation.store import ResultFolder
+from tsinsight.evaluation.results import ResultFolder, Row, to_table
 from tsinsight.evaluation.trial import collected_notes, run_fold, run_fold_on_worker
 from tsinsight.io.datasets.loading import load_dataset
 from tsinsight.io.datasets.lookup import Dataset, locate_dataset

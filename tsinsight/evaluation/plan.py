@@ -1,20 +1,22 @@
-"""What a comparison runs: each selector at each budget, the yardsticks, the classifiers and the measures."""
+"""A plan says what a comparison runs: each selector at each budget, the baselines, the classifiers and the metrics."""
 
-from collections.abc import Iterator, Mapping
+import inspect
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.preprocessing import FunctionTransformer
 
+from tsinsight import __version__
 from tsinsight.classification.base import PrototypeClassifier
-from tsinsight.evaluation.measures import Metrics, name_metric, named_metrics
 from tsinsight.evaluation.protocols import Protocol
-from tsinsight.evaluation.rivals import SERIES_LIBRARIES, library_of
 from tsinsight.neighbors.base import Metric
 from tsinsight.neighbors.binding import MetricArgument, as_metric
 from tsinsight.neighbors.metric import ElasticMetric
 from tsinsight.neighbors.on_series import MetricOnSeries
+from tsinsight.neighbors.precomputed import Precomputed
 from tsinsight.registry import DEFAULT_CLASSIFIERS, build_classifiers
 from tsinsight.selection.base import check_selector, own_metric
 from tsinsight.selection.insight import Insight
@@ -24,6 +26,10 @@ from tsinsight.support.notes import warn
 
 FULL, RANDOM = "full", "random"
 WHOLE_SET, OWN_SIZE = "all", "auto"  # the `budget` of the full set, and of a selector that finds its own size
+Metrics: TypeAlias = MetricArgument | Sequence[MetricArgument] | Mapping[str, MetricArgument]
+WHERE_IT_RUNS = ("n_jobs", "dask")  # parameters that change no distance
+SERIES_LIBRARIES = ("aeon", "sktime", "tslearn")
+Settings: TypeAlias = dict[str, Any]  # a plan as JSON
 
 
 @dataclass(frozen=True)
@@ -170,3 +176,98 @@ def reseeded(estimator: Any, shift: int) -> Any:
     seeds = {path: seed + shift for path, seed in settings_named(estimator, "random_state").items() if is_whole(seed)}
     copy = clone(estimator, safe=False)
     return copy.set_params(**seeds) if seeds else copy
+
+
+def _changed_parameters(metric: Metric) -> list[str]:
+    if not isinstance(metric, MetricOnSeries):
+        return []
+    values = metric.argument.get_params(deep=False)
+    return [
+        " ".join(f"{name}={values[name]}".split())
+        for name, parameter in inspect.signature(type(metric.argument)).parameters.items()
+        if name in values and name not in WHERE_IT_RUNS and str(values[name]) != str(parameter.default)
+    ]
+
+
+def name_metric(metric: Metric, untold: Collection[str] = ()) -> str:
+    """Its class, and the parameters that differ from their defaults: MSM(cost=0.5, window=5%)."""
+    if isinstance(metric, Precomputed):
+        return "similarity" if metric.similarity else "precomputed"
+    told = [parameter for parameter in _changed_parameters(metric) if parameter not in untold]
+    return f"{metric.name}({', '.join(told)})" if told else metric.name
+
+
+def named_metrics(metrics: Metrics) -> dict[str, Metric]:
+    """The names of a list's metrics leave out the parameters that all of them share."""
+    if isinstance(metrics, str) or not isinstance(metrics, Sequence | Mapping):
+        metric = as_metric(metrics, allow_similarity=True)
+        return {name_metric(metric): metric}
+    if not metrics:
+        raise ValueError("A comparison needs at least one metric.")
+    if isinstance(metrics, Mapping):
+        if not all(isinstance(name, str) and name for name in metrics):
+            raise ValueError("A dict of metrics must have names as its keys.")
+        return {name: as_metric(metric, allow_similarity=True) for name, metric in metrics.items()}
+    listed = [as_metric(metric, allow_similarity=True) for metric in metrics]
+    shared = set.intersection(*(set(_changed_parameters(metric)) for metric in listed)) if len(listed) > 1 else set()
+    named = {}
+    for metric in listed:
+        if (name := name_metric(metric, shared)) in named:
+            raise ValueError(f"The metric {name_metric(metric)} is listed twice.")
+        named[name] = metric
+    return named
+
+
+def library_of(estimator: object) -> str | None:
+    """The library of the estimator or, in a pipeline, a search or an ensemble, of the first to see X."""
+    for base in type(estimator).__mro__:
+        if (package := base.__module__.partition(".")[0]) in SERIES_LIBRARIES:
+            return package
+    is_users_code = type(estimator).__module__.partition(".")[0] not in ("sklearn", "imblearn")
+    if is_users_code or isinstance(estimator, FunctionTransformer):
+        return None
+    for attribute in ("steps", "estimators", "transformer_list"):
+        if members := getattr(estimator, attribute, None):
+            return library_of(next((member for _, member in members if hasattr(member, "fit")), None))
+    inner = getattr(estimator, "estimator", None)
+    return "sklearn" if inner is None else library_of(inner)
+
+
+def _class_name(code: type) -> str:
+    return code.__qualname__ if code.__module__.startswith("tsinsight.") else f"{code.__module__}.{code.__qualname__}"
+
+
+def describe(value: object) -> object:
+    """A setting as JSON, for people to read. Whether two runs are the same is for `fingerprint` to say."""
+    if isinstance(value, MetricOnSeries):
+        value = value.argument
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if value is None or isinstance(value, bool | int | str):
+        return value
+    if isinstance(value, float):
+        return value if np.isfinite(value) else str(value)
+    if isinstance(value, list | tuple):
+        return [describe(item) for item in value]
+    if isinstance(value, dict):
+        return {str(key): describe(item) for key, item in value.items()}
+    if inspect.isclass(value) or inspect.isfunction(value):
+        return {"class": f"{value.__module__}.{value.__qualname__}"}
+    if hasattr(value, "get_params"):
+        return {"class": _class_name(type(value)), "settings": describe(value.get_params(deep=False))}
+    return {"class": _class_name(type(value))}
+
+
+def describe_run(plan: Plan, on_cluster: bool) -> Settings:
+    name = plan.protocol.name
+    if not isinstance(name, str):  # Python's own repr holds an address, which no second run shares
+        name = " ".join(repr(name).split()) if " at 0x" not in repr(name) else type(name).__name__
+    return {
+        "protocol": describe(vars(plan.protocol) | {"name": name}),
+        "metric": describe(next(iter(plan.metrics.values()))),
+        "metrics": describe(plan.metrics),
+        "selectors": [describe(vars(entry)) for entry in plan.entries],
+        "classifiers": [{"name": name, "classifier": describe(model)} for name, model in plan.classifiers.items()],
+        "on_cluster": on_cluster,
+        "tsinsight": __version__,
+    }

@@ -1,4 +1,4 @@
-"""Every ranking of a comparison, as the tables that the commands print and that a result folder holds."""
+"""A report holds every ranking of a comparison, as the tables that the commands print and a result folder stores."""
 
 import math
 import warnings
@@ -8,18 +8,21 @@ from pathlib import Path
 
 import pandas as pd
 
-from tsinsight.evaluation.protocols import SPLIT
-from tsinsight.evaluation.published import Published, read_published
-from tsinsight.evaluation.rankings import Ranking, check_by, rankings
+from tsinsight.evaluation.plan import WHERE_IT_RUNS, Settings, describe_budget
+from tsinsight.evaluation.protocols import CV, GROUPS, RESAMPLE, SPLIT
 from tsinsight.evaluation.results import TIMES
 from tsinsight.evaluation.scores import ACCURACY, BALANCED, SCORINGS
-from tsinsight.evaluation.settings import settings_tables
 from tsinsight.evaluation.summary import (
+    Published,
+    Ranking,
     Summary,
+    check_by,
     check_table,
     describe_verdict,
     name_scoring,
     per_dataset,
+    rankings,
+    read_published,
     summarize_ranking,
 )
 from tsinsight.io.output import write_text
@@ -127,3 +130,31 @@ def _test_table(summary: Summary, what: str) -> Table:
     header = [what, "against", "wins/ties/losses", "p", "p, Holm"]
     title = _titled("Wilcoxon signed-rank tests over datasets", summary)
     return Table(title, header, rows, text_columns=2, notes=(describe_verdict(summary),))
+
+
+def settings_tables(settings: Settings) -> list[Table]:
+    if not settings:
+        return []
+    protocol = settings["protocol"]
+    protocols = {
+        CV: f"{protocol['folds']}-fold cross-validation, with any groups kept whole",
+        SPLIT: "the dataset's own split",
+        RESAMPLE: "stratified resamples; resample 0 is the dataset's own split",
+        GROUPS: "one group left out at a time",
+    }
+    rows = [
+        ["protocol", protocols.get(protocol["name"], protocol["name"])],
+        ["repeats", str(protocol["repeats"])],
+        ["seed", str(protocol["seed"])],
+        ["label noise", describe_budget(protocol["label_noise"])],
+    ]
+    measures = [
+        [name, parameter, str(value)]
+        for name, metric in settings["metrics"].items()
+        for parameter, value in {"class": metric["class"], **metric.get("settings", {})}.items()
+        if parameter not in WHERE_IT_RUNS
+    ]
+    return [
+        Table("Settings", ["setting", "value"], rows, text_columns=2),
+        Table("Measures; a method with one of its own keeps that", ["measure", "parameter", "value"], measures, 3),
+    ]

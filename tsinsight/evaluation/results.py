@@ -1,23 +1,44 @@
-"""The table that a comparison returns, and its form as results.csv."""
+"""A comparison's results are a table, which a result folder stores. docs/reference/compare.md describes the format."""
 
 import csv
+import hashlib
 import io
-from collections.abc import Mapping
+import itertools
+import json
+import os
+import platform
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any, TypeAlias
 
+import joblib
 import pandas as pd
 
-from tsinsight.tables.csv import spreadsheet_safe
+from tsinsight.evaluation.fingerprint import versions
+from tsinsight.evaluation.plan import Settings, name_metric
+from tsinsight.evaluation.protocols import Fold, Pool
+from tsinsight.io.output import check_output, write_text
+from tsinsight.neighbors.measures.dtw import DTW
+from tsinsight.neighbors.on_series import MetricOnSeries
+from tsinsight.support.arguments import PLOT_SUFFIXES
+from tsinsight.support.notes import warn
+from tsinsight.tables.csv import csv_report, spreadsheet_safe
 
 Row: TypeAlias = dict[str, Any]
-Settings: TypeAlias = dict[str, Any]  # JSON
-
 TIMES = ["select_seconds", "fit_seconds", "predict_seconds"]
 FIRST_COLUMNS = ["dataset", "repeat", "fold", "selector", "budget", "classifier", "total", "kept", "radius", "accuracy"]
-FIRST_COLUMNS += TIMES  # those of version 1, which keep their places
 COLUMNS = [*FIRST_COLUMNS, "balanced_accuracy", "model_bytes", "measure", "protocol"]
 _NAMES = ["dataset", "selector", "budget", "classifier", "measure", "protocol"]
 _COUNTS = ["repeat", "fold", "total", "kept", "radius", "model_bytes"]
+Record: TypeAlias = dict[str, Any]  # JSON from a file, which may hold anything
+FORMAT, VERSION = "tsinsight-results", 2
+MANIFEST, TABLE, FINISHED = "run.json", "results.csv", "finished"
+PLOTS = ("accuracy-budget", "accuracy-time", "method-method", "critical-difference")
+REPORTS = ("summary.md", "summary.tex", "table.tex", *(name + suffix for name in PLOTS for suffix in PLOT_SUFFIXES))
+_REPLACED = (TABLE, *REPORTS, MANIFEST)
+
+
+FIRST_COLUMNS += TIMES  # those of version 1, which keep their places
 
 
 def to_table(rows: Mapping[str, list[Row]], failures: Mapping[str, str], settings: Settings) -> pd.DataFrame:
@@ -54,3 +75,239 @@ def _parse_cell(column: str, cell: str) -> str | float | None:
         return None
     # A column of whole numbers is written as floats as soon as one of its cells is empty.
     return int(float(cell)) if column in _COUNTS else float(cell)
+
+
+def _digest(*parts: bytes) -> str:
+    return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).hexdigest()[:24]
+
+
+def _read_record(path: Path) -> Record:
+    """Empty for a file that is absent, damaged or another program's."""
+    try:
+        content = json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError):
+        return {}
+    if not (isinstance(content, dict) and content.get("format") == FORMAT and isinstance(content.get("version"), int)):
+        return {}
+    if content["version"] > VERSION:
+        raise ValueError(f"{path} has result format {content['version']}, newer than {VERSION}. Upgrade tsinsight.")
+    return content
+
+
+def _read_manifest(folder: Path) -> Record:
+    manifest = _read_record(folder / MANIFEST)
+    return manifest if all(isinstance(manifest.get(key), dict) for key in ("settings", "datasets", "failures")) else {}
+
+
+def _checksum(record: Record) -> str:
+    return _digest(json.dumps([record.get(key) for key in ("dataset", "notes", "rows")], sort_keys=True).encode())
+
+
+def _read_finished(folder: Path, key: object) -> Record:
+    """Empty unless it is whole. Version 1 has no checksum."""
+    record = _read_record(folder / FINISHED / f"{Path(str(key)).name}.json")
+    if not record or not record.get("rows"):
+        return {}
+    return record if record["version"] == 1 or record.get("checksum") == _checksum(record) else {}
+
+
+def _figures(content: bytes) -> set[tuple[object, ...]]:
+    """What a results.csv says, but for its times, which no two runs share."""
+    rows = itertools.chain.from_iterable(parse_csv(content).values())
+    return {tuple(cell for column, cell in row.items() if column not in TIMES) for row in rows}
+
+
+class ResultFolder:
+    """Each finished dataset is a file named by the digest of its data, folds and methods, so no other run finds it."""
+
+    def __init__(self, path: str | os.PathLike[str], settings: Settings, inputs: Iterable[Path] = ()) -> None:
+        """`settings["fingerprint"]` is None for methods that cannot be shown to be unchanged."""
+        self.path = Path(path).expanduser()
+        self._settings = settings
+        self._check_may_write(list(inputs))
+        (self.path / FINISHED).mkdir(parents=True, exist_ok=True)
+        check_output(self.path / MANIFEST)
+        manifest = _read_manifest(self.path)
+        self._earlier_keys = manifest["datasets"] if manifest.get("settings") == settings else {}
+        if not any((self.path / name).exists() for name in (MANIFEST, TABLE)):
+            self._write_manifest({}, {})
+
+    def _check_may_write(self, inputs: list[Path]) -> None:
+        if self.path.exists() and not self.path.is_dir():
+            raise NotADirectoryError(f"{self.path} is a file, but the results need a folder.")
+        for source in inputs:
+            if source.is_dir() and self.path.resolve().is_relative_to(source.resolve()):
+                raise ValueError(f"The results would become part of the input {source}. Choose another folder.")
+        present = [self.path / name for name in _REPLACED if (self.path / name).exists()]
+        for file, source in itertools.product(present, inputs):
+            if source.exists() and file.samefile(source):
+                raise ValueError(f"The results would replace the input {source}. Choose another folder for them.")
+        if present and not _is_ours(self.path):
+            raise ValueError(f"{self.path} holds results that are not tsinsight's. Choose another folder.")
+
+    @property
+    def has_finished(self) -> bool:
+        return any((self.path / FINISHED).glob("*.json"))
+
+    def key(self, name: str, pool: Pool, folds: list[Fold]) -> str:
+        values, labels = pool.values, pool.labels
+        facts = json.dumps([self._settings, name, values.shape, folds[0].protocol, list(map(str, labels.classes))])
+        splits = [rows.tobytes() for fold in folds for rows in (fold.train, fold.test)]
+        return _digest(facts.encode(), values.tobytes(), labels.codes.tobytes(), *splits)
+
+    def load(self, key: str) -> tuple[list[Row], list[str]] | None:
+        record = _read_finished(self.path, key) if self._settings["fingerprint"] else {}
+        return (record["rows"], record["notes"]) if record else None
+
+    def listed(self, name: str) -> tuple[str, list[Row]] | None:
+        """The key and rows that an earlier run of the same methods has in the table, whatever its data was."""
+        key = self._earlier_keys.get(name, "")
+        stored = self.load(key)
+        return (key, stored[0]) if stored else None
+
+    def save(self, key: str, name: str, rows: list[Row], notes: list[str]) -> None:
+        record = {**self._header(), "dataset": name, "notes": notes, "rows": rows}
+        write_text(self.path / FINISHED / f"{key}.json", json.dumps(record | {"checksum": _checksum(record)}))
+
+    def write_table(self, table: pd.DataFrame, keys: Mapping[str, str]) -> None:
+        text, file = csv_report(table), self.path / TABLE
+        old = file.read_bytes() if file.exists() else None
+        if old is not None and self._would_lose(old, text.encode()):
+            self._set_aside()
+        if old != text.encode():
+            for name in REPORTS:  # they describe other results
+                (self.path / name).unlink(missing_ok=True)
+        self._write_manifest(keys, table.attrs["failures"])
+        write_text(file, text)
+
+    def _would_lose(self, old: bytes, new: bytes) -> bool:
+        if new.startswith(old):
+            return False
+        if (manifest := _read_manifest(self.path)) and manifest["settings"] != self._settings:
+            return True
+        try:
+            return not _figures(old) <= _figures(new)
+        except ValueError:
+            return True
+
+    def _set_aside(self) -> None:
+        shelves = (self.path / "earlier" / str(number) for number in itertools.count(1))
+        shelf = next(shelf for shelf in shelves if not shelf.exists())
+        shelf.mkdir(parents=True)
+        for name in _REPLACED:
+            if (self.path / name).exists():
+                (self.path / name).rename(shelf / name)
+        warn(f"{self.path} held the table of another run. It is kept, with its reports, in {shelf}.")
+
+    def _write_manifest(self, keys: Mapping[str, str], failures: Mapping[str, str]) -> None:
+        manifest = {**self._header(), "datasets": keys, "failures": failures}
+        write_text(self.path / MANIFEST, json.dumps(manifest, indent=1))
+
+    def _header(self) -> Record:
+        return {
+            "format": FORMAT,
+            "version": VERSION,
+            "settings": self._settings,
+            "versions": versions(),
+            "machine": {"platform": platform.platform(), "cores": joblib.cpu_count()},
+        }
+
+
+def _is_ours(folder: Path) -> bool:
+    """Any one part that is whole enough shows it."""
+
+    def begins(name: str, start: str) -> bool:
+        if not (folder / name).is_file():
+            return False
+        with (folder / name).open("rb") as stream:
+            return stream.read(len(start)) == start.encode()
+
+    if _read_record(folder / MANIFEST) or any(map(_read_record, (folder / FINISHED).glob("*.json"))):
+        return True
+    return begins(TABLE, ",".join(FIRST_COLUMNS)) or begins(MANIFEST, f'{{\n "format": "{FORMAT}"')
+
+
+def folder_of(given: str | os.PathLike[str]) -> Path:
+    """Its results.csv or run.json may stand for a folder."""
+    path = Path(given).expanduser()
+    return path.parent if path.name in (TABLE, MANIFEST) and path.is_file() else path
+
+
+def load_results(folder: str | os.PathLike[str]) -> pd.DataFrame:
+    """The table that `compare(out=folder)` returned, from a result folder of any release. Nothing is run.
+
+    Columns that a release did not yet measure are NaN.
+
+    Examples
+    --------
+    >>> import tsinsight as ts
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     table = ts.compare("Trace", protocol="split", out=folder)
+    ...     ts.load_results(folder)["accuracy"].equals(table["accuracy"])
+    True
+    """
+    path = folder_of(folder)
+    if not path.is_dir():
+        raise FileNotFoundError(f"There is no result folder {folder}. One is written by compare, with --out or out=.")
+    if not _is_ours(path):
+        raise ValueError(f"{folder} holds no results of tsinsight. They are written by compare, with --out or out=.")
+    manifest = _read_manifest(path) or _rebuild_manifest(path)
+    rows = {name: _read_finished(path, key).get("rows") for name, key in manifest["datasets"].items()}
+    if not rows or not all(rows.values()):
+        listed = _read_table(path)
+        rows = {name: own or listed.get(name) for name, own in rows.items()} or dict(listed)
+    if lost := [name for name, own in rows.items() if not own]:
+        warn(f"The results of {', '.join(lost)} are damaged, and left out. Run the comparison again to redo them.")
+    whole = {name: own for name, own in rows.items() if own}
+    if not whole:
+        raise ValueError(f"{folder} holds no finished dataset. Run the comparison again.")
+    settings = manifest["settings"]
+    if settings and manifest["version"] == 1:
+        settings = from_version_1(settings, [row for own in whole.values() for row in own])
+    return to_table(whole, manifest["failures"], settings)
+
+
+def _read_table(folder: Path) -> dict[str, list[Row]]:
+    try:
+        return parse_csv((folder / TABLE).read_bytes())
+    except FileNotFoundError:
+        return {}
+    except ValueError as error:
+        raise ValueError(f"{folder / TABLE} is damaged: {error}. Run the comparison again to redo it.") from None
+
+
+def _rebuild_manifest(folder: Path) -> Record:
+    """What run.json said, as far as the finished files that match results.csv tell."""
+    listed = _read_table(folder)
+    manifest: Record = {"version": VERSION, "settings": {}, "datasets": dict.fromkeys(listed), "failures": {}}
+    for file in (folder / FINISHED).glob("*.json"):
+        record = _read_finished(folder, file.stem)
+        rows = listed.get(record.get("dataset", ""))
+        if rows and all(rows[0][column] == record["rows"][0][column] for column in TIMES):
+            manifest["datasets"][record["dataset"]] = file.stem
+            manifest.update(version=record["version"], settings=record["settings"])
+    return manifest
+
+
+def _name_version_1_metric(described: Settings) -> str:
+    given = described.get("settings", {})
+    return name_metric(MetricOnSeries(DTW(given.get("window"), given.get("normalize", False))))
+
+
+def _own_metric(described: Settings | None) -> Settings | None:
+    """Of one of our estimators, or else of the selector inside it."""
+    given = (described or {}).get("settings", {})
+    if isinstance(metric := given.get("metric"), dict):
+        return metric
+    return _own_metric(given["selector"]) if isinstance(given.get("selector"), dict) else None
+
+
+def from_version_1(settings: Settings, rows: list[Row]) -> Settings:
+    """It knew one DTW a run. Each of `rows` gets its measure and its protocol."""
+    selectors = {entry["name"]: _own_metric(entry["selector"]) for entry in settings["selectors"]}
+    classifiers = {entry["name"]: _own_metric(entry["classifier"]) for entry in settings["classifiers"]}
+    for row in rows:
+        metric = classifiers.get(row["classifier"]) or selectors.get(row["selector"]) or settings["metric"]
+        row.update(measure=_name_version_1_metric(metric), protocol=settings["protocol"]["name"])
+    return settings | {"metrics": {_name_version_1_metric(settings["metric"]): settings["metric"]}}

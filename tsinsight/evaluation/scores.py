@@ -1,7 +1,6 @@
 """How well predictions agree with the true labels."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +8,6 @@ from numpy.typing import ArrayLike
 from tsinsight.data.labels import decoded
 from tsinsight.data.series import Indices
 from tsinsight.io.labels import LabelArray, align_labels
-from tsinsight.plotting.confusion import plot_confusion
 from tsinsight.support.arguments import check_choice
 
 ACCURACY, BALANCED = SCORINGS = ("accuracy", "balanced_accuracy")
@@ -20,7 +18,7 @@ def check_scoring(scoring: object) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class Predictions:
     """The true and the predicted label of each series, as places in `classes`."""
 
     classes: LabelArray
@@ -28,7 +26,7 @@ class Outcome:
     predicted: Indices
 
     @classmethod
-    def of(cls, predicted: ArrayLike, y: ArrayLike) -> "Outcome":
+    def of(cls, predicted: ArrayLike, y: ArrayLike) -> "Predictions":
         """A file may hold as numbers the labels that a model has as text."""
         ours, theirs = align_labels(decoded(np.reshape(predicted, np.shape(y))), decoded(y))
         classes, codes = np.unique(np.concatenate([theirs, ours]), return_inverse=True)
@@ -48,10 +46,6 @@ class Outcome:
         """The label, the number of series and the recall of each class that was tested."""
         rows = zip(*(column.tolist() for column in self._per_class()), strict=True)
         return [{"label": label, "total": total, "recall": right / total} for label, total, right in rows]
-
-    def plot(self, path: Path, title: str) -> None:
-        scores = f"accuracy {self.accuracy:.3f}, balanced {self.balanced_accuracy:.3f}"
-        plot_confusion(path, self.classes.tolist(), self.true, self.predicted, f"{title}\n{scores}")
 
     def _per_class(self) -> tuple[LabelArray, Indices, Indices]:
         totals = np.bincount(self.true, minlength=len(self.classes))

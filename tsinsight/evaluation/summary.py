@@ -1,22 +1,28 @@
-"""`summarize`: means, ranks and tests, over each dataset's mean across its folds."""
+"""`summarize` ranks methods and tests their differences, by each dataset's mean over its folds.
 
+Scores are averaged over folds and over nothing else: whatever varies beside what is ranked is held fixed.
+"""
+
+import csv
 import math
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from tsinsight.evaluation import statistics
+from tsinsight.evaluation.plan import FULL, OWN_SIZE, WHOLE_SET, Settings
 from tsinsight.evaluation.protocols import GROUPED_CV, GROUPS, RESAMPLE, SPLIT
-from tsinsight.evaluation.published import Published, beside, doubt_protocol, read_published
-from tsinsight.evaluation.rankings import Ranking, check_by, rankings
-from tsinsight.evaluation.results import Settings
 from tsinsight.evaluation.scores import ACCURACY, check_scoring
+from tsinsight.io.text import existing_file
 from tsinsight.support.arguments import as_share
 from tsinsight.support.notes import warn
 from tsinsight.tables.latex import paper_table
 
+FACTORS = ("classifier", "selector", "budget", "measure")
 _MOST_NAMED = 6
 _FOLDS = {
     SPLIT: "seeds; the split is fixed",
@@ -25,6 +31,78 @@ _FOLDS = {
     GROUPED_CV: "folds that keep groups whole",
 }
 _OVER_BUDGET = 1.25  # less than this factor is put down to rounding, and to the series that each class keeps
+Published: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+_NO_FIGURE = frozenset({"", "-", "--", "?", "na", "n/a", "nan", "none", "null", "<na>", "#n/a"})
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    title: str  # what its methods have in common
+    rows: pd.DataFrame
+    methods: pd.Series  # each row's
+
+
+def check_by(by: str | Sequence[str], table: pd.DataFrame) -> list[str]:
+    names = list(by) if isinstance(by, list | tuple) else [str(by)]
+    names = [name for given in names for name in (("selector", "classifier") if given == "both" else (given,))]
+    if not names or any(name not in table for name in names):
+        raise ValueError(
+            f"by must be selector, classifier, both or measure, or a list of the table's columns; not {by!r}."
+        )
+    return list(dict.fromkeys(names))
+
+
+def rankings(table: pd.DataFrame, by: list[str], *, budgets_apart: bool = False) -> list[Ranking]:
+    """A selector at two budgets is two methods, unless `budgets_apart` gives each budget a ranking of its own."""
+    factors = [name for name in dict.fromkeys([*FACTORS, *by]) if name in table]
+    # A table that was read back from CSV may hold names as numbers.
+    table = table.assign(**{name: table[name].astype(object).fillna("").map(str) for name in ("dataset", *factors)})
+    table.attrs = {}  # pandas would copy them at every step
+    table.index = pd.RangeIndex(len(table))
+    ranked = [*by, "budget"] if "selector" in by and "budget" in table and not budgets_apart else by
+    held = [name for name in factors if name not in ranked]
+    parts = _hold(table, list(dict.fromkeys(ranked)), held)
+    told = [name for name in factors if name not in by and (name != "measure" or table[name].nunique() > 1)]
+    return [Ranking(_title(rows, told), rows, _name_methods(rows, by)) for rows in parts]
+
+
+def _is_unbudgeted(rows: pd.DataFrame) -> pd.Series:
+    return rows["budget"].isin([WHOLE_SET, OWN_SIZE])
+
+
+def _hold(rows: pd.DataFrame, ranked: list[str], factors: list[str]) -> Iterator[pd.DataFrame]:
+    if not factors:
+        yield rows
+        return
+    factor, *rest = factors
+    if factor == "budget" and "selector" in ranked:  # the selectors that have none join each budget's ranking
+        free = _is_unbudgeted(rows)
+        parts = [rows[free | (rows["budget"] == budget)] for budget in rows["budget"][~free].unique()] or [rows]
+    elif rows.groupby(ranked)[factor].nunique().max() > 1:
+        parts = [part for _, part in rows.groupby(factor, sort=False)]
+    else:  # it comes with the method, as a classifier's own metric does
+        parts = [rows]
+    for part in parts:
+        yield from _hold(part, ranked, rest)
+
+
+def _title(rows: pd.DataFrame, factors: list[str]) -> str:
+    words = []
+    for factor in factors:
+        values = (rows[factor][~_is_unbudgeted(rows)] if factor == "budget" else rows[factor]).unique()
+        if len(values) == 1 and values[0]:
+            is_full_set = (factor, values[0]) == ("selector", FULL)
+            words.append(f"keep {values[0]}" if factor == "budget" else "full set" if is_full_set else values[0])
+    return ", ".join(words)
+
+
+def _name_methods(rows: pd.DataFrame, by: list[str]) -> pd.Series:
+    parts = {name: rows[name] for name in by}
+    if "selector" in by and "budget" in rows and "budget" not in by:
+        has_several = rows.groupby("selector")["budget"].transform("nunique") > 1
+        parts["selector"] = rows["selector"].where(~has_several, rows["selector"] + " " + rows["budget"])
+    first, *others = parts.values()
+    return first.str.cat(others, sep=" + ") if others else first
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -215,3 +293,74 @@ def _shares_kept(ranking: Ranking, datasets: pd.Index) -> tuple[pd.Series, list[
     )
     over = [f"{name} {true:.1%}" for name, true in kept[kept > _OVER_BUDGET * allowed].items()]
     return kept, [f"More was kept than the budget says: {', '.join(over)}."] * bool(over)
+
+
+def _cells(published: Published) -> list[list[str]]:
+    if isinstance(published, pd.DataFrame):
+        is_unnamed = pd.api.types.is_integer_dtype(published.index)
+        table = published if is_unnamed else published.reset_index()
+        return [list(map(str, row)) for row in (table.columns, *table.itertuples(index=False))]
+    try:
+        lines = existing_file(published).read_text(encoding="utf-8-sig").strip("\n").splitlines()
+    except UnicodeDecodeError:
+        raise ValueError(f"{published} is not CSV in UTF-8. In Python, a DataFrame will do in its place.") from None
+    delimiter = max(",;\t", key=lines[0].count) if lines else ","
+    return list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+
+
+def read_published(published: Published) -> pd.DataFrame:
+    """Accuracies from 0 to 1, by dataset. NaN where there is none."""
+    source = "The published table" if isinstance(published, pd.DataFrame) else str(published)
+    cells = [[cell.strip() for cell in row] for row in _cells(published) if "".join(row).strip()]
+    if len(cells) < 2 or len(cells[0]) < 2:
+        raise ValueError(f"{source} must have a header row, the datasets' names first, and a column for each method.")
+    header, *rows = cells
+    for row in rows:
+        if any(row[len(header) :]):
+            raise ValueError(f"{source} has more cells in the row of {row[0]} than in its header.")
+    table = pd.DataFrame([(row + [""] * len(header))[: len(header)] for row in rows], columns=header)
+    table = table.iloc[:, 1:].set_axis(table.iloc[:, 0].tolist())
+    table = table.loc[:, table.columns != ""]
+    for names, what in ((table.index.str.casefold(), "dataset"), (table.columns, "method")):
+        if names.has_duplicates:
+            raise ValueError(f"{source} lists the {what} {names[names.duplicated()][0]!r} twice.")
+    return pd.DataFrame({name: _as_accuracies(column, f"{source}: {name}") for name, column in table.items()})
+
+
+def _as_accuracies(cells: pd.Series, source: str) -> pd.Series:
+    given = cells.where(~cells.str.casefold().isin(_NO_FIGURE))
+    numbers = pd.to_numeric(given.str.removesuffix("%").str.replace(",", "."), errors="coerce").astype(float)
+    in_percent = given.str.endswith("%", na=False).any() or numbers.min() > 1
+    accuracies = numbers / 100 if in_percent else numbers
+    if (wrong := given.notna() & ~accuracies.between(0, 1)).any():
+        raise ValueError(f"{source} has {given[wrong].iloc[0]!r} for {wrong.idxmax()}, which is no accuracy.")
+    return accuracies.round(12)
+
+
+def beside(scores: pd.DataFrame, published: pd.DataFrame) -> pd.DataFrame:
+    """The published figures for the datasets of `scores`, under names that none of its methods has."""
+    theirs = published.set_axis(published.index.str.casefold()).reindex(scores.index.str.casefold())
+    if theirs.isna().all(axis=None):
+        raise ValueError(
+            f"The published table has no figure for any dataset of the results, such as {scores.index[0]}. "
+            f"Its first column must name the datasets, and begins with {published.index[0]!r}."
+        )
+    names = [f"{name} (published)" if name in scores else name for name in theirs]
+    return theirs.set_axis(scores.index).set_axis(names, axis=1)
+
+
+def doubt_protocol(rows: pd.DataFrame, settings: Settings) -> tuple[str, str] | None:
+    """Why these rows may not compare with figures from the archive's own split, and the way out."""
+    protocol = settings.get("protocol", {})
+    if as_share(protocol.get("label_noise")):
+        return "Our training labels had noise added, unlike those of the published figures.", "Leave out label_noise."
+    if "protocol" not in rows or rows["protocol"].isna().any():
+        return "Our protocol is not recorded, and may not be the archive's split.", "Check that it is."
+    is_first = (rows["protocol"] == RESAMPLE) & (rows.get("repeat", np.nan) + protocol.get("seed", 0) == 0)
+    others = rows["protocol"][~is_first & (rows["protocol"] != SPLIT)]
+    if others.empty:
+        return None
+    doubt = f"Our protocol is {others.iloc[0]}, not the archive's split, so the published figures may not compare."
+    if is_first.any():
+        return doubt, "Resample 0 alone is that split: use --repeat 0, or table.query('repeat == 0')."
+    return doubt, "Compare with the protocol 'split'."

@@ -1,34 +1,39 @@
-"""One fold of a comparison. The test labels are used only to count what was predicted rightly."""
+"""One fold of a comparison runs here. The test labels are used only to count what was predicted rightly."""
 
+import pickle
 import threading
+import typing
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from functools import cache
-from typing import Any
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from typing import Any, TypeAlias
 
+import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from tsinsight.classification.base import PrototypeClassifier
 from tsinsight.classification.training import Training
 from tsinsight.data.labels import check_labels
+from tsinsight.data.series import Floats, Indices, SeriesSet, to_user_layout
 from tsinsight.deploy.size import model_bytes
 from tsinsight.evaluation.clock import Clock
-from tsinsight.evaluation.plan import Entry, Plan, reseeded
-from tsinsight.evaluation.pool import Pool
-from tsinsight.evaluation.protocols import Fold
+from tsinsight.evaluation.plan import Entry, Plan, library_of, reseeded
+from tsinsight.evaluation.protocols import Fold, Pool
 from tsinsight.evaluation.results import Row
-from tsinsight.evaluation.rivals import fit_rival, pickled_bytes
-from tsinsight.evaluation.scores import Outcome
-from tsinsight.evaluation.sharing import SharedTraining
-from tsinsight.neighbors.base import Metric, Rows
+from tsinsight.evaluation.scores import Predictions
+from tsinsight.io.labels import LabelArray
+from tsinsight.neighbors.base import Distances, Metric, Rows, WrappedDistances
+from tsinsight.neighbors.elastic import as_series
 from tsinsight.neighbors.on_series import MetricOnSeries
 from tsinsight.selection.base import check_selector
 from tsinsight.selection.result import Selection
 from tsinsight.support.notes import warn
 
 _ONE_FOLD_AT_A_TIME = threading.Lock()
+Collection: TypeAlias = Floats | list[Floats] | list[pd.DataFrame]
 
 
 @contextmanager
@@ -78,7 +83,7 @@ def _run_trials(pool: Pool, fold: Fold, plan: Plan, threads: int | None, clock: 
     def fit(model: Any, metric: Metric, selection: Selection) -> Callable[[Rows], ArrayLike]:
         if isinstance(model, PrototypeClassifier):
             return training_under(metric).learn(model, selection).predict
-        return fit_rival(model, selection, labels.classes, pool.rows)
+        return fit_external(model, selection, labels.classes, pool.rows)
 
     rows, selections = [], {}
     for trial in plan.trials():
@@ -90,7 +95,7 @@ def _run_trials(pool: Pool, fold: Fold, plan: Plan, threads: int | None, clock: 
             with collected_notes() as notes:
                 predict, fit_seconds = clock.measure(fit, model, trial.metric, selection)
                 predicted, predict_seconds = clock.measure(predict, test)
-            outcome = Outcome.of(predicted, y_test)
+            predictions = Predictions.of(predicted, y_test)
         except Exception as error:
             error.add_note(f"(selector {entry.name}, classifier {trial.classifier}, measure {trial.measure})")
             raise
@@ -107,14 +112,89 @@ def _run_trials(pool: Pool, fold: Fold, plan: Plan, threads: int | None, clock: 
                 "total": len(train),
                 "kept": len(selection.indices),
                 "radius": selection.distances.radius,
-                "accuracy": outcome.accuracy,
+                "accuracy": predictions.accuracy,
                 "select_seconds": select_seconds,
                 "fit_seconds": fit_seconds,
                 "predict_seconds": predict_seconds,
-                "balanced_accuracy": outcome.balanced_accuracy,
+                "balanced_accuracy": predictions.balanced_accuracy,
                 "model_bytes": size,
                 "measure": trial.measure,
                 "protocol": fold.protocol,
             }
         )
     return rows
+
+
+class SharedDistances(WrappedDistances):
+    """The whole matrix, the leave-one-out neighbours and the best window."""
+
+    def __init__(self, inner: Distances, clock: Clock) -> None:
+        super().__init__(inner)
+        self._clock = clock
+
+    def best_radius(self, labels: Indices) -> int:
+        return self._clock.shared((self, "window", labels.tobytes()), self.inner.best_radius, labels)
+
+    def matrix(self, of: Indices | None = None, among: Indices | None = None) -> Floats:
+        if of is None and among is None:
+            return self._clock.shared((self, "matrix"), self.inner.matrix).copy()
+        return self.inner.matrix(of, among)
+
+    def nearest(self, k: int = 1, among: Indices | None = None, of: Indices | None = None) -> tuple[Floats, Indices]:
+        if of is None and among is None:
+            distances, indices = self._clock.shared((self, "nearest", k), self.inner.nearest, k)
+            return distances.copy(), indices.copy()
+        return self.inner.nearest(k, among, of)
+
+
+@dataclass(frozen=True, eq=False)
+class SharedTraining(Training):
+    clock: Clock = field(default_factory=Clock)
+
+    @property
+    def distances(self) -> Distances:
+        return self.clock.shared(self, lambda: SharedDistances(self.metric.bind(self.rows, self.labels), self.clock))
+
+
+class ExternalClassifier(typing.Protocol):
+    """Any classifier of another library has these."""
+
+    def fit(self, X: Collection, y: LabelArray) -> object: ...
+
+    def predict(self, X: Collection) -> ArrayLike: ...
+
+
+def lay_out(series: SeriesSet, library: str | None, pool: SeriesSet) -> Collection:
+    """The whole `pool` settles the form, so that the training and the test series get the same."""
+    if library in ("aeon", "sktime"):
+        if pool.shortest == pool.longest:
+            return np.array(series.values.transpose(0, 2, 1), order="C")
+        unpadded = [values[:length] for values, length in zip(series.values, series.lengths, strict=True)]
+        return [pd.DataFrame(values) if library == "sktime" else values.T.copy() for values in unpadded]
+    padding = ((0, 0), (0, max(0, pool.longest - series.longest)), (0, 0))
+    padded = np.pad(series.values, padding, constant_values=np.nan)
+    if library == "sklearn":
+        return padded.reshape(len(padded), -1)
+    return padded if library == "tslearn" else to_user_layout(padded)
+
+
+def fit_external(
+    model: ExternalClassifier, selection: Selection, classes: LabelArray, pool: Rows
+) -> Callable[[Rows], ArrayLike]:
+    """Returns its `predict`. Of a precomputed matrix, it sees the prototypes' columns."""
+    y = classes[selection.codes]
+    if not isinstance(pool, SeriesSet):
+        kept = selection.indices
+        model.fit(selection.distances.matrix(kept, kept), y)
+        return lambda queries: model.predict(np.asarray(queries)[:, kept])
+    view = selection.distances.elastic().bound.view
+    as_expected = partial(lay_out, library=library_of(model), pool=pool)
+    model.fit(as_expected(view.rescale(selection.prototypes())), y)
+    return lambda queries: model.predict(as_expected(view.rescale(as_series(queries))))
+
+
+def pickled_bytes(model: ExternalClassifier) -> int | None:
+    try:
+        return len(pickle.dumps(model, pickle.HIGHEST_PROTOCOL))
+    except Exception:  # pickling fails in as many ways as there are objects
+        return None

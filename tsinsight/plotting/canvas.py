@@ -9,8 +9,6 @@ from typing import Any
 from tsinsight.io.output import atomic_path
 from tsinsight.tables.text import printable
 
-SUFFIXES = (".png", ".pdf", ".svg")
-
 
 def can_plot() -> bool:
     return find_spec("matplotlib") is not None

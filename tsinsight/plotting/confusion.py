@@ -1,12 +1,11 @@
 """The picture of which classes are taken for which."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tsinsight.data.series import Indices
+from tsinsight.evaluation.scores import Predictions
 from tsinsight.plotting.canvas import panels
 from tsinsight.tables.text import printable
 
@@ -16,10 +15,10 @@ if TYPE_CHECKING:
 _MOST_CLASSES, _MOST_COUNTED, _LONGEST_NAME = 60, 20, 30
 
 
-def plot_confusion(
-    path: Path | None, classes: Sequence[object], true: Indices, predicted: Indices, title: str
-) -> "Figure":
+def plot_confusion(path: Path | None, predictions: Predictions, title: str) -> "Figure":
     """Colour is the share of the true class, so that a rare class shows. Of many classes, those with most errors."""
+    classes, true, predicted = predictions.classes, predictions.true, predictions.predicted
+    title += f"\naccuracy {predictions.accuracy:.3f}, balanced {predictions.balanced_accuracy:.3f}"
     errors = np.bincount(true[true != predicted], minlength=len(classes))
     shown = np.sort(np.argsort(-errors, kind="stable")[:_MOST_CLASSES])
     counts = np.array([np.bincount(predicted[true == code], minlength=len(classes))[shown] for code in shown])

@@ -13,8 +13,9 @@ from tsinsight.data.frames import in_channel_order, is_frame
 from tsinsight.data.labels import decoded
 from tsinsight.data.series import SeriesSet
 from tsinsight.io.output import check_output
-from tsinsight.plotting.canvas import SUFFIXES, channel_name, panels, require_matplotlib
+from tsinsight.plotting.canvas import channel_name, panels, require_matplotlib
 from tsinsight.plotting.pair_paths import warping_paths
+from tsinsight.support.arguments import PLOT_SUFFIXES
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -44,7 +45,7 @@ def plot_explanation(
     state = model.__tsinsight_state__
     if state.prototypes.reference.series is None:
         raise ValueError("An explanation draws series, but this model was fitted on a precomputed matrix.")
-    file = None if path is None else check_output(path, suffixes=SUFFIXES)
+    file = None if path is None else check_output(path, suffixes=PLOT_SUFFIXES)
     series = _one_series(model, x, state.prototypes.reference.series.channels)
     draw = _draw_evidence if isinstance(state.learned, WeighedParts) else _draw_alignment
     return draw(model, series, file)

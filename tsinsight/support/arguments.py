@@ -6,6 +6,7 @@ from collections.abc import Collection
 from fractions import Fraction
 from numbers import Integral, Real
 
+PLOT_SUFFIXES = (".png", ".pdf", ".svg")
 DEFAULT_WINDOW = "5%"
 _PERCENT = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*%\s*")
 

@@ -15,7 +15,7 @@ from tsinsight.deploy.sizing import SizeSearch, largest_that_fits
 from tsinsight.evaluation.budget_search import BudgetSearch, find_budget
 from tsinsight.evaluation.clock import Clock
 from tsinsight.evaluation.plan import settings_named, with_setting
-from tsinsight.evaluation.scores import Outcome
+from tsinsight.evaluation.scores import Predictions
 from tsinsight.io.datasets.lookup import Dataset
 from tsinsight.selection.result import Selection
 from tsinsight.support import progress
@@ -25,15 +25,15 @@ _MOST_FEATURES = 10_000  # more than the parts classifier ever draws
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class HoldoutResult:
     training_set: str  # "full" or "reduced"
     classifier: str
-    outcome: Outcome
+    predictions: Predictions
     seconds: float
     model_bytes: int
 
 
-class Reduction:
+class SelectionRun:
     """Making one runs every check, and computes no distance. The classifiers share the metric of the `chosen` one."""
 
     selection: Selection
@@ -93,14 +93,14 @@ class Reduction:
             self._models[name, selection] = self.training.learn(clone(self.classifiers[name]), selection)
         return self._models[name, selection]
 
-    def size(self, results: list[Evaluation]) -> int | None:
+    def size(self, results: list[HoldoutResult]) -> int | None:
         """The bytes of the chosen model, if it was fitted at all: that may take long."""
         if (model := self._models.get((self.chosen, self.selection))) is not None:
             return model_bytes(model)
         sizes = {(result.classifier, result.training_set): result.model_bytes for result in results}
         return sizes.get((self.chosen, "reduced"))
 
-    def evaluate(self) -> list[Evaluation]:
+    def evaluate(self) -> list[HoldoutResult]:
         X, y, results = self.dataset.X_test, self.dataset.y_test, []
         if y is None:
             return []
@@ -113,7 +113,7 @@ class Reduction:
                     if seconds < _QUICK_SECONDS:
                         seconds = min(seconds, *(Clock().measure(model.predict, X)[1] for _ in range(2)))
                     results.append(
-                        Evaluation(training_set, name, Outcome.of(predicted, y), seconds, model_bytes(model))
+                        HoldoutResult(training_set, name, Predictions.of(predicted, y), seconds, model_bytes(model))
                     )
                     self._models.pop((name, selection))
                     advance(1)
