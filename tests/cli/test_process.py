@@ -26,8 +26,8 @@ def python(code, *arguments, **environment):
 def test_help_and_version_load_nothing_heavy():
     code = """
 import sys
-from tsinsight.cli.main import run
-for command in ("", "select", "predict", "compare", "report", "distances", "hubness", "datasets fetch"):
+from tsinsight.cli.main import app, run
+for command in ("", *(command.callback.__name__ for command in app.registered_commands), "datasets fetch"):
     assert run([*command.split(), "--help"]) == 0
 assert run(["--version"]) == 0
 print(sorted({"numba", "sklearn", "pandas", "numpy"} & set(sys.modules)))

@@ -1,1 +1,1 @@
-"""The commands: thin shells over the API. They import it only when they run, so that help is quick."""
+"""The commands are thin shells over the API. They import it only when they run, so that help is quick."""

@@ -86,7 +86,7 @@ def _agreement(labels: list[str], partition: "Partition") -> float | None:
 
 
 def _gather(name: str, method: str, partition: "Partition", labels: list[str]) -> dict[str, Any]:
-    """The JSON object. `labels` has "" for a series without one, and serves only to judge the clusters."""
+    """Build the JSON object. `labels` has "" for a series without one, and serves only to score the clusters."""
     centres = partition.centres
     return {
         "dataset": name,
@@ -101,7 +101,7 @@ def _gather(name: str, method: str, partition: "Partition", labels: list[str]) -
 
 
 def _commonest(labels: list[str]) -> list[str]:
-    """The label, and its share of those that are given."""
+    """Return the commonest label, and its share of those that are given."""
     counts = Counter(filter(None, labels))
     if not counts:
         return ["-", "-"]
@@ -115,7 +115,9 @@ def _show(report: dict[str, Any], partition: "Partition", labels: list[str]) -> 
         spread = f"{partition.distances[members].mean():.4g}"
         cells = [str(cluster), f"{len(members):,}", "a mean" if centre is None else f"row {centre}", spread]
         rows.append(cells + _commonest([labels[row] for row in members]) if has_labels else cells)
-    header = ["cluster", "series", "centre", "mean distance"] + ["commonest label", "its share"] * has_labels
+    header = ["cluster", "series", "centre", "mean distance"]
+    if has_labels:
+        header += ["commonest label", "its share"]
     distance = describe_distance(report["metric"], partition.centres.radius)
     print_table(Table(f"{report['dataset']}: {report['total']:,} series; {distance}; {report['method']}", header, rows))
     if (agreement := report["adjusted_rand_index"]) is not None:
@@ -139,7 +141,7 @@ def _write_rows(path: Path, partition: "Partition", labels: list[str], content: 
 
 
 def _draw(path: Path, partition: "Partition", content: "Content") -> None:
-    """As the metric sees the series, since that is what grouped them."""
+    """Draw the series as the metric sees them, since that is what grouped them."""
     from tsinsight.plotting.series import plot_centres
 
     centres, view = partition.centres.series, partition.centres.elastic().view

@@ -58,7 +58,7 @@ def detect(
     names, view = state.channel_names, state.prototypes.reference.elastic().view
 
     blocks = read_samples(recording, reading, detector.channels, names, patience=detector.window)
-    report = EventReport(detector, out, plot, as_json)
+    report = _EventReport(detector, out, plot, as_json)
     try:
         for samples in blocks:
             report.add(detector.feed(samples.T if view.channels_first else samples), samples)
@@ -76,12 +76,11 @@ def _table(events: "list[Event]") -> "pd.DataFrame":
     return pd.DataFrame(map(asdict, events), columns=[field.name for field in fields(Event)])
 
 
-class EventReport:
+class _EventReport:
     """Events are printed as they come. They are kept only for a file, a plot or JSON."""
 
     def __init__(self, detector: "Detector", out: Path | None, plot: Path | None, as_json: bool) -> None:
         from tsinsight.plotting.events import Envelope
-        from tsinsight.streams.detector import Event
 
         self._detector, self._out, self._plot, self._as_json = detector, out, plot, as_json
         self._envelope = Envelope(detector.channels)

@@ -34,7 +34,7 @@ def export(
     if as_json:
         print_json(asdict(sizes))
         return
-    unused = f" Only rejection and detection read {sizes.rejection_bytes:,} of them." * bool(sizes.rejection_bytes)
+    unused = f" Only rejection and detection read {sizes.rejection_bytes:,} of them." if sizes.rejection_bytes else ""
     print(f"Flash: {sizes.flash_bytes:,} bytes in {sizes.precision}, code aside.{unused}")
     detector = f" A detector takes {sizes.detector_bytes:,} more." if sizes.detector_bytes else ""
     print(f"RAM: {sizes.ram_bytes:,} bytes of scratch.{detector}")

@@ -130,7 +130,7 @@ def _show_classes(report: dict[str, Any]) -> None:
 
 
 def _free_name(stem: str, is_taken: Callable[[Path], bool] = Path.exists) -> Path:
-    """STEM.csv, or else STEM-2.csv and so on."""
+    """Return the first of STEM.csv, STEM-2.csv and so on that is not taken."""
     stem = re.sub(r"^[-.]+", "", stem)
     paths = (Path(f"{stem}-{number}.csv" if number > 1 else f"{stem}.csv") for number in count(1))
     return next(path for path in paths if not is_taken(path))
@@ -157,7 +157,7 @@ def _refuse_to_replace(table: Path) -> None:
 
 
 def _refuse_unnamed_marker(data: "PartlyLabelled") -> None:
-    """Where every series seems to have a label."""
+    """Refuse data in which every series has a label, if one label looks like a marker for none, such as -1."""
     from tsinsight.data.labels import find_marker, number_labels
 
     marker = find_marker(number_labels(data.given_labels(), len(data.texts)))
@@ -266,7 +266,7 @@ def _is_label_table(path: Path) -> bool:
 
 
 def _flags_of(options: Any) -> list[str]:
-    """The flags that give `options`, a dataclass whose fields are named as they are."""
+    """Spell `options` as flags. It is a dataclass whose fields have the flags' names."""
     words: list[str] = []
     for field in fields(options):
         flag, value = field.name.replace("_", "-"), getattr(options, field.name)
@@ -281,7 +281,7 @@ def _flags_of(options: Any) -> list[str]:
 
 
 def _command_line(command: str, data: object, flags: list[str], **named: object) -> str:
-    """`named` are further options; those that are None are left out."""
+    """Spell a command for the shell. `named` are further options; those that are None are left out."""
     words = ["tsinsight", command, f"./{data}" if str(data).startswith("-") else str(data), *flags]
     for name, value in named.items():
         if value is not None:

@@ -1,4 +1,4 @@
-"""The entry point: it gathers the commands, and turns errors into a message and an exit code."""
+"""The entry point gathers the commands, and turns errors into a message and an exit code."""
 
 import io
 import os

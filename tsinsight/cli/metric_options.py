@@ -1,4 +1,4 @@
-"""The options that say how distances are measured, and how a command reports them."""
+"""These options say how distances are measured, and `describe_distance` puts them into words."""
 
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Annotated, Any

@@ -42,7 +42,7 @@ Command: TypeAlias = Callable[..., None]
 
 
 def parse_amount(text: str) -> int | float | str:
-    """A count, a share as a number, or text such as "10%" for the API to judge."""
+    """Return a count or a share as a number. Other text, such as "10%", is left for the API to check."""
     for kind in (int, float):
         try:
             return kind(text)
@@ -59,7 +59,7 @@ def parse_window(text: str) -> int | float | str | None:
 
 
 def parse_list(texts: list[str] | None) -> list[str]:
-    """The items of an option that may be repeated, and whose values may be joined by commas."""
+    """Return the items of an option that may be repeated, and whose values may be joined by commas."""
     return list(dict.fromkeys(item.strip() for text in texts or [] for item in text.split(",") if item.strip()))
 
 
@@ -94,7 +94,7 @@ def flag_group(name: str, gather: Callable[..., object], without: tuple[str, ...
 
 
 def weigh_classes(class_weight: str | None, *methods: Any) -> None:
-    """Set it, in place, on each of the selectors and classifiers that takes it."""
+    """Set `class_weight`, in place, on each of the selectors and classifiers that takes it."""
     from tsinsight.evaluation.plan import settings_named
 
     if class_weight is None:

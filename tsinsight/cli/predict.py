@@ -170,7 +170,7 @@ def _gather_rejection(
 def _without_rejected(
     labels: "NDArray[Any]", is_accepted: "NDArray[np.bool_]", blank: str | None
 ) -> "NDArray[np.object_]":
-    """`blank` in place of each rejected label, or row of multilabel flags."""
+    """Put `blank` in place of each rejected label, or row of multilabel flags."""
     import numpy as np
 
     kept = (label if accepted else blank for label, accepted in zip(labels.tolist(), is_accepted, strict=True))

@@ -57,8 +57,10 @@ def report(
             print_table(table)
     if failures := results.attrs["failures"]:
         note(f"These datasets had failed, and are left out: {', '.join(failures)}.")
-    plots = " and four plots" * can_plot()
-    note(f"Wrote summary.md, summary.tex, table.tex{plots} to {target}.{' Plots need the extra [plot].' * (not plots)}")
+    if can_plot():
+        note(f"Wrote summary.md, summary.tex, table.tex and four plots to {target}.")
+    else:
+        note(f"Wrote summary.md, summary.tex, table.tex to {target}. Plots need the extra [plot].")
 
 
 def _require_known(asked: list[str], known: list[str], owner: object, what: str) -> None:
@@ -67,7 +69,7 @@ def _require_known(asked: list[str], known: list[str], owner: object, what: str)
 
 
 def _choose_rows(results: "pd.DataFrame", **wanted: list[str] | None) -> "pd.DataFrame":
-    """Those whose value in each named column is among the wanted ones."""
+    """Keep the rows whose value in each named column is among the wanted ones."""
     from tsinsight.evaluation.plan import OWN_SIZE, WHOLE_SET, describe_budget
 
     for column, texts in wanted.items():
@@ -76,7 +78,9 @@ def _choose_rows(results: "pd.DataFrame", **wanted: list[str] | None) -> "pd.Dat
                 names = [describe_budget(shared.parse_amount(name)) for name in names]
             values = results[column].astype(str)
             _require_known(names, list(values.unique()), "the results", column)
-            results = results[values.isin(names + [WHOLE_SET, OWN_SIZE] * (column == "budget"))]
+            if column == "budget":
+                names += [WHOLE_SET, OWN_SIZE]
+            results = results[values.isin(names)]
     return results
 
 

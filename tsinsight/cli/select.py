@@ -132,7 +132,7 @@ def _configure_selector(method: str, score: str | None, keep: str | None, refine
 def _size_limit(
     max_size: str | None, precision: str | None, precomputed: bool, conflicting: Mapping[str, object]
 ) -> tuple[int, str] | None:
-    """The bytes and the precision. `conflicting` are the options that would set what the size is to choose."""
+    """Return the bytes and the precision. The `conflicting` options would set what the size is to choose."""
     from tsinsight.deploy.export.header import PRECISIONS
     from tsinsight.deploy.sizing import parse_size
 

@@ -92,7 +92,7 @@ def _describe(result: HoldoutResult) -> dict[str, object]:
 
 
 def _hint(run: SelectionRun, method: str, results: list[HoldoutResult]) -> str | None:
-    """If the reduction has cost much, the options that have not been tried yet."""
+    """Name the options that have not been tried yet, if the reduced set has lost much accuracy."""
     predictions = {result.training_set: result.predictions for result in results if result.classifier == run.chosen}
     if not predictions:
         return None
@@ -180,7 +180,7 @@ def _show_search(search: dict[str, Any]) -> None:
             point["keep"],
             f"{point[scoring]:.4f}",
             f"{100 * point['loss']:.2f}",
-            "chosen" * (point["keep"] == search["keep"]),
+            "chosen" if point["keep"] == search["keep"] else "",
         ]
         for point in search["curve"]
     ]

@@ -29,7 +29,7 @@ def print_json(content: dict[str, Any]) -> None:
 
 
 def print_csv(table: "pd.DataFrame", *, header: bool = True) -> None:
-    """Into a file or a pipe, the very bytes that --out writes, whatever the encoding and line ends of stdout."""
+    """Print a table. A file or a pipe gets the very bytes that --out writes, whatever the encoding of stdout."""
     from tsinsight.tables.csv import csv_report
 
     if sys.stdout.isatty() or not hasattr(sys.stdout, "buffer"):
@@ -46,7 +46,7 @@ def print_csv(table: "pd.DataFrame", *, header: bool = True) -> None:
 
 
 def print_table(table: Table) -> None:
-    """Plain aligned text. On a terminal, a table that is too wide is continued below."""
+    """Print a table as aligned text. On a terminal, one that is too wide is continued below."""
     from shutil import get_terminal_size
 
     from rich.cells import cell_len
@@ -72,7 +72,7 @@ def print_table(table: Table) -> None:
 
 
 def recall_table(title: str, recalls: dict[str, list[dict[str, Any]]]) -> Table:
-    """A column for each of `recalls`, which are on the same test series."""
+    """Make a table with a column for each of `recalls`, which are on the same test series."""
     rows = [
         [str(same_class[0]["label"]), f"{same_class[0]['total']:,}", *(f"{row['recall']:.3f}" for row in same_class)]
         for same_class in zip(*recalls.values(), strict=True)
@@ -81,7 +81,7 @@ def recall_table(title: str, recalls: dict[str, list[dict[str, Any]]]) -> Table:
 
 
 class _Bars:
-    """A bar for each task under way. They are on the screen only while there is one, so results never meet them."""
+    """Each task under way gets a bar. They are on the screen only while there is one, so results never meet them."""
 
     def __init__(self) -> None:
         self._display: Any = None

@@ -1,1 +1,1 @@
-"""Comparisons of methods over datasets, and their reports."""
+"""Methods are compared over datasets here, and their results are stored, ranked and tested."""

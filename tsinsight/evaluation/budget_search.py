@@ -1,4 +1,4 @@
-"""The smallest budget that loses no more accuracy than the user allows."""
+"""`find_budget` searches for the smallest budget that loses no more accuracy than the user allows."""
 
 import warnings
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ _SHOWN_PERCENT = 10  # the curve goes at least this far, to show what a larger b
 
 @dataclass(frozen=True, eq=False)
 class BudgetSearch:
-    """What `find_budget` found."""
+    """`find_budget` returns this."""
 
     keep: str | None  # such as "5%"; None if no budget qualifies
     full_accuracy: float
@@ -144,7 +144,7 @@ def _cut(
 
 
 def _exact_scores(tested: Indices, right: Indices) -> dict[str, Fraction]:
-    """From the classes of the series that were tested, and of those that came out right. A loss may equal its limit."""
+    """Score as fractions, since a loss may equal its limit. The arguments are the classes of series, one each."""
     totals = np.bincount(tested).tolist()
     hits = np.bincount(right, minlength=len(totals)).tolist()
     recalls = [Fraction(hit, total) for hit, total in zip(hits, totals, strict=True) if total]

@@ -1,4 +1,4 @@
-"""Time as a user would wait it: without compilation, and without the benefit of shared work."""
+"""A clock measures time as a user would wait it: without compilation, and without the benefit of shared work."""
 
 import threading
 import time
@@ -11,7 +11,7 @@ Result = TypeVar("Result")
 
 
 class _CompilerTime(event.Listener):
-    """How long any thread has been compiling kernels, or loading them from the cache."""
+    """This counts the time in which any thread compiles kernels, or loads them from the cache."""
 
     def __init__(self) -> None:
         self.seconds = self._since = 0.0
@@ -31,7 +31,7 @@ class _CompilerTime(event.Listener):
             self._depth = max(0, self._depth - 1)
 
     def stopped_clock(self) -> float:
-        """A clock that stands still meanwhile."""
+        """Return the seconds of a clock that stands still while kernels compile."""
         with self._lock:
             return (self._since if self._depth else time.perf_counter()) - self.seconds
 
@@ -41,7 +41,7 @@ event.register("numba:compiler_lock", _COMPILER)
 
 
 class Clock:
-    """Measures work. A result that is reused is charged again, at the time that it first took."""
+    """A clock times work. A result that is reused is charged again, at the time that it first took."""
 
     def __init__(self) -> None:
         self._charged = 0.0

@@ -1,4 +1,4 @@
-"""`compare`: every dataset through every fold, here or on a cluster."""
+"""`compare` runs every fold of every dataset, here or on a cluster."""
 
 import os
 from collections import Counter
@@ -180,7 +180,7 @@ def _load_matrix(file: Path) -> Dataset:
 def _open_jobs(
     jobs: list[_Job], plan: Plan, folder: ResultFolder | None, settle: Callable[[_Job], None]
 ) -> Iterator[tuple[_Job, Pool, list[Fold]]]:
-    """The jobs that need running. Those that cannot be read, or were finished before, are settled on the way."""
+    """Yield the jobs that need running. Those that cannot be read, or were finished before, are settled on the way."""
     for job in jobs:
         try:
             with collected_notes() as job.notes:

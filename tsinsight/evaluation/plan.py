@@ -41,7 +41,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class Trial:
-    """What one row of each fold measures."""
+    """A trial gives one row of results in each fold."""
 
     entry: Entry
     classifier: str
@@ -58,7 +58,7 @@ class Plan:
 
     @property
     def metric(self) -> Metric:
-        """The first that is used. All of them take the data in the same form."""
+        """Return the metric of the first trial. All metrics take the data in the same form."""
         return next(self.trials()).metric
 
     def trials(self) -> Iterator[Trial]:
@@ -73,14 +73,14 @@ class Plan:
 
 
 def _own_metric(selector: object, classifier: object) -> MetricArgument:
-    """A classifier's comes first, as it does outside a comparison; then a selector's."""
+    """Return the classifier's own metric, or else the selector's, as outside a comparison."""
     if isinstance(classifier, PrototypeClassifier) and classifier.metric is not None:
         return classifier.metric
     return own_metric(selector)
 
 
 def settings_named(estimator: Any, name: str) -> dict[str, Any]:
-    """The parameters called `name`, of the estimator and of those nested in it."""
+    """Find the parameters called `name`, of the estimator and of those nested in it, by their paths."""
     settings = estimator.get_params() if hasattr(estimator, "get_params") else {}
     return {path: value for path, value in settings.items() if path.rpartition("__")[2] == name}
 
@@ -131,8 +131,8 @@ def make_plan(selectors: Any, classifiers: Any, keep: Any, metric: Metrics, prot
             Entry(name, label, with_setting(selector, "keep", size)) for label, size in (budgets or own).items()
         ]
     drawn = {entry.budget for entry in entries if entry.name == RANDOM}
-    yardsticks = used or ({} if drawn else {"10%": "10%"})
-    entries += [Entry(RANDOM, label, RandomSelector(size)) for label, size in yardsticks.items() if label not in drawn]
+    baselines = used or ({} if drawn else {"10%": "10%"})
+    entries += [Entry(RANDOM, label, RandomSelector(size)) for label, size in baselines.items() if label not in drawn]
     for budget in used.values():
         resolve_keep(budget, 1)
     plan = Plan(entries, dict(classifiers), metrics, protocol)
@@ -172,7 +172,7 @@ def _check(plan: Plan) -> None:
 
 
 def reseeded(estimator: Any, shift: int) -> Any:
-    """A copy whose whole-number seeds are moved on by `shift`, so that each repeat draws anew."""
+    """Return a copy whose whole-number seeds are moved on by `shift`, so that each repeat draws anew."""
     seeds = {path: seed + shift for path, seed in settings_named(estimator, "random_state").items() if is_whole(seed)}
     copy = clone(estimator, safe=False)
     return copy.set_params(**seeds) if seeds else copy
@@ -190,7 +190,7 @@ def _changed_parameters(metric: Metric) -> list[str]:
 
 
 def name_metric(metric: Metric, untold: Collection[str] = ()) -> str:
-    """Its class, and the parameters that differ from their defaults: MSM(cost=0.5, window=5%)."""
+    """Name a metric by its class and the parameters that differ from their defaults: MSM(cost=0.5, window=5%)."""
     if isinstance(metric, Precomputed):
         return "similarity" if metric.similarity else "precomputed"
     told = [parameter for parameter in _changed_parameters(metric) if parameter not in untold]
@@ -219,7 +219,7 @@ def named_metrics(metrics: Metrics) -> dict[str, Metric]:
 
 
 def library_of(estimator: object) -> str | None:
-    """The library of the estimator or, in a pipeline, a search or an ensemble, of the first to see X."""
+    """Name the library of the estimator or, in a pipeline, a search or an ensemble, of the first to see X."""
     for base in type(estimator).__mro__:
         if (package := base.__module__.partition(".")[0]) in SERIES_LIBRARIES:
             return package
@@ -238,7 +238,7 @@ def _class_name(code: type) -> str:
 
 
 def describe(value: object) -> object:
-    """A setting as JSON, for people to read. Whether two runs are the same is for `fingerprint` to say."""
+    """Turn a setting into JSON, for people to read. Whether two runs are the same is for `fingerprint` to say."""
     if isinstance(value, MetricOnSeries):
         value = value.argument
     if isinstance(value, np.generic | np.ndarray):

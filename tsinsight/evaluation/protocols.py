@@ -30,7 +30,7 @@ Split: TypeAlias = tuple[Indices, Indices]  # training rows, test rows
 
 @dataclass(frozen=True, eq=False)
 class Pool:
-    """The training rows, followed by the test rows. Those of a matrix hold distances to the training series."""
+    """A pool holds the training rows, then the test rows. Those of a matrix hold distances to the training series."""
 
     rows: Rows
     labels: Labels
@@ -57,7 +57,7 @@ class Pool:
 
     @property
     def can_be_mixed(self) -> bool:
-        """Whether a test row can be trained on. A matrix lacks the distances to it."""
+        """Tell whether a test row can be trained on. A matrix lacks the distances to it."""
         return isinstance(self.rows, SeriesSet) or self.training == len(self)
 
     def training_split(self) -> "Pool":
@@ -67,7 +67,7 @@ class Pool:
 
 
 def _read(dataset: Dataset, metric: Metric, is_from_file: bool) -> tuple[Rows, int]:
-    """The pooled rows, and how many of them are for training."""
+    """Return the pooled rows, and how many of them are for training."""
     if not isinstance(metric, MetricOnSeries):
         matrix = np.asarray(metric.check(dataset.X_train))
         tested = [] if dataset.X_test is None else [check_matrix(dataset.X_test, len(matrix))]
@@ -80,7 +80,7 @@ def _read(dataset: Dataset, metric: Metric, is_from_file: bool) -> tuple[Rows, i
 
 
 def number_groups(groups: ArrayLike, count: int, name: str = "groups") -> Indices:
-    """Each series' group as a number from 0, in the order of the sorted names."""
+    """Number each series' group from 0, in the order of the sorted names."""
     given = np.array(groups, dtype=object) if isinstance(groups, list | tuple) else np.asarray(groups)
     if given.shape not in ((count,), (count, 1)):
         raise ValueError(f"{name} must name a group for each of the {count:,} series, but has shape {given.shape}.")
@@ -107,7 +107,7 @@ def _pooled_groups(dataset: Dataset, training: int, test: int) -> Indices | None
 
 
 class Splitter(typing.Protocol):
-    """As in scikit-learn."""
+    """scikit-learn's splitters have this form."""
 
     def split(self, X: Floats, y: Indices, groups: Indices | None) -> Iterable[tuple[ArrayLike, ArrayLike]]: ...
 
@@ -214,7 +214,7 @@ def can_keep_whole(groups: Indices | None) -> bool:
 
 
 def cross_validation(labels: Labels, groups: Indices | None, folds: int, random: RandomState) -> list[Split]:
-    """Stratified folds, which keep groups whole."""
+    """Cut stratified folds, which keep groups whole."""
     if groups is not None and can_keep_whole(groups):
         _note_classes_of_one_group(labels, groups)
         return _by_place(_deal_groups(labels, groups, folds, random)[groups])
@@ -276,7 +276,7 @@ def _note_classes_of_one_group(labels: Labels, groups: Indices) -> None:
 
 
 def resample(codes: Indices, training: int, random: RandomState) -> Split:
-    """As many training rows of each class as the first `training` rows have. The draws and their order are aeon's."""
+    """Draw as many training rows of each class as the first `training` rows have. The draws and order are aeon's."""
     quotas = np.bincount(codes[:training], minlength=codes.max() + 1)
     drawn = [np.split(random.permutation(np.flatnonzero(codes == code)), [quota]) for code, quota in enumerate(quotas)]
     train, test = map(np.concatenate, zip(*drawn, strict=True))
@@ -284,7 +284,7 @@ def resample(codes: Indices, training: int, random: RandomState) -> Split:
 
 
 def run_splitter(splitter: Splitter, X: Floats, codes: Indices, groups: Indices | None, shift: int) -> list[Split]:
-    """Its `random_state` is moved on by `shift`, as an estimator's is; None counts as 0."""
+    """Run a splitter with its `random_state` moved on by `shift`, as an estimator's is; None counts as 0."""
     splitter = copy.deepcopy(splitter)
     if (seed := getattr(splitter, "random_state", False)) is None or is_whole(seed):
         vars(splitter)["random_state"] = (seed or 0) + shift

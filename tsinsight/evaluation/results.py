@@ -25,12 +25,15 @@ from tsinsight.support.notes import warn
 from tsinsight.tables.csv import csv_report, spreadsheet_safe
 
 Row: TypeAlias = dict[str, Any]
+Record: TypeAlias = dict[str, Any]  # JSON from a file, which may hold anything
+
 TIMES = ["select_seconds", "fit_seconds", "predict_seconds"]
 FIRST_COLUMNS = ["dataset", "repeat", "fold", "selector", "budget", "classifier", "total", "kept", "radius", "accuracy"]
+FIRST_COLUMNS += TIMES  # those of version 1, which keep their places
 COLUMNS = [*FIRST_COLUMNS, "balanced_accuracy", "model_bytes", "measure", "protocol"]
 _NAMES = ["dataset", "selector", "budget", "classifier", "measure", "protocol"]
 _COUNTS = ["repeat", "fold", "total", "kept", "radius", "model_bytes"]
-Record: TypeAlias = dict[str, Any]  # JSON from a file, which may hold anything
+
 FORMAT, VERSION = "tsinsight-results", 2
 MANIFEST, TABLE, FINISHED = "run.json", "results.csv", "finished"
 PLOTS = ("accuracy-budget", "accuracy-time", "method-method", "critical-difference")
@@ -38,11 +41,8 @@ REPORTS = ("summary.md", "summary.tex", "table.tex", *(name + suffix for name in
 _REPLACED = (TABLE, *REPORTS, MANIFEST)
 
 
-FIRST_COLUMNS += TIMES  # those of version 1, which keep their places
-
-
 def to_table(rows: Mapping[str, list[Row]], failures: Mapping[str, str], settings: Settings) -> pd.DataFrame:
-    """`rows` and `failures` are by dataset."""
+    """Build the table that `compare` returns. `rows` and `failures` are by dataset."""
     table = pd.DataFrame([{**row, "dataset": name} for name, own in rows.items() for row in own], columns=COLUMNS)
     for column in ("radius", "balanced_accuracy", "model_bytes"):
         table[column] = pd.to_numeric(table[column])
@@ -82,7 +82,7 @@ def _digest(*parts: bytes) -> str:
 
 
 def _read_record(path: Path) -> Record:
-    """Empty for a file that is absent, damaged or another program's."""
+    """Read one of our JSON files. The record is empty if the file is absent, damaged or another program's."""
     try:
         content = json.loads(path.read_bytes())
     except (FileNotFoundError, ValueError):
@@ -104,7 +104,7 @@ def _checksum(record: Record) -> str:
 
 
 def _read_finished(folder: Path, key: object) -> Record:
-    """Empty unless it is whole. Version 1 has no checksum."""
+    """Read a finished dataset. The record is empty unless it is whole; version 1 has no checksum to show that."""
     record = _read_record(folder / FINISHED / f"{Path(str(key)).name}.json")
     if not record or not record.get("rows"):
         return {}
@@ -112,7 +112,7 @@ def _read_finished(folder: Path, key: object) -> Record:
 
 
 def _figures(content: bytes) -> set[tuple[object, ...]]:
-    """What a results.csv says, but for its times, which no two runs share."""
+    """Return the rows of a results.csv without their times, which no two runs share."""
     rows = itertools.chain.from_iterable(parse_csv(content).values())
     return {tuple(cell for column, cell in row.items() if column not in TIMES) for row in rows}
 
@@ -160,7 +160,7 @@ class ResultFolder:
         return (record["rows"], record["notes"]) if record else None
 
     def listed(self, name: str) -> tuple[str, list[Row]] | None:
-        """The key and rows that an earlier run of the same methods has in the table, whatever its data was."""
+        """Return the key and rows that an earlier run of the same methods has in the table, whatever its data was."""
         key = self._earlier_keys.get(name, "")
         stored = self.load(key)
         return (key, stored[0]) if stored else None
@@ -214,7 +214,7 @@ class ResultFolder:
 
 
 def _is_ours(folder: Path) -> bool:
-    """Any one part that is whole enough shows it."""
+    """Tell whether tsinsight wrote the folder. Any one file that is whole enough shows it."""
 
     def begins(name: str, start: str) -> bool:
         if not (folder / name).is_file():
@@ -228,7 +228,7 @@ def _is_ours(folder: Path) -> bool:
 
 
 def folder_of(given: str | os.PathLike[str]) -> Path:
-    """Its results.csv or run.json may stand for a folder."""
+    """Return the result folder, for which its results.csv or run.json may stand."""
     path = Path(given).expanduser()
     return path.parent if path.name in (TABLE, MANIFEST) and path.is_file() else path
 
@@ -278,7 +278,7 @@ def _read_table(folder: Path) -> dict[str, list[Row]]:
 
 
 def _rebuild_manifest(folder: Path) -> Record:
-    """What run.json said, as far as the finished files that match results.csv tell."""
+    """Rebuild a lost run.json from the finished files that match results.csv."""
     listed = _read_table(folder)
     manifest: Record = {"version": VERSION, "settings": {}, "datasets": dict.fromkeys(listed), "failures": {}}
     for file in (folder / FINISHED).glob("*.json"):
@@ -296,7 +296,7 @@ def _name_version_1_metric(described: Settings) -> str:
 
 
 def _own_metric(described: Settings | None) -> Settings | None:
-    """Of one of our estimators, or else of the selector inside it."""
+    """Find the metric in the description of one of our estimators, or else of the selector inside it."""
     given = (described or {}).get("settings", {})
     if isinstance(metric := given.get("metric"), dict):
         return metric
@@ -304,7 +304,7 @@ def _own_metric(described: Settings | None) -> Settings | None:
 
 
 def from_version_1(settings: Settings, rows: list[Row]) -> Settings:
-    """It knew one DTW a run. Each of `rows` gets its measure and its protocol."""
+    """Upgrade the settings of version 1, which had one DTW a run, and give each row its measure and protocol."""
     selectors = {entry["name"]: _own_metric(entry["selector"]) for entry in settings["selectors"]}
     classifiers = {entry["name"]: _own_metric(entry["classifier"]) for entry in settings["classifiers"]}
     for row in rows:

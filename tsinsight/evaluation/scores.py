@@ -1,4 +1,4 @@
-"""How well predictions agree with the true labels."""
+"""Predictions are scored against the true labels."""
 
 from dataclasses import dataclass
 
@@ -19,7 +19,7 @@ def check_scoring(scoring: object) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """The true and the predicted label of each series, as places in `classes`."""
+    """This holds the true and the predicted label of each series, as places in `classes`."""
 
     classes: LabelArray
     true: Indices
@@ -38,12 +38,12 @@ class Predictions:
 
     @property
     def balanced_accuracy(self) -> float:
-        """The mean recall of the classes that were tested."""
+        """Return the mean recall of the classes that were tested."""
         _, totals, right = self._per_class()
         return float(np.mean(right / totals))
 
     def recalls(self) -> list[dict[str, object]]:
-        """The label, the number of series and the recall of each class that was tested."""
+        """List the label, the number of series and the recall of each class that was tested."""
         rows = zip(*(column.tolist() for column in self._per_class()), strict=True)
         return [{"label": label, "total": total, "recall": right / total} for label, total, right in rows]
 

@@ -1,4 +1,4 @@
-"""One selection from a dataset, and what it costs and saves on the test split."""
+"""`tsinsight select` makes one selection from a dataset, and measures what it costs and saves on the test split."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -34,7 +34,7 @@ class HoldoutResult:
 
 
 class SelectionRun:
-    """Making one runs every check, and computes no distance. The classifiers share the metric of the `chosen` one."""
+    """The constructor runs every check, and computes no distance. The classifiers share the `chosen` one's metric."""
 
     selection: Selection
     seconds: float
@@ -64,7 +64,7 @@ class SelectionRun:
         self.selection, self.seconds = Clock().measure(self.training.select, self.selector)
 
     def select_within(self, max_size: int, precision: str) -> None:
-        """`select`, at the largest budget whose exported model fits. Parts store no prototypes, but their features."""
+        """Select at the largest budget whose exported model fits. For parts, the budget counts features."""
         training, model = self.training, self.classifiers[self.chosen]
         check_reduction(model, getattr(model.metric, "hubness", None))
 
@@ -94,7 +94,7 @@ class SelectionRun:
         return self._models[name, selection]
 
     def size(self, results: list[HoldoutResult]) -> int | None:
-        """The bytes of the chosen model, if it was fitted at all: that may take long."""
+        """Return the bytes of the chosen model, or None if it was never fitted: that may take long."""
         if (model := self._models.get((self.chosen, self.selection))) is not None:
             return model_bytes(model)
         sizes = {(result.classifier, result.training_set): result.model_bytes for result in results}

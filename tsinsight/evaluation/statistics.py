@@ -1,4 +1,4 @@
-"""Ranks and tests over datasets. Each function takes a table of scores, datasets by methods."""
+"""Methods are ranked and tested over datasets. `scores` is always a table of datasets by methods."""
 
 import math
 from itertools import combinations
@@ -63,7 +63,7 @@ def holm(p_values: ArrayLike) -> Floats:
 
 
 def pairwise_tests(scores: pd.DataFrame) -> pd.DataFrame:
-    """Wins, ties and losses of the first of each pair. No pair is significant unless the Friedman test is."""
+    """Test each pair, and count the wins, ties and losses of its first. None is significant unless Friedman's is."""
     rows = []
     for first, second in combinations(scores.columns, 2):
         gaps = (scores[first] - scores[second]).round(10).to_numpy()
@@ -75,12 +75,12 @@ def pairwise_tests(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def datasets_needed(methods: int) -> int:
-    """With fewer, even a method that beats another on every dataset is not significant after Holm's correction."""
+    """Count the datasets on which one method must beat another to be significant after Holm's correction."""
     return math.floor(math.log2(2 * max(1, math.comb(methods, 2)) / SIGNIFICANCE)) + 1
 
 
 def indistinct_runs(order: list[str], tests: pd.DataFrame) -> list[tuple[int, int]]:
-    """First and last place in `order` of each longest run of methods among which no test is significant."""
+    """Return the first and last place in `order` of each longest run of methods that no test tells apart."""
     distinct = set(map(frozenset, tests.loc[tests["significant"], ["first", "second"]].to_numpy()))
     runs: list[tuple[int, int]] = []
     for first in range(len(order)):

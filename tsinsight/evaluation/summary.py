@@ -107,7 +107,7 @@ def _name_methods(rows: pd.DataFrame, by: list[str]) -> pd.Series:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Summary:
-    """What `summarize` found. Methods are in the order of the run, and the published ones come last."""
+    """`summarize` returns this. Methods are in the order of the run, and the published ones come last."""
 
     scoring: str
     title: str  # what our methods have in common, such as "1nn, keep 10%"
@@ -125,7 +125,8 @@ class Summary:
 
         `caption` is LaTeX. Past ten methods, or a page of datasets, the table is continued in a further one.
         """
-        words = f"{describe_scores(self)}{f', from {self.protocol}' * bool(self.protocol)}. The best is in bold."
+        source = f", from {self.protocol}" if self.protocol else ""
+        words = f"{describe_scores(self)}{source}. The best is in bold."
         label = f"tab:{self.scoring.replace('_', '-')}" if label is None else label
         return paper_table(self.scores, self.ranks, label, digits, [words, *self.notes], caption)
 
@@ -136,7 +137,8 @@ class Summary:
 
 def describe_scores(summary: Summary) -> str:
     datasets = f"{len(summary.scores)} datasets" if len(summary.scores) > 1 else summary.scores.index[0]
-    return f"{name_scoring(summary.scoring).capitalize()} on {datasets}{f' ({summary.title})' * bool(summary.title)}"
+    text = f"{name_scoring(summary.scoring).capitalize()} on {datasets}"
+    return f"{text} ({summary.title})" if summary.title else text
 
 
 def name_scoring(scoring: str) -> str:
@@ -210,7 +212,7 @@ def summarize(
 
 
 def check_table(table: object, scoring: str) -> str:
-    """Returns the name of the column to go by."""
+    """Check a table of results, and return the name of the column to rank by."""
     scoring = check_scoring(scoring)
     if not isinstance(table, pd.DataFrame) or "dataset" not in table or table.empty:
         raise ValueError("This needs a table with rows, as compare and load_results return it.")
@@ -220,7 +222,7 @@ def check_table(table: object, scoring: str) -> str:
 
 
 def per_dataset(ranking: Ranking, values: pd.Series, statistic: str = "mean") -> pd.DataFrame:
-    """Datasets by methods, both in the order of the run. Rounded, so that the order of a sum breaks no tie."""
+    """Aggregate `values` into datasets by methods. They are rounded, so that the order of a sum breaks no tie."""
     datasets = ranking.rows["dataset"]
     table = values.astype(float).groupby([datasets, ranking.methods.rename("method")]).agg(statistic).unstack()
     return table.loc[datasets.unique(), ranking.methods.unique()].round(12)
@@ -258,14 +260,15 @@ def _describe_protocol(rows: pd.DataFrame) -> str:
     if not {"protocol", "fold"} <= set(rows) or rows["protocol"].nunique() != 1:
         return ""
     counts = rows.groupby("dataset")["fold"].nunique()
-    protocol, count = rows["protocol"].iloc[0], f"{counts.max()} " * (counts.nunique() == 1)
+    protocol, count = rows["protocol"].iloc[0], f"{counts.max()} " if counts.nunique() == 1 else ""
     if counts.max() == 1:
         return {SPLIT: "the dataset's own split", RESAMPLE: "one resample"}.get(protocol, "one split")
     return count + _FOLDS.get(protocol, "folds")
 
 
 def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:_MOST_NAMED]) + f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
+    named = ", ".join(names[:_MOST_NAMED])
+    return f"{named} and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else named
 
 
 def _shared_by_all(scores: pd.DataFrame) -> pd.DataFrame:
@@ -281,7 +284,7 @@ def _shared_by_all(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def _shares_kept(ranking: Ranking, datasets: pd.Index) -> tuple[pd.Series, list[str]]:
-    """Each method's true share, and a note on those whose budget says otherwise."""
+    """Return the share that each method really kept, and a note on those whose budget says otherwise."""
     rows = ranking.rows
     if not {"kept", "total", "budget"} <= set(rows):
         return pd.Series(dtype=float), []
@@ -292,7 +295,7 @@ def _shares_kept(ranking: Ranking, datasets: pd.Index) -> tuple[pd.Series, list[
         per_dataset(ranking, count / rows["total"]).loc[datasets].mean() for count in (rows["kept"], asked)
     )
     over = [f"{name} {true:.1%}" for name, true in kept[kept > _OVER_BUDGET * allowed].items()]
-    return kept, [f"More was kept than the budget says: {', '.join(over)}."] * bool(over)
+    return kept, [f"More was kept than the budget says: {', '.join(over)}."] if over else []
 
 
 def _cells(published: Published) -> list[list[str]]:
@@ -338,7 +341,7 @@ def _as_accuracies(cells: pd.Series, source: str) -> pd.Series:
 
 
 def beside(scores: pd.DataFrame, published: pd.DataFrame) -> pd.DataFrame:
-    """The published figures for the datasets of `scores`, under names that none of its methods has."""
+    """Return the published figures for the datasets of `scores`, under names that none of its methods has."""
     theirs = published.set_axis(published.index.str.casefold()).reindex(scores.index.str.casefold())
     if theirs.isna().all(axis=None):
         raise ValueError(
@@ -350,7 +353,7 @@ def beside(scores: pd.DataFrame, published: pd.DataFrame) -> pd.DataFrame:
 
 
 def doubt_protocol(rows: pd.DataFrame, settings: Settings) -> tuple[str, str] | None:
-    """Why these rows may not compare with figures from the archive's own split, and the way out."""
+    """Say why these rows may not compare with figures from the archive's own split, and name the way out."""
     protocol = settings.get("protocol", {})
     if as_share(protocol.get("label_noise")):
         return "Our training labels had noise added, unlike those of the published figures.", "Leave out label_noise."

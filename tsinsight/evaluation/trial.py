@@ -38,7 +38,7 @@ Collection: TypeAlias = Floats | list[Floats] | list[pd.DataFrame]
 
 @contextmanager
 def collected_notes() -> Iterator[list[str]]:
-    """Warnings as text, so that they can travel from a worker and be said once per dataset."""
+    """Collect warnings as text, so that they can travel from a worker and be said once per dataset."""
     notes: list[str] = []
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
@@ -55,7 +55,7 @@ def run_fold_on_worker(pool: Pool, fold: Fold, plan: Plan) -> tuple[list[Row], l
 
 
 def run_fold(pool: Pool, fold: Fold, plan: Plan, threads: int | None = None) -> tuple[list[Row], list[str]]:
-    """The result rows, and any notes."""
+    """Run every trial on one fold, and return the result rows and any notes."""
     rows, clock = [], Clock()
     with collected_notes() as notes:
         for measure, metric in plan.metrics.items():
@@ -126,7 +126,7 @@ def _run_trials(pool: Pool, fold: Fold, plan: Plan, threads: int | None, clock: 
 
 
 class SharedDistances(WrappedDistances):
-    """The whole matrix, the leave-one-out neighbours and the best window."""
+    """The methods of a fold share the whole matrix, the leave-one-out neighbours and the best window."""
 
     def __init__(self, inner: Distances, clock: Clock) -> None:
         super().__init__(inner)
@@ -181,7 +181,7 @@ def lay_out(series: SeriesSet, library: str | None, pool: SeriesSet) -> Collecti
 def fit_external(
     model: ExternalClassifier, selection: Selection, classes: LabelArray, pool: Rows
 ) -> Callable[[Rows], ArrayLike]:
-    """Returns its `predict`. Of a precomputed matrix, it sees the prototypes' columns."""
+    """Fit another library's classifier, and return its `predict`. Of a matrix, it sees the prototypes' columns."""
     y = classes[selection.codes]
     if not isinstance(pool, SeriesSet):
         kept = selection.indices

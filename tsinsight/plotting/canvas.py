@@ -1,4 +1,4 @@
-"""Figures that need no display, and leave matplotlib's global state alone."""
+"""Figures are made without a display, and leave matplotlib's global state alone."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -20,14 +20,16 @@ def require_matplotlib() -> None:
 
 
 def channel_name(names: Sequence[str], channel: int, channels: int) -> str:
-    return names[channel] if len(names) == channels else f"channel {channel}" * (channels > 1)
+    if len(names) == channels:
+        return names[channel]
+    return f"channel {channel}" if channels > 1 else ""
 
 
 @contextmanager
 def panels(
     path: Path | None, count: int, columns: int = 3, size: tuple[float, float] = (4.2, 3.2)
 ) -> Iterator[list[Any]]:
-    """`count` axes in a grid, saved at the end if there is a `path`."""
+    """Yield `count` axes in a grid, and save the figure at the end if there is a `path`."""
     require_matplotlib()
     from matplotlib import rc_context
     from matplotlib.text import Text

@@ -69,7 +69,7 @@ def _order_and_bars(summary: Summary) -> tuple[list[str], list[tuple[int, int]]]
 
 
 def _caption(summary: Summary) -> list[str]:
-    bars = " A bar joins methods that the tests do not tell apart." * bool(_order_and_bars(summary)[1])
+    bars = " A bar joins methods that the tests do not tell apart." if _order_and_bars(summary)[1] else ""
     notes = [describe_verdict(summary) + bars, *summary.notes]
     return [line for note in notes for line in textwrap.wrap(note, _CAPTION_CHARACTERS)]
 
@@ -119,7 +119,7 @@ def plot_comparison(report: Report, folder: Path, suffix: str = ".png") -> None:
 
 
 def _mean_curves(report: Report) -> list[tuple[str, pd.DataFrame]]:
-    """For each classifier and measure, the means of each selector at each budget."""
+    """Average each selector at each budget, for each classifier and measure."""
     curves = []
     for ranking in rankings(report.results, ["selector", "budget"]):
         rows = ranking.rows
@@ -155,7 +155,7 @@ def _plot_scores(path: Path, curves: list[tuple[str, pd.DataFrame]], scoring: st
 
 
 def _plot_pairs(path: Path, summaries: list[Summary]) -> None:
-    """The first method that was asked for, against each of the others."""
+    """Plot the first method that was asked for against each of the others."""
     pairs = []
     for summary in summaries:
         methods = list(summary.scores.columns)

@@ -1,4 +1,4 @@
-"""The picture of which classes are taken for which."""
+"""A confusion matrix shows which classes are taken for which."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING

@@ -1,4 +1,4 @@
-"""A picture of a recording with its events."""
+"""A recording is drawn with its events."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +13,7 @@ _MOST_BINS, _MOST_CHANNELS, _MOST_NAMED = 2**14, 32, 40
 
 
 class Envelope:
-    """The lows and highs of a recording of any length, in a bounded number of equal bins."""
+    """An envelope keeps the lows and highs of a recording of any length, in a bounded number of equal bins."""
 
     def __init__(self, channels: int) -> None:
         self.lows, self.highs = np.full((_MOST_BINS, channels), np.inf), np.full((_MOST_BINS, channels), -np.inf)
@@ -30,14 +30,14 @@ class Envelope:
         self.count += len(samples)
 
     def line(self, channel: int) -> tuple[Floats, Floats]:
-        """Down and up through each bin, which is the recording itself while a bin is one sample."""
+        """Return a line down and up through each bin, which is the recording itself while a bin is one sample."""
         bins = -(-self.count // self.width)
         values = np.column_stack([self.lows[:bins, channel], self.highs[:bins, channel]])
         return np.repeat(np.arange(bins, dtype=float) * self.width, 2), values.ravel()
 
 
 def plot_events(path: Path, recording: Envelope, events: list[Event], names: Sequence[str], title: str) -> None:
-    """A panel for each channel, with a band of its class's colour behind each event."""
+    """Draw a panel for each channel, with a band of its class's colour behind each event."""
     channels = recording.lows.shape[1]
     shown, labels = min(channels, _MOST_CHANNELS), sorted({event.label for event in events})
     with panels(path, shown, 1, (13, 3.0 if shown == 1 else 1.3)) as axes:

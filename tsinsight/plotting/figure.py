@@ -1,4 +1,4 @@
-"""Importing this loads matplotlib."""
+"""This subclass needs matplotlib at import, so canvas.py imports it only when it draws."""
 
 import io
 from typing import Any
@@ -20,7 +20,7 @@ STYLE: Any = {
 
 
 class StyledFigure(Figure):
-    """It keeps its style when a user saves it, and shows in a notebook without pyplot."""
+    """This figure keeps its style when a user saves it, and shows in a notebook without pyplot."""
 
     def savefig(self, *arguments: Any, **options: Any) -> None:
         with rc_context(STYLE):

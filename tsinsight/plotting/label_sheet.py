@@ -1,4 +1,4 @@
-"""What a person needs to label the suggested series: a table to fill in, and a sheet with a plot of each."""
+"""A person who labels the suggested series gets a table to fill in, and a sheet with a plot of each."""
 
 from pathlib import Path
 from typing import Any
@@ -31,13 +31,13 @@ def _title(entry: dict[str, Any]) -> str:
 
 
 def _in_lanes(values: Floats) -> Floats:
-    """Channels one below the other, each on a scale of its own that all the series share."""
+    """Shift the channels one below the other, each on a scale of its own that all the series share."""
     lowest, highest = np.nanmin(values, axis=(0, 1)), np.nanmax(values, axis=(0, 1))
     return (values - (lowest + highest) / 2) / np.where(highest > lowest, highest - lowest, 1) - np.arange(len(lowest))
 
 
 def plot_suggestions(path: Path, content: Content, table: pd.DataFrame) -> None:
-    """A panel for each line of the table, in its order. All have the same axes."""
+    """Draw a panel for each line of the table, in its order. All have the same axes."""
     entries = table.head(MOST_PLOTS).to_dict("records")
     whole = np.atleast_3d(content.X[[entry["row"] for entry in entries]])
     channels = min(whole.shape[2], _MOST_CHANNELS)
@@ -51,6 +51,9 @@ def plot_suggestions(path: Path, content: Content, table: pd.DataFrame) -> None:
             axis.set_title(_title(entry))
             if channels > 1:
                 axis.set_yticks(-np.arange(channels), names)
-        remarks = [f"the first {len(entries)} of {len(table):,}"] * (len(entries) < len(table))
-        remarks += [f"the first {channels} of {whole.shape[2]} channels"] * (channels < whole.shape[2])
-        axes[0].figure.suptitle("; ".join(["Series to label, the most useful first", *remarks]))
+        heading = "Series to label, the most useful first"
+        if len(entries) < len(table):
+            heading += f"; the first {len(entries)} of {len(table):,}"
+        if channels < whole.shape[2]:
+            heading += f"; the first {channels} of {whole.shape[2]} channels"
+        axes[0].figure.suptitle(heading)

@@ -1,4 +1,4 @@
-"""Pictures of a training set: its prototypes, its clusters, and its hubs."""
+"""These functions draw a training set: its prototypes, its clusters, and its hubs."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -28,13 +28,13 @@ def plot_prototypes(
     moved: bool,
     channel_names: Sequence[str] = (),
 ) -> None:
-    """The prototypes over their classes. A crowded class shows a sample."""
+    """Draw the prototypes over their classes. A crowded class shows a sample."""
     titles = []
     for name, kept, size in zip(
         labels.classes, np.bincount(codes, minlength=len(labels.sizes)), labels.sizes, strict=True
     ):
         drawn = len(_evenly(np.arange(kept), _MOST_PROTOTYPES))
-        titles.append(f"Class {name}: {kept} of {size}" + f", {drawn} drawn" * int(drawn < kept))
+        titles.append(f"Class {name}: {kept} of {size}" + (f", {drawn} drawn" if drawn < kept else ""))
     heading = f"{'Refined prototypes' if moved else 'Prototypes'} over their classes"
     _plot_over_groups(path, (series, labels.codes), (prototypes, codes), titles, heading, "classes", channel_names)
 
@@ -42,7 +42,7 @@ def plot_prototypes(
 def plot_centres(
     path: Path, series: SeriesSet, clusters: Indices, centres: SeriesSet, channel_names: Sequence[str] = ()
 ) -> None:
-    """Each centre over a sample of its cluster."""
+    """Draw each centre over a sample of its cluster."""
     sizes = np.bincount(clusters, minlength=len(centres))
     titles = [f"Cluster {cluster}: {size:,} series" for cluster, size in enumerate(sizes)]
     in_front = centres, np.arange(len(centres))
@@ -60,7 +60,7 @@ def _plot_over_groups(
     groups_are: str,
     channel_names: Sequence[str],
 ) -> None:
-    """A panel per group or, with several channels, a column per group and a row per channel.
+    """Draw a panel per group or, with several channels, a column per group and a row per channel.
 
     Both layers are series, with each one's place in `titles`.
     """
@@ -83,13 +83,15 @@ def _plot_over_groups(
                 axis.set_xlabel("step")
             if code == 0:
                 axis.set_ylabel(channel_name(channel_names, channel, series.channels))
-        remarks = [f"the first {channels} of {series.channels} channels"] * (channels < series.channels)
-        remarks += [f"the first {shown} of {len(titles)} {groups_are}"] * (shown < len(titles))
-        axes[0].figure.suptitle("; ".join([heading, *remarks]))
+        if channels < series.channels:
+            heading += f"; the first {channels} of {series.channels} channels"
+        if shown < len(titles):
+            heading += f"; the first {shown} of {len(titles)} {groups_are}"
+        axes[0].figure.suptitle(heading)
 
 
 def plot_hubness(path: Path, report: HubnessReport, series: SeriesSet | None, y: Any) -> None:
-    """The distribution of GN, or of N without labels, and the top hubs if there are series to draw."""
+    """Draw the distribution of GN, or of N without labels, and the top hubs if there are series."""
     name, counts = ("N", report.occurrences) if report.good is None else ("GN", report.good)
     hubs = [("Top hubs" if report.good is None else "Top good hubs", name, counts, np.argsort(-counts, kind="stable"))]
     if report.bad is not None and report.bad_hubs is not None:

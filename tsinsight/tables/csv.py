@@ -1,4 +1,4 @@
-"""Reports as CSV, in which no name can become a spreadsheet formula."""
+"""Reports are written as CSV in which no name can become a spreadsheet formula."""
 
 import re
 from collections.abc import Callable
@@ -11,7 +11,7 @@ _FORMULA = re.compile(r"""\s*[=+@-].*[\w"'({#]""", re.DOTALL)
 
 
 def spreadsheet_safe(text: str) -> str:
-    """`text` for a report's cell, behind an apostrophe if a spreadsheet would run it as a formula."""
+    """Put an apostrophe before `text` if a spreadsheet would run it as a formula."""
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 

@@ -1,4 +1,4 @@
-"""Tables of text, and their Markdown form. Whatever a name holds stays text."""
+"""A table holds cells of text, and has a Markdown form. Whatever a name holds stays text."""
 
 import re
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ def format_size(size: float) -> str:
 
 
 def printable(text: str) -> str:
-    """`text` on one line, with control characters spelled out."""
+    """Put `text` on one line, with control characters spelled out."""
     return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
 
 
