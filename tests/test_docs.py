@@ -6,10 +6,8 @@ import sys
 from pathlib import Path
 
 import pytest
-import typer
 
 import tsinsight as ts
-from tsinsight.cli.main import app
 
 ROOT = Path(__file__).parents[1]
 README, DOCS = ROOT / "README.md", ROOT / "docs"
@@ -19,6 +17,7 @@ CODE_BLOCK = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)
 TIME_OR_SPEED_UP = re.compile(r"[\d.,]+(?: (?:µs|ms|s)|x)\b")
 # Fifteen minutes of reading.
 GUIDE_WORDS = 2_800
+COMMANDS_SCRIPT = runpy.run_path(str(ROOT / "scripts" / "write_commands.py"))
 
 
 def read(page):
@@ -39,16 +38,6 @@ def anchors(page):
     """Those that GitHub gives the headings."""
     headings = re.findall(r"^#+ (.*)", CODE_BLOCK.sub("", read(page)), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
-
-
-def commands():
-    outer = typer.main.get_command(app).commands
-    inner = {
-        f"{name} {inner_name}": inner_command
-        for name, command in outer.items()
-        for inner_name, inner_command in getattr(command, "commands", {}).items()
-    }
-    return outer | inner
 
 
 def without_times(text):
@@ -94,17 +83,26 @@ def test_the_guide_reads_in_fifteen_minutes():
     assert 0 < sum(len(read(page).split()) for page in (DOCS / "guide").glob("*.md")) <= GUIDE_WORDS
 
 
-def test_the_references_are_complete():
+def test_the_api_reference_is_complete():
     assert [name for name in ts.__all__ if f"`{name}" not in read(DOCS / "reference" / "api.md")] == []
+
+
+def test_the_commands_page_is_current():
     page = read(DOCS / "reference" / "commands.md")
-    assert [name for name in commands() if f"## {name.split()[0]}\n" not in page] == []
-    flags = {parameter.opts[0] for command in commands().values() for parameter in command.params}
-    assert sorted(flag for flag in flags if flag[0] == "-" and f"`{flag}" not in page) == []
+    assert COMMANDS_SCRIPT["updated"](page) == page, "Run scripts/write_commands.py."
+
+
+def test_the_commands_script_mends_a_stale_row_and_adds_a_new_command():
+    page, updated = read(DOCS / "reference" / "commands.md"), COMMANDS_SCRIPT["updated"]
+    assert "| `--folds` | `10` |" in page
+    assert updated(page.replace("| `--folds` | `10` |", "| `--folds` | `5` |")) == page
+    added = updated("# Commands\n")
+    assert "\n## cluster\n" in added and "`--n-clusters`" in added and updated(added) == added
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_commands_that_are_not_run_have_real_flags(page):
-    known = commands()
+    known = COMMANDS_SCRIPT["commands"]()
     code = "\n".join(CODE_BLOCK.findall(read(page))).replace("\\\n", "")
     for line in re.findall(r"^(?:\$ |.*\| )?tsinsight (.*)", code, re.MULTILINE):
         words = line.partition(" #")[0].split()

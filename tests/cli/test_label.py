@@ -125,12 +125,20 @@ def test_a_filled_table_is_never_replaced_and_a_second_round_builds_on_it(cli, n
     assert "is kept" in cli("label a.npy --suggest 3 --out a-to-label.csv", code=2).err
     assert "earlier table is kept" in cli("label a.npy --suggest 3").err
     printed = cli("label a.npy --suggest 1 --labels a-to-label.csv")
-    assert "'=run" in Path("a-to-label-2.csv").read_text() or "=run, fast" not in set(first["label"])
     assert fill_in("a-to-label-2.csv")["row"][1:].tolist() == sorted(first["row"])
     run_next(cli, printed)
     assert ts.read_series("labelled.csv")[1].tolist() == NAMES.tolist()
     assert "table of labels" in cli("label a.npy --labels a-to-label-2.csv --out a-to-label.csv", code=2).err
     assert Path("a-to-label.csv").read_bytes() == saved
+
+
+def test_a_label_that_looks_like_a_formula_stays_text_in_the_next_table(cli, no_sheet):
+    np.save("a.npy", X)
+    Path("first.csv").write_text('row,label\n0,"=run, fast"\n')
+    cli("label a.npy --suggest 1 --labels first.csv --out second.csv")
+    assert pd.read_csv("second.csv")["label"].dropna().tolist() == ["'=run, fast"]
+    cli("label a.npy --labels second.csv --out all.npz")
+    assert set(ts.read_series("all.npz")[1]) == {"=run, fast"}
 
 
 def test_a_table_for_other_windows_is_refused(cli, no_sheet):
