@@ -159,7 +159,7 @@ def test_a_wrong_classifier_setting_is_refused_before_any_fold(classifier, folds
 
 
 def test_find_budget_takes_the_smallest_that_qualifies():
-    X, y = bumps(0, 300, noise=0.3)
+    X, y = bumps(0, 300, noise=0.5)
     search = ts.find_budget(X, y, "2%", selector=ts.RandomSelector())
     assert search.keep == search.curve["keep"][search.curve["loss"] <= 0.02].iloc[0] != search.curve["keep"][0]
     on_matrix = ts.find_budget(ts.dtw_matrix(X, window=2), y, 0.02, selector=ts.RandomSelector(metric="precomputed"))

@@ -5,7 +5,7 @@ import pytest
 from experiment_samples import ONE_NN, as_results, dataset, scores
 
 import tsinsight as ts
-from tsinsight.evaluation.fingerprint import fingerprint
+from tsinsight.evaluation.comparison import fingerprint
 from tsinsight.evaluation.protocols import Pool, Protocol
 from tsinsight.neighbors.binding import as_metric
 
@@ -44,7 +44,8 @@ def test_their_nearest_neighbour_agrees_with_ours(library, shape):
     rival = pytest.importorskip(f"{library}.classification.distance_based").KNeighborsTimeSeriesClassifier
     table = ts.compare(dataset(**shape), None, ONE_NN | {"theirs": rival()}, metric=ts.DTW(), protocol="split")
     assert table["accuracy"][::2].tolist() == table["accuracy"][1::2].tolist()
-    assert fingerprint(rival()) == fingerprint(rival()) != fingerprint(rival(n_neighbors=3))
+    assert fingerprint([rival()]) == fingerprint([rival()]) != fingerprint([rival(n_neighbors=3)])
+    assert fingerprint([rival()])[1] == []
 
 
 def test_sktime_pads_unequal_lengths_as_we_would():

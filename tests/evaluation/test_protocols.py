@@ -11,6 +11,7 @@ from sklearn.model_selection import (
     LeaveOneGroupOut,
     RepeatedStratifiedKFold,
     ShuffleSplit,
+    StratifiedKFold,
     cross_val_predict,
     cross_val_score,
 )
@@ -61,6 +62,22 @@ def test_what_a_protocol_lacks_is_named(protocol, message):
 def test_a_wrong_protocol_is_refused(protocol):
     with pytest.raises(ValueError, match="protocol must be"):
         ts.compare("Trace", protocol=protocol)
+
+
+def test_folds_are_scikit_learns_for_the_same_seed():
+    X, y = bumps(0)
+    expected = [test.tolist() for _, test in StratifiedKFold(5, shuffle=True, random_state=3).split(X, y)]
+    assert [fold.test.tolist() for fold in cut(ts.Dataset("d", X, y), "cv", folds=5, seed=3)] == expected
+
+
+@pytest.mark.parametrize("sizes", [[30, 2, 1], [2] * 20, [3, 2], [1, 1]])
+def test_tiny_classes_are_spread_over_the_folds_with_one_note(sizes):
+    y = np.repeat(np.arange(len(sizes)), sizes)
+    with pytest.warns(ts.TsinsightWarning, match="only") as caught:
+        folds = cut(ts.Dataset("d", np.zeros((len(y), 1)), y), "cv")
+    assert len(caught) == 1 and len(folds) == min(10, len(y))
+    assert sorted(np.concatenate([fold.test for fold in folds])) == list(range(len(y)))
+    assert np.ptp([np.bincount(y[fold.test], minlength=len(sizes)) for fold in folds], axis=0).max() == 1
 
 
 def test_groups_are_kept_whole_by_default_and_that_is_said():

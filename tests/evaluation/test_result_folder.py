@@ -1,6 +1,9 @@
 import json
 import shutil
-from contextlib import nullcontext
+import threading
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import numpy as np
@@ -85,6 +88,53 @@ def test_a_run_on_other_datasets_keeps_the_earlier_table(tmp_path, names):
     with pytest.warns(UserWarning, match=ANOTHER_RUN):
         run(tmp_path, names)
     assert set(ts.load_results(tmp_path / "earlier" / "1")["dataset"]) == {"a", "b"}
+
+
+def test_two_runs_that_finish_together_keep_both_tables(tmp_path, monkeypatch):
+    monkeypatch.setattr("tsinsight.evaluation.results.warn", lambda _: None)  # threads share the filters of warnings
+    meeting, write = threading.Barrier(2), ResultFolder._write_manifest
+
+    def write_together(folder, keys, failures):
+        """Each run has looked for a table to keep by now. Under the lock, the other cannot get here as well."""
+        if keys:
+            with suppress(threading.BrokenBarrierError):
+                meeting.wait(1)
+        write(folder, keys, failures)
+
+    monkeypatch.setattr(ResultFolder, "_write_manifest", write_together)
+    with warnings.catch_warnings(), ThreadPoolExecutor(2) as threads:
+        list(threads.map(lambda name: run(tmp_path, name), "ab"))
+    tables = {file: set(pd.read_csv(file)["dataset"]) for file in tmp_path.rglob("results.csv")}
+    assert set.union(*tables.values()) == {"a", "b"}
+    (last,) = tables[tmp_path / "results.csv"]
+    assert f"| {last} |" in (tmp_path / "summary.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("name", ["table.tex", "summary.tex", "summary.md", "accuracy-time.png"])
+def test_report_replaces_no_file_of_the_users(cli, name):
+    run("r", "a")
+    Path("paper").mkdir()
+    Path("paper", name).write_text("mine")
+    assert f"{name} is not tsinsight's" in cli("report r --out paper", code=2).err
+    assert [file.read_text() for file in Path("paper").iterdir()] == ["mine"]
+
+
+def test_report_replaces_its_own_files_and_compare_no_others(cli):
+    run("r", "a")
+    for _ in range(2):
+        cli("report r --out paper --plot-format png,pdf,svg --scoring balanced_accuracy")
+    Path("r/table.tex").write_text("mine")
+    with pytest.raises(ValueError, match=r"table\.tex is not tsinsight's"):
+        run("r", "b")
+    assert "is not tsinsight's" in cli("report r", code=2).err and Path("r/table.tex").read_text() == "mine"
+
+
+def test_a_table_with_half_a_row_is_named_as_damaged(tmp_path):
+    run(tmp_path)
+    shutil.rmtree(tmp_path / "finished")
+    (tmp_path / "results.csv").write_bytes((tmp_path / "results.csv").read_bytes().rsplit(b",", 3)[0])
+    with pytest.raises(ValueError, match="a row is cut short"):
+        ts.load_results(tmp_path)
 
 
 def cut_short(file):

@@ -54,6 +54,13 @@ def test_wilcoxon_is_scipys_where_its_versions_agree(count, digits):
     assert statistics.wilcoxon(gaps) == pytest.approx(stats.wilcoxon(gaps).pvalue)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("datasets", [2, 20])
+def test_scores_that_all_tie_show_no_difference(datasets):
+    summary = ts.summarize(as_results(scores(datasets, 3) * 0 + 0.5), by="classifier")
+    assert summary.friedman == (0, 1) and summary.tests["p"].tolist() == [1, 1, 1]
+
+
 def test_pairwise_tests_and_bars():
     np.testing.assert_allclose(statistics.holm([0.01, 0.04, 0.03, 0.5]), [0.04, 0.09, 0.09, 0.5])
     base = np.linspace(0.5, 0.9, 12)

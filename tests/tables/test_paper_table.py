@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 
@@ -29,10 +30,13 @@ def test_the_best_is_bold_and_mean_and_rank_follow():
         latex(wide, label="a}b")
 
 
-@pytest.mark.parametrize(("datasets", "methods", "tables"), [(36, 10, 1), (36, 11, 2), (128, 4, 3)])
-def test_ten_methods_make_one_table(datasets, methods, tables):
+@pytest.mark.parametrize(
+    ("datasets", "methods", "kinds"), [(50, 10, ["table"]), (36, 11, ["table"] * 2), (128, 4, ["longtable"])]
+)
+def test_ten_methods_make_one_table_which_floats_if_it_fits_a_page(datasets, methods, kinds):
     text = latex(scores(datasets, methods))
-    assert text.count(r"\begin{table}") == len({line for line in text.splitlines() if r"\label" in line}) == tables
+    assert re.findall(r"\\begin\{(\w*table)\}", text) == kinds
+    assert len(set(re.findall(r"\\label\{.*?\}", text))) == len(kinds)
     assert text.count(" & ") == methods * (datasets + 2) + methods * text.count("Dataset &") // -(-methods // 10)
 
 
@@ -45,7 +49,7 @@ def test_tables_compile_and_fit_the_page(tmp_path):
         latex(wide.rename(index={"set0": "SonyAIBORobotSurface1"}), label=f"tab:{number}")
         for number, wide in enumerate(wides)
     ]
-    preamble = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
+    preamble = r"\documentclass{article}\usepackage{booktabs,graphicx,longtable}\begin{document}"
     (tmp_path / "paper.tex").write_text("\n".join([preamble, *body, r"\end{document}"]))
     command = ["pdflatex", "-interaction=nonstopmode", "paper.tex"]
     log = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout

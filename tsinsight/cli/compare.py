@@ -56,6 +56,9 @@ def compare(
     out: Annotated[
         Path | None, Option(help="A folder for results, tables and plots. A stopped run resumes from it.")
     ] = None,
+    assume_unchanged: Annotated[
+        bool, Option("--assume-unchanged", help="Resume with your own methods too: their code is that of the last run.")
+    ] = False,
     plot_format: shared.PlotFormat = None,
     precomputed: shared.Precomputed = False,
     data_dir: shared.DataDir = None,
@@ -73,6 +76,7 @@ def compare(
     from tsinsight.evaluation.plan import make_plan
     from tsinsight.evaluation.protocols import Protocol
     from tsinsight.evaluation.report import Report
+    from tsinsight.evaluation.results import load_results, locked
     from tsinsight.plotting.canvas import can_plot
     from tsinsight.plotting.comparison import plot_comparison
 
@@ -92,11 +96,13 @@ def compare(
         datasets = [inputs.read_training(file, data_dir, reading, True) for file in files]
     else:
         datasets = names or [inputs.or_example(None)]
-    results = run_comparison(datasets, plan, out, dask, note, data_dir=data_dir, **vars(reading))
+    results = run_comparison(datasets, plan, out, dask, assume_unchanged, note, data_dir=data_dir, **vars(reading))
     failures, report = results.attrs["failures"], Report.of(results)
     if out and can_plot():
-        for suffix in suffixes:
-            plot_comparison(report, out.expanduser(), suffix)
+        with locked(out.expanduser()):  # another run may have finished since, and the plots go with the folder's table
+            current = Report.of(load_results(out))
+            for suffix in suffixes:
+                plot_comparison(current, out.expanduser(), suffix)
         note(f"Wrote results.csv, summary.md, summary.tex, table.tex and four plots to {out}.")
     elif out:
         note(f"Wrote results.csv, summary.md, summary.tex and table.tex to {out}. Plots need the extra [plot].")

@@ -46,7 +46,7 @@ def report(
     results = load_results(folder)
     chosen = _choose_rows(results, selector=methods, classifier=classifiers, budget=keep, repeat=repeat)
     found = Report.of(chosen, shared.parse_list(by), scoring, _choose_published(published, rivals))
-    target = _prepare_target(folder, out, published)
+    target = _prepare_target(folder, out, published, suffixes)
     found.write_tables(target)
     for suffix in suffixes if can_plot() else []:
         plot_comparison(found, target, suffix)
@@ -97,8 +97,8 @@ def _choose_published(published: Path | None, rivals: list[str] | None) -> "pd.D
     return table[names] if names else table
 
 
-def _prepare_target(folder: Path, out: Path | None, published: Path | None) -> Path:
-    from tsinsight.evaluation.results import MANIFEST, REPORTS, folder_of
+def _prepare_target(folder: Path, out: Path | None, published: Path | None, suffixes: list[str]) -> Path:
+    from tsinsight.evaluation.results import MANIFEST, REPORTS, folder_of, refuse_foreign_reports
     from tsinsight.io.output import check_output
 
     source = folder_of(folder)
@@ -110,6 +110,7 @@ def _prepare_target(folder: Path, out: Path | None, published: Path | None) -> P
     target.mkdir(parents=True, exist_ok=True)
     for name in REPORTS:
         check_output(target / name, inputs=[published] if published else [])
+    refuse_foreign_reports(target, suffixes)
     return target
 
 

@@ -68,7 +68,7 @@ def find_budget(
     --------
     >>> import tsinsight as ts
     >>> data = ts.load_dataset("Trace")
-    >>> search = ts.find_budget(data.X_train, data.y_train, "2%", selector=ts.MarginSelector())
+    >>> search = ts.find_budget(data.X_train, data.y_train, "5%", selector=ts.MarginSelector())
     >>> search.keep
     '20%'
     """

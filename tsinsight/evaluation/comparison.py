@@ -1,19 +1,23 @@
 """`compare` runs every fold of every dataset, here or on a cluster."""
 
 import os
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
+import joblib
 import pandas as pd
+from joblib.hashing import NumpyHasher
+from sklearn.base import clone
 
-from tsinsight.evaluation.fingerprint import UnknowableError, fingerprint
-from tsinsight.evaluation.plan import Metrics, Plan, Settings, describe_run, make_plan
+from tsinsight.evaluation.plan import SERIES_LIBRARIES, Metrics, Plan, Settings, describe_run, make_plan
 from tsinsight.evaluation.protocols import Fold, Pool, Protocol, Splitter
 from tsinsight.evaluation.report import Report
-from tsinsight.evaluation.results import ResultFolder, Row, to_table
+from tsinsight.evaluation.results import ResultFolder, Reuse, Row, locked, to_table, versions
 from tsinsight.evaluation.trial import collected_notes, run_fold, run_fold_on_worker
 from tsinsight.io.datasets.loading import load_dataset
 from tsinsight.io.datasets.lookup import Dataset, locate_dataset
@@ -23,6 +27,10 @@ from tsinsight.support import progress
 from tsinsight.support.arguments import check_choice
 from tsinsight.support.cluster import completed, connect
 from tsinsight.support.notes import warn
+
+# A version stands for the code of these packages. Any other code is the user's own, which may have been edited.
+_LIBRARIES = {"tsinsight", "numpy", "scipy", "pandas", "sklearn", "imblearn", *SERIES_LIBRARIES}
+_LIBRARIES |= {"builtins", "collections", "copyreg", "fractions", "functools", "joblib"}
 
 
 @dataclass(eq=False)
@@ -58,6 +66,7 @@ def compare(
     data_dir: str | os.PathLike[str] | None = None,
     missing: str = "error",
     out: str | os.PathLike[str] | None = None,
+    assume_unchanged: bool = False,
     dask: str | None = None,
 ) -> pd.DataFrame:
     """Measure accuracy and run time: one row per dataset, fold, measure, selector, budget and classifier.
@@ -79,6 +88,8 @@ def compare(
     label_noise : the share of training labels to flip.
     data_dir, missing : as in `load_dataset`.
     out : a folder for the results and reports. A run that was stopped resumes from it, and `load_results` reads it.
+    assume_unchanged : resume with methods that hold your own classes or functions too. You vouch that their code is
+        that of the folder's last run.
     dask : the address of a scheduler to run the folds on.
 
     A dataset that fails gives a warning and an entry in the result's `attrs["failures"]`; the others go on.
@@ -96,17 +107,23 @@ def compare(
     """
     check_choice(missing, "missing", MISSING_CHOICES)
     plan = make_plan(selectors, classifiers, keep, metric, Protocol(protocol, folds, repeats, seed, label_noise))
-    return run_comparison(datasets, plan, out, dask, data_dir=data_dir, missing=missing)
+    return run_comparison(datasets, plan, out, dask, assume_unchanged, data_dir=data_dir, missing=missing)
 
 
 def run_comparison(
-    datasets: Any, plan: Plan, out: Any, dask: str | None, tell: Callable[[str], None] | None = None, **reading: Any
+    datasets: Any,
+    plan: Plan,
+    out: Any,
+    dask: str | None,
+    assume_unchanged: bool,
+    tell: Callable[[str], None] | None = None,
+    **reading: Any,
 ) -> pd.DataFrame:
     jobs = _list_jobs(datasets, reading, plan.metric.is_on_series)
     settings = describe_run(plan, dask is not None)
     inputs = [file for job in jobs for file in job.files]
     inputs += [Path(reading["labels"]).expanduser()] if reading.get("labels") else []
-    folder = None if out is None else _open_folder(out, settings, plan, inputs)
+    folder = None if out is None else _open_folder(out, settings, plan, inputs, assume_unchanged)
     plan.protocol.note_fixed_split()
     with progress.task("Datasets", len(jobs)) as advance:
 
@@ -114,7 +131,8 @@ def run_comparison(
             for note in job.notes if job.failure is None else [f"failed: {job.failure}"]:
                 warn(f"{job.name}: {note}")
             if folder and not job.reused and any(other.rows for other in jobs):
-                _write_table(folder, jobs, settings)
+                with locked(folder.path):
+                    _write_table(folder, jobs, settings)
             advance(1)
 
         pending = _open_jobs(jobs, plan, folder, settle)
@@ -130,20 +148,58 @@ def run_comparison(
     if tell and (reused := sum(job.reused for job in jobs)):
         tell(f"{reused} of {len(jobs)} datasets were finished by an earlier run, whose results and times are reused.")
     if folder:
-        _write_table(folder, jobs, settings)
-        Report.of(table).write_tables(folder.path)
+        with locked(folder.path):
+            _write_table(folder, jobs, settings)
+            Report.of(table).write_tables(folder.path)
     return table
 
 
-def _open_folder(out: str | os.PathLike[str], settings: Settings, plan: Plan, inputs: list[Path]) -> ResultFolder:
-    doubt = mark = None
+class _MethodHasher(NumpyHasher):
+    """This is what joblib.hash runs. It sees settings and no code, so it notes whose code it meets."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.versions: dict[str, str] = {}
+        self.own_code: list[str] = []
+
+    def save(self, value: Any) -> None:
+        module = str(getattr(value, "__module__", None) or type(value).__module__)
+        if (package := module.partition(".")[0]) in _LIBRARIES:
+            self.versions[package] = getattr(sys.modules.get(package), "__version__", "")
+        else:
+            self.own_code.append(f"{module}.{getattr(value, '__qualname__', type(value).__qualname__)}")
+            if isinstance(value, type | FunctionType):  # pickle cannot name a lambda, or what a notebook redefined
+                value = self.own_code[-1]
+        super().save(value)
+
+
+def fingerprint(methods: list[Any]) -> tuple[str | None, list[str]]:
+    """Return a digest of the methods' settings and libraries, and the names of the code that it does not cover."""
+    hasher = _MethodHasher()
     try:
-        mark = fingerprint([[entry.selector for entry in plan.entries], plan.classifiers, plan.metrics])
-    except UnknowableError as error:
-        doubt = error
-    folder = ResultFolder(out, settings | {"fingerprint": mark}, inputs)
-    if doubt and folder.has_finished:
-        warn(f"No earlier result is reused, since the methods cannot be shown to be unchanged: {doubt}.")
+        settings = hasher.hash(clone(methods, safe=False))
+    except Exception:  # pickling fails in as many ways as there are objects
+        return None, hasher.own_code
+    return joblib.hash([settings, hasher.versions, versions()]), hasher.own_code
+
+
+def _open_folder(
+    out: str | os.PathLike[str], settings: Settings, plan: Plan, inputs: list[Path], assume_unchanged: bool
+) -> ResultFolder:
+    selectors = [entry.selector for entry in plan.entries]
+    digest, own_code = fingerprint([*selectors, *plan.classifiers.values(), *plan.metrics.values()])
+    reuse: Reuse = "all"
+    if digest is None or own_code:
+        # What was finished before the last run may stem from other code, under the same name.
+        reuse = "last run" if digest and assume_unchanged else "none"
+    folder = ResultFolder(out, settings | {"fingerprint": digest}, inputs, reuse)
+    if folder.earlier_keys and digest is None:
+        warn("No earlier result is reused, since a method cannot be pickled, and so its settings cannot be compared.")
+    elif folder.earlier_keys and reuse == "none":
+        warn(
+            f"No earlier result is reused, since the code of {own_code[0]} may have changed. If it has not, resume "
+            "with assume_unchanged=True (--assume-unchanged)."
+        )
     return folder
 
 

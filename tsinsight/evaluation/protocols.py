@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.random import RandomState
 from numpy.typing import ArrayLike
+from sklearn.model_selection import StratifiedKFold
 
 from tsinsight.data.labels import Labels, check_labels, name_classes
 from tsinsight.data.series import Floats, Indices, SeriesSet, concatenate, to_user_layout
@@ -220,25 +221,28 @@ def cross_validation(labels: Labels, groups: Indices | None, folds: int, random:
         return _by_place(_deal_groups(labels, groups, folds, random)[groups])
     if groups is not None:
         warn("All series are of one group, so the folds divide it, and the accuracy may not hold for a new group.")
-    return _by_place(_deal_series(labels.codes, folds, random))
+    return _stratified(labels.codes, folds, random)
 
 
-def _deal_series(codes: Indices, folds: int, random: RandomState) -> Indices:
-    """Each series' fold. They are dealt out class by class, so classes of any size work."""
+def _stratified(codes: Indices, folds: int, random: RandomState) -> list[Split]:
     if len(codes) < 2:
         raise ValueError("Cross-validation needs at least 2 series.")
+    sizes = np.bincount(codes)
     if len(codes) < folds:
         warn(f"There are only {len(codes)} series, so each is a fold of its own.")
-        folds = len(codes)
-    elif (smallest := np.bincount(codes).min()) < folds:
-        warn(f"A class has only {smallest} series, so some of the {folds} folds do not test it.")
-    places = np.empty(len(codes), np.intp)
-    places[np.lexsort((random.permutation(len(codes)), codes))] = np.arange(len(codes)) % folds
-    return places
+    elif sizes.min() < folds:
+        warn(f"A class has only {sizes.min()} series, so some of the {folds} folds do not test it.")
+    if sizes.max() < folds:  # scikit-learn refuses this, so the series take turns, class by class
+        return _by_place(np.lexsort((random.permutation(len(codes)), codes)).argsort() % folds)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of small classes, as above
+        return list(StratifiedKFold(folds, shuffle=True, random_state=random).split(codes, codes))
 
 
 def _deal_groups(labels: Labels, groups: Indices, folds: int, random: RandomState) -> Indices:
-    """Each group's fold. From the largest down, a group joins the fold that has least of its classes."""
+    """Return each group's fold. From the largest down, a group joins the fold that has least of its classes.
+
+    StratifiedGroupKFold shuffles only groups of equal spread, so it would give every repeat the same folds.
+    """
     sizes = np.bincount(groups)
     if len(sizes) <= folds:
         return np.arange(len(sizes))

@@ -1,30 +1,33 @@
 """A comparison's results are a table, which a result folder stores. docs/reference/compare.md describes the format."""
 
-import csv
 import hashlib
 import io
 import itertools
 import json
 import os
 import platform
+import re
 from collections.abc import Iterable, Mapping
+from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import joblib
 import pandas as pd
+from filelock import FileLock
 
-from tsinsight.evaluation.fingerprint import versions
 from tsinsight.evaluation.plan import Settings, name_metric
 from tsinsight.evaluation.protocols import Fold, Pool
 from tsinsight.io.output import check_output, write_text
 from tsinsight.neighbors.measures.dtw import DTW
 from tsinsight.neighbors.on_series import MetricOnSeries
-from tsinsight.support.arguments import PLOT_SUFFIXES
+from tsinsight.support.arguments import PLOT_SIGNATURE, PLOT_SUFFIXES
 from tsinsight.support.notes import warn
 from tsinsight.tables.csv import csv_report, spreadsheet_safe
+from tsinsight.tables.latex import SIGNATURE
 
 Row: TypeAlias = dict[str, Any]
+Reuse: TypeAlias = Literal["all", "last run", "none"]  # which finished datasets may stand in for running them
 Record: TypeAlias = dict[str, Any]  # JSON from a file, which may hold anything
 
 TIMES = ["select_seconds", "fit_seconds", "predict_seconds"]
@@ -37,8 +40,13 @@ _COUNTS = ["repeat", "fold", "total", "kept", "radius", "model_bytes"]
 FORMAT, VERSION = "tsinsight-results", 2
 MANIFEST, TABLE, FINISHED = "run.json", "results.csv", "finished"
 PLOTS = ("accuracy-budget", "accuracy-time", "method-method", "critical-difference")
-REPORTS = ("summary.md", "summary.tex", "table.tex", *(name + suffix for name in PLOTS for suffix in PLOT_SUFFIXES))
+TEXTS = ("summary.md", "summary.tex", "table.tex")
+REPORTS = (*TEXTS, *(name + suffix for name in PLOTS for suffix in PLOT_SUFFIXES))
 _REPLACED = (TABLE, *REPORTS, MANIFEST)
+# Our LaTeX, that of earlier releases, and our Markdown begin so.
+_OUR_TEXT = re.compile(
+    re.escape(SIGNATURE) + r"|% Needs \\usepackage\{booktabs\}\.\n|### (Balanced a|A)ccuracy.*\n\n\| dataset \|"
+)
 
 
 def to_table(rows: Mapping[str, list[Row]], failures: Mapping[str, str], settings: Settings) -> pd.DataFrame:
@@ -52,29 +60,39 @@ def to_table(rows: Mapping[str, list[Row]], failures: Mapping[str, str], setting
 
 
 def parse_csv(content: bytes) -> dict[str, list[Row]]:
-    """The rows of each dataset. Raises ValueError for what is not such a table."""
-    try:
-        header, *lines = [*csv.reader(io.StringIO(content.decode("utf-8-sig"), newline=""))] or [[]]
-    except csv.Error as error:
-        raise ValueError(str(error)) from None
-    if missing := [column for column in FIRST_COLUMNS if column not in header]:
+    """Return the rows of each dataset in a results.csv. Anything else raises ValueError."""
+    # This engine gives NaN for the cells that a row lacks, and "" for empty ones.
+    table = pd.read_csv(io.BytesIO(content), dtype=str, keep_default_na=False, engine="python")
+    if missing := [column for column in FIRST_COLUMNS if column not in table]:
         raise ValueError(f"it has no column {missing[0]!r}")
-    rows: dict[str, list[Row]] = {}
-    for cells in filter(None, lines):
-        if len(cells) != len(header):
-            raise ValueError("a row is cut short")
-        row = {column: _parse_cell(column, cell) for column, cell in zip(header, cells, strict=True)}
-        rows.setdefault(str(row["dataset"]), []).append(row)
-    return rows
+    if table.isna().any(axis=None):
+        raise ValueError("a row is cut short")
+    table = table.map(lambda cell: cell[1:] if cell and spreadsheet_safe(cell[1:]) == cell else cell)
+    for column in table.columns.intersection(COLUMNS).difference(_NAMES):
+        numbers = table[column].mask(table[column] == "").astype(float)
+        table[column] = numbers.round().astype("Int64") if column in _COUNTS else numbers.astype("Float64")
+    return {name: rows.to_dict("records") for name, rows in table.groupby("dataset", sort=False)}
 
 
-def _parse_cell(column: str, cell: str) -> str | float | None:
-    if column in _NAMES or column not in COLUMNS:
-        return cell[1:] if cell and spreadsheet_safe(cell[1:]) == cell else cell
-    if not cell:
-        return None
-    # A column of whole numbers is written as floats as soon as one of its cells is empty.
-    return int(float(cell)) if column in _COUNTS else float(cell)
+def versions() -> dict[str, str]:
+    libraries = ("numpy", "numba", "scipy", "scikit-learn", "pandas")
+    return {"python": platform.python_version(), **{name: version(name) for name in libraries}}
+
+
+def locked(folder: Path) -> FileLock:
+    """Return the lock that a run holds while it replaces the folder's table or reports, so that runs take turns."""
+    return FileLock(folder / ".lock")
+
+
+def refuse_foreign_reports(folder: Path, plot_suffixes: Iterable[str] = ()) -> None:
+    """The user did not name these files, so they are replaced only if tsinsight wrote them."""
+    texts = (folder / name for name in TEXTS)
+    foreign = [file for file in texts if file.is_file() and not _OUR_TEXT.match(file.read_text("utf-8", "replace"))]
+    if not _is_ours(folder):  # in a result folder, the plots of earlier releases lack the signature
+        plots = (folder / f"{name}{suffix}" for name in PLOTS for suffix in plot_suffixes)
+        foreign += [file for file in plots if file.is_file() and PLOT_SIGNATURE.encode() not in file.read_bytes()]
+    if foreign:
+        raise ValueError(f"{foreign[0]} is not tsinsight's, and would be replaced. Move it, or choose another folder.")
 
 
 def _digest(*parts: bytes) -> str:
@@ -120,17 +138,17 @@ def _figures(content: bytes) -> set[tuple[object, ...]]:
 class ResultFolder:
     """Each finished dataset is a file named by the digest of its data, folds and methods, so no other run finds it."""
 
-    def __init__(self, path: str | os.PathLike[str], settings: Settings, inputs: Iterable[Path] = ()) -> None:
-        """`settings["fingerprint"]` is None for methods that cannot be shown to be unchanged."""
+    def __init__(self, path: str | os.PathLike[str], settings: Settings, inputs: Iterable[Path], reuse: Reuse) -> None:
         self.path = Path(path).expanduser()
-        self._settings = settings
+        self._settings, self._reuse = settings, reuse
         self._check_may_write(list(inputs))
         (self.path / FINISHED).mkdir(parents=True, exist_ok=True)
         check_output(self.path / MANIFEST)
-        manifest = _read_manifest(self.path)
-        self._earlier_keys = manifest["datasets"] if manifest.get("settings") == settings else {}
-        if not any((self.path / name).exists() for name in (MANIFEST, TABLE)):
-            self._write_manifest({}, {})
+        with locked(self.path):
+            manifest = _read_manifest(self.path)
+            self.earlier_keys = manifest["datasets"] if manifest.get("settings") == settings else {}
+            if not any((self.path / name).exists() for name in (MANIFEST, TABLE)):
+                self._write_manifest({}, {})
 
     def _check_may_write(self, inputs: list[Path]) -> None:
         if self.path.exists() and not self.path.is_dir():
@@ -144,24 +162,21 @@ class ResultFolder:
                 raise ValueError(f"The results would replace the input {source}. Choose another folder for them.")
         if present and not _is_ours(self.path):
             raise ValueError(f"{self.path} holds results that are not tsinsight's. Choose another folder.")
-
-    @property
-    def has_finished(self) -> bool:
-        return any((self.path / FINISHED).glob("*.json"))
+        refuse_foreign_reports(self.path)
 
     def key(self, name: str, pool: Pool, folds: list[Fold]) -> str:
-        values, labels = pool.values, pool.labels
-        facts = json.dumps([self._settings, name, values.shape, folds[0].protocol, list(map(str, labels.classes))])
-        splits = [rows.tobytes() for fold in folds for rows in (fold.train, fold.test)]
-        return _digest(facts.encode(), values.tobytes(), labels.codes.tobytes(), *splits)
+        data = [pool.values, pool.labels.codes, list(map(str, pool.labels.classes))]
+        splits = [(fold.protocol, fold.train, fold.test) for fold in folds]
+        return joblib.hash([json.dumps(self._settings), name, data, splits], coerce_mmap=True)
 
     def load(self, key: str) -> tuple[list[Row], list[str]] | None:
-        record = _read_finished(self.path, key) if self._settings["fingerprint"] else {}
+        may_reuse = self._reuse == "all" or (self._reuse == "last run" and key in self.earlier_keys.values())
+        record = _read_finished(self.path, key) if may_reuse else {}
         return (record["rows"], record["notes"]) if record else None
 
     def listed(self, name: str) -> tuple[str, list[Row]] | None:
         """Return the key and rows that an earlier run of the same methods has in the table, whatever its data was."""
-        key = self._earlier_keys.get(name, "")
+        key = self.earlier_keys.get(name, "")
         stored = self.load(key)
         return (key, stored[0]) if stored else None
 
@@ -170,6 +185,7 @@ class ResultFolder:
         write_text(self.path / FINISHED / f"{key}.json", json.dumps(record | {"checksum": _checksum(record)}))
 
     def write_table(self, table: pd.DataFrame, keys: Mapping[str, str]) -> None:
+        """Replace the table, and keep one that would be lost. The caller holds the lock."""
         text, file = csv_report(table), self.path / TABLE
         old = file.read_bytes() if file.exists() else None
         if old is not None and self._would_lose(old, text.encode()):

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.stats import chi2, norm, rankdata
+from scipy import stats
 
 from tsinsight.data.series import Floats
 
 SIGNIFICANCE = 0.05
-_MOST_EXACT = 50  # differences
+_MOST_EXACT, _MOST_EXACT_WITH_TIES = 50, 13  # differences; 2**13 choices of signs are within SciPy's 9,999 draws
 
 
 class Friedman(NamedTuple):
@@ -25,34 +25,25 @@ def mean_ranks(scores: pd.DataFrame) -> pd.Series:
 
 
 def friedman(scores: pd.DataFrame) -> Friedman:
-    """The chi-squared form, corrected for ties. It needs three methods and two datasets, and is NaN with fewer."""
-    datasets, methods = scores.shape
-    if methods < 3 or datasets < 2:
+    """Run Friedman's test. It needs three methods and two datasets, and gives NaN with fewer."""
+    if scores.shape[1] < 3 or len(scores) < 2:
         return Friedman(math.nan, math.nan)
-    centred = scores.rank(axis=1).to_numpy() - (methods + 1) / 2
-    if not centred.any():
+    if (scores.nunique(axis=1) == 1).all():  # the correction for ties would divide by zero
         return Friedman(0.0, 1.0)
-    statistic = (methods - 1) * (centred.sum(axis=0) ** 2).sum() / (centred**2).sum()
-    return Friedman(float(statistic), float(chi2.sf(statistic, methods - 1)))
+    return Friedman(*map(float, stats.friedmanchisquare(*scores.to_numpy().T)))
 
 
 def wilcoxon(gaps: Floats) -> float:
-    """The two-sided signed-rank test's p. Zeros are dropped, and tied sizes share their mean rank.
-
-    SciPy's choice of method under ties has changed between its versions, so the test is computed here.
-    """
+    """Return p of the two-sided signed-rank test. The method is named, since SciPy's versions choose differently."""
     gaps = gaps[gaps != 0]
-    ranks = rankdata(np.abs(gaps))
-    smaller = min(ranks[gaps > 0].sum(), ranks[gaps < 0].sum())
-    if len(gaps) > _MOST_EXACT:
-        return float(2 * norm.cdf(smaller, ranks.sum() / 2, np.sqrt((ranks**2).sum() / 4)))
-    # The chance of each sum of ranks under random signs. Doubled, mean ranks are whole numbers.
-    chances = np.zeros(round(2 * smaller) + 1)
-    chances[0] = 1
-    for rank in (2 * ranks).astype(int):
-        chances[rank:] += chances[:-rank].copy()
-        chances /= 2
-    return min(1.0, float(2 * chances.sum()))
+    if len(gaps) < 2:
+        return 1.0
+    is_tied = len(np.unique(np.abs(gaps))) < len(gaps)
+    if is_tied and len(gaps) <= _MOST_EXACT_WITH_TIES:
+        # stats.wilcoxon would rank each of the choices of signs anew, which takes a second a pair.
+        signed_ranks = np.sign(gaps) * stats.rankdata(np.abs(gaps))
+        return float(stats.permutation_test([signed_ranks], np.sum, permutation_type="samples", vectorized=True).pvalue)
+    return float(stats.wilcoxon(gaps, method="approx" if is_tied or len(gaps) > _MOST_EXACT else "exact").pvalue)
 
 
 def holm(p_values: ArrayLike) -> Floats:

@@ -3,7 +3,7 @@
 Scores are averaged over folds and over nothing else: whatever varies beside what is ranked is held fixed.
 """
 
-import csv
+import io
 import math
 import os
 from collections.abc import Iterator, Sequence
@@ -123,7 +123,8 @@ class Summary:
     def to_latex(self, *, label: str | None = None, caption: str | None = None, digits: int = 3) -> str:
         """A table with the best of each row in bold, and rows for the mean and the rank. It needs booktabs.
 
-        `caption` is LaTeX. Past ten methods, or a page of datasets, the table is continued in a further one.
+        `caption` is LaTeX. Past ten methods, the table is continued in a further one. Past a page of datasets, it is
+        a longtable, and needs that package too.
         """
         source = f", from {self.protocol}" if self.protocol else ""
         words = f"{describe_scores(self)}{source}. The best is in bold."
@@ -298,31 +299,35 @@ def _shares_kept(ranking: Ranking, datasets: pd.Index) -> tuple[pd.Series, list[
     return kept, [f"More was kept than the budget says: {', '.join(over)}."] if over else []
 
 
-def _cells(published: Published) -> list[list[str]]:
+def _cells(published: Published) -> pd.DataFrame:
+    """Read the table as text, with its header as the first row."""
     if isinstance(published, pd.DataFrame):
-        is_unnamed = pd.api.types.is_integer_dtype(published.index)
-        table = published if is_unnamed else published.reset_index()
-        return [list(map(str, row)) for row in (table.columns, *table.itertuples(index=False))]
-    try:
-        lines = existing_file(published).read_text(encoding="utf-8-sig").strip("\n").splitlines()
-    except UnicodeDecodeError:
-        raise ValueError(f"{published} is not CSV in UTF-8. In Python, a DataFrame will do in its place.") from None
-    delimiter = max(",;\t", key=lines[0].count) if lines else ","
-    return list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+        text = published.to_csv(index=not pd.api.types.is_integer_dtype(published.index))
+    else:
+        try:
+            text = existing_file(published).read_text(encoding="utf-8-sig").strip("\n")
+        except UnicodeDecodeError:
+            raise ValueError(f"{published} is not CSV in UTF-8. In Python, a DataFrame will do in its place.") from None
+    lines = text.splitlines() or [""]
+    delimiter = max(",;\t", key=lines[0].count)
+    widest = range(1 + max(line.count(delimiter) for line in lines))
+    cells = pd.read_csv(
+        io.StringIO(text), sep=delimiter, names=widest, dtype=str, na_filter=False, skipinitialspace=True
+    )
+    return cells.map(str.strip)
 
 
 def read_published(published: Published) -> pd.DataFrame:
-    """Accuracies from 0 to 1, by dataset. NaN where there is none."""
+    """Read accuracies from 0 to 1, as datasets by methods, with NaN where there is none."""
     source = "The published table" if isinstance(published, pd.DataFrame) else str(published)
-    cells = [[cell.strip() for cell in row] for row in _cells(published) if "".join(row).strip()]
-    if len(cells) < 2 or len(cells[0]) < 2:
+    cells = _cells(published)
+    cells = cells[(cells != "").any(axis=1)]
+    if len(cells) < 2 or not any(cells.iloc[0, 1:]):
         raise ValueError(f"{source} must have a header row, the datasets' names first, and a column for each method.")
-    header, *rows = cells
-    for row in rows:
-        if any(row[len(header) :]):
-            raise ValueError(f"{source} has more cells in the row of {row[0]} than in its header.")
-    table = pd.DataFrame([(row + [""] * len(header))[: len(header)] for row in rows], columns=header)
-    table = table.iloc[:, 1:].set_axis(table.iloc[:, 0].tolist())
+    table = cells.iloc[1:, 1:].set_axis(cells.iloc[1:, 0].tolist()).set_axis(cells.iloc[0, 1:].tolist(), axis=1)
+    is_too_long = (table.iloc[:, np.flatnonzero(table.columns != "")[-1] + 1 :] != "").any(axis=1)
+    if is_too_long.any():
+        raise ValueError(f"{source} has more cells in the row of {is_too_long.idxmax()} than in its header.")
     table = table.loc[:, table.columns != ""]
     for names, what in ((table.index.str.casefold(), "dataset"), (table.columns, "method")):
         if names.has_duplicates:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tsinsight.io.output import atomic_path
+from tsinsight.support.arguments import PLOT_SIGNATURE
 from tsinsight.tables.text import printable
 
 
@@ -45,4 +46,4 @@ def panels(
             text.set_text("\n".join(map(printable, text.get_text().split("\n"))))
     if path is not None:
         with atomic_path(path) as temporary:
-            figure.savefig(temporary)
+            figure.savefig(temporary, metadata={"Creator": PLOT_SIGNATURE})

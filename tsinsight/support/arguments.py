@@ -7,6 +7,7 @@ from fractions import Fraction
 from numbers import Integral, Real
 
 PLOT_SUFFIXES = (".png", ".pdf", ".svg")
+PLOT_SIGNATURE = "Drawn by tsinsight"  # in the metadata of every picture that we save
 DEFAULT_WINDOW = "5%"
 _PERCENT = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*%\s*")
 

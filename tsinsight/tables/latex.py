@@ -1,13 +1,15 @@
-"""Tables as LaTeX, cut to fit a page. They need the package booktabs. Whatever a name holds stays text."""
+"""Tables are set in LaTeX with booktabs, and with longtable past a page. Whatever a name holds stays text."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 
 from tsinsight.support.arguments import check_count
 from tsinsight.tables.text import Table, printable
+
+SIGNATURE = "% Written by tsinsight."
 
 # What a page of LaTeX's article class holds in footnote type; widths are in characters.
 _PAGE_WIDTH, _COLUMN_GAP, _PAGE_ROWS = 84, 2, 40
@@ -42,22 +44,28 @@ def _line(cells: Sequence[str]) -> str:
     return " & ".join(cells) + r" \\"
 
 
-def _captioned(caption: str) -> list[str]:
-    return [r"\centering", rf"\caption{{{caption}}}\smallskip"]
-
-
 def _set_in(size: str, gap: int) -> str:
     return rf"\{size}\setlength{{\tabcolsep}}{{{gap}pt}}"
 
 
-def _float(preamble: list[str], columns: str, sections: list[list[str]]) -> str:
+def _environment(
+    caption: list[str], setting: list[str], columns: str, header: list[str], sections: list[list[str]], fits: bool
+) -> str:
+    """Set a table that `fits` a page as a float, which a two-column paper needs, and a longer one as a longtable."""
+    head = [r"\toprule", _line(header), r"\midrule"]
     body = [line for section in sections for line in (r"\midrule", *section)][1:]
-    tabular = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", *body, r"\bottomrule", r"\end{tabular}"]
-    return "\n".join([r"\begin{table}", *preamble, *tabular, r"\end{table}", ""])
+    if fits:
+        lines = [r"\begin{table}", r"\centering", *caption, r"\smallskip", *setting, rf"\begin{{tabular}}{{{columns}}}"]
+        lines += [*head, *body, r"\bottomrule", r"\end{tabular}", r"\end{table}"]
+    else:
+        lines = [r"\begingroup % Needs \usepackage{longtable}.", *setting, rf"\begin{{longtable}}{{{columns}}}"]
+        lines += [_line(["".join(caption)]), *head, r"\endfirsthead", *head, r"\endhead", r"\bottomrule", r"\endfoot"]
+        lines += [*body, r"\end{longtable}", r"\endgroup"]
+    return "\n".join(lines) + "\n"
 
 
 def _column_groups(table: Table) -> list[list[int]]:
-    """Columns that fit side by side on a page. Each group begins with the text columns."""
+    """Group the columns that fit side by side on a page. Each group begins with the text columns."""
     widths = [max(map(len, column)) + _COLUMN_GAP for column in zip(table.header, *table.rows, strict=True)]
     leading = list(range(table.text_columns))
     groups = [list(leading)]
@@ -68,39 +76,38 @@ def _column_groups(table: Table) -> list[list[int]]:
     return groups
 
 
-def _page_sized(table: Table) -> Iterator[Table]:
-    title = ". ".join([table.title, " ".join(table.notes)]) if table.notes else table.title
-    for columns in _column_groups(table):
-        header, *rows = ([row[column] for column in columns] for row in (table.header, *table.rows))
-        for start in range(0, len(rows), _PAGE_ROWS):
-            yield Table(title, header, rows[start : start + _PAGE_ROWS], table.text_columns)
-            title = f"{table.title}, continued"
-
-
 def _plain_table(table: Table) -> str:
-    columns = "l" * table.text_columns + "r" * (len(table.header) - table.text_columns)
-    header, *rows = (_line([_latex(cell) for cell in row]) for row in (table.header, *table.rows))
-    return _float([*_captioned(_latex(table.title)), _set_in("footnotesize", 3)], columns, [[header], rows])
+    title = ". ".join([table.title, " ".join(table.notes)]) if table.notes else table.title
+    blocks = []
+    for group in _column_groups(table):
+        header, *rows = ([_latex(row[column]) for column in group] for row in (table.header, *table.rows))
+        columns = "l" * table.text_columns + "r" * (len(group) - table.text_columns)
+        caption, setting = [rf"\caption{{{_latex(title)}}}"], [_set_in("footnotesize", 3)]
+        blocks.append(
+            _environment(caption, setting, columns, header, [list(map(_line, rows))], len(rows) <= _PAGE_ROWS)
+        )
+        title = f"{table.title}, continued"
+    return "\n".join(blocks)
 
 
 def to_latex(tables: Sequence[Table | str]) -> str:
-    """A whole file. Text is LaTeX already."""
-    blocks, waiting = ["% Needs \\usepackage{booktabs}.\n"], 0
-    for whole in tables:
-        for block in [whole] if isinstance(whole, str) else map(_plain_table, _page_sized(whole)):
-            floats = block.count(r"\begin{table}")
-            if waiting + floats > _WAITING_FLOATS:
-                blocks.append("\\clearpage\n")
-                waiting = 0
-            blocks.append(block)
-            waiting += floats
+    """Join tables into a file for a paper to input. One that is given as text is LaTeX already."""
+    blocks, waiting = [f"{SIGNATURE} It needs \\usepackage{{booktabs}}.\n"], 0
+    for table in tables:
+        block = table if isinstance(table, str) else _plain_table(table)
+        floats = block.count(r"\begin{table}")
+        if waiting + floats > _WAITING_FLOATS:
+            blocks.append("\\clearpage\n")
+            waiting = 0
+        blocks.append(block)
+        waiting += floats
     return "\n".join(blocks)
 
 
 def paper_table(
     scores: pd.DataFrame, ranks: pd.Series, label: str, digits: int, sentences: list[str], caption: str | None = None
 ) -> str:
-    """Datasets by methods, then the mean and the rank. `caption` is LaTeX, and takes the place of `sentences`."""
+    """Set datasets by methods, then the mean and the rank. `caption` is LaTeX, and takes the place of `sentences`."""
     digits = check_count(digits, "digits")
     if not re.fullmatch(r"[^\s\\{}%#~$&^]+", label):
         raise ValueError(f"label must be a name such as 'tab:accuracy', not {label!r}.")
@@ -111,15 +118,12 @@ def paper_table(
     blocks: list[str] = []
     for places in np.array_split(np.arange(scores.shape[1]), -(-scores.shape[1] // _MOST_METHODS)):
         names = list(scores.columns[places])
-        setting, header, page_rows = _fit_to_page(names, name_width, digits + 2, len(rows))
+        setting, header, fits = _fit_to_page(names, name_width, digits + 2, len(rows))
         lines = [_line([_latex(name), *(cells[place] for place in places)]) for name, cells in (*rows, *totals)]
-        pages = [lines[start : min(start + page_rows, len(rows))] for start in range(0, len(rows), page_rows)]
-        for page in pages:
-            text = f"Table~\\ref{{{label}}}, continued." if blocks else caption
-            mark = f"-part-{len(blocks) + 1}" if blocks else ""
-            preamble = [*_captioned(text), rf"\label{{{label}{mark}}}", *setting]
-            sections = [[_line(["Dataset", *header])], page, *([lines[len(rows) :]] if page is pages[-1] else [])]
-            blocks.append(_float(preamble, "@{}l" + "r" * len(names) + "@{}", sections))
+        text = f"Table~\\ref{{{label}}}, continued." if blocks else caption
+        mark = f"{label}-part-{len(blocks) + 1}" if blocks else label
+        heading, columns = [rf"\caption{{{text}}}", rf"\label{{{mark}}}"], "@{}l" + "r" * len(names) + "@{}"
+        blocks.append(_environment(heading, setting, columns, ["Dataset", *header], [lines[:-2], lines[-2:]], fits))
     return "\n".join(blocks)
 
 
@@ -130,8 +134,8 @@ def _best_in_bold(values: pd.Series, digits: int, best_of: Callable[[list[float]
     return [rf"\textbf{{{cell}}}" if float(cell) == best else cell for cell in cells]
 
 
-def _fit_to_page(names: list[str], name_width: int, cell_width: int, rows: int) -> tuple[list[str], list[str], int]:
-    """The commands that set the table, its header, and the rows that a page holds. Long names stand on end."""
+def _fit_to_page(names: list[str], name_width: int, cell_width: int, rows: int) -> tuple[list[str], list[str], bool]:
+    """Return the commands that set the table, its header, and whether it fits one page. Long names stand on end."""
     level = _width(name_width, [max(cell_width, 1.15 * len(name)) for name in names])
     is_turned = level > _SIZES[1][1]
     width = _width(name_width, [cell_width] * len(names)) if is_turned else level
@@ -142,7 +146,7 @@ def _fit_to_page(names: list[str], name_width: int, cell_width: int, rows: int) 
     if is_turned:
         setting.append(r"\providecommand{\rotatebox}[2]{#2}% The names stand on end with \usepackage{graphicx}.")
         header = [rf"\rotatebox{{90}}{{{name}}}" for name in header]
-    return setting, header, max(10, page_rows - head_rows)
+    return setting, header, rows + head_rows <= page_rows
 
 
 def _width(name_width: int, columns: Sequence[float]) -> float:
