@@ -79,8 +79,8 @@ def award(X, y, matrices, budget, voters, lots, floor=1):
         order.append(row)
 
     for row in range(len(y)):
-        twin = any(y[other] == y[row] and np.array_equal(X[other], X[row]) for other in range(row))
-        if twin and len(kept) > budget and may_go(row):
+        duplicate = any(y[other] == y[row] and np.array_equal(X[other], X[row]) for other in range(row))
+        if duplicate and len(kept) > budget and may_go(row):
             remove(row)
             windows.append(radii[0])
     voting = kept if voters == "kept" else list(range(len(y)))

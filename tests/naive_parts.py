@@ -23,13 +23,13 @@ def window(points, middle, width):
     return np.array([points[step] if 0 <= step < len(points) else 0.0 for step in steps])
 
 
-def piece_features(windows, piece):
-    shape = piece - piece.mean()
+def shapelet_features(windows, shapelet):
+    shape = shapelet - shapelet.mean()
     shape /= np.linalg.norm(shape) or 1
     centred = windows - windows.mean(axis=1, keepdims=True)
     products = centred @ shape
     correlations = np.maximum(products / np.sqrt((centred**2).sum(axis=1) + 0.009), 0)
-    distance, product = np.linalg.norm(windows - piece, axis=1).min(), products.max()
+    distance, product = np.linalg.norm(windows - shapelet, axis=1).min(), products.max()
     return [
         np.sqrt(1 - correlations.max()),
         np.sqrt((correlations**4).mean()),
@@ -46,8 +46,8 @@ def features(parts, series):
         for points, width in zip(views, parts.views[:, 2], strict=True)
     ]
     found = []
-    for (number, _, _), piece in zip(parts.pieces, parts.piece_values, strict=True):
-        found += piece_features(windows[number], piece.astype(float))
+    for (number, _, _), shapelet in zip(parts.shapelets, parts.shapelet_values, strict=True):
+        found += shapelet_features(windows[number], shapelet.astype(float))
     for (number, _, start, stop, rank), (value, sharpness) in zip(parts.quantiles, parts.quantile_targets, strict=True):
         found.append(1 / (1 + sharpness * abs(np.sort(views[number][start:stop])[rank] - value)))
     return np.array(found)

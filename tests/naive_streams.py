@@ -63,7 +63,8 @@ def events(model, stream, window, hop, reject, ignore=()):
         x = stream[None, start : start + window]
         label, typicality = model.predict(x)[0], model.typicality(x)[0]
         if start >= free_from and label not in ignore and typicality >= reject:
-            score = model.__tsinsight_judge__(model.__tsinsight_state__.prototypes.reference.check(x))[1][0]
+            query = model.prepare(x)
+            score = model.require_typicality().score(query, model.nonconformity(query))[0]
             if hasattr(model, "n_part_features_"):
                 score /= model.predict_proba(x).max() ** 4
             if not pending or score < pending[0]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tsinsight.neighbors.binding import as_metric
+from tsinsight.neighbors.estimator import as_metric
 
 # A bump that matches the query's only when the radius is at least 2.
 K_TRAIN, K_LABELS, K_QUERY = np.array([[0, 4, 0, 0, 0], [0, 0, 0, 1, 0]]), ["p", "q"], np.array([[0, 0, 0, 4, 0]])
@@ -10,10 +10,10 @@ H_SERIES, H_LABELS = np.array([0, 1, 3, 10, 11, 13, 4])[:, None], list("aaabbbb"
 SURVEY_SERIES, SURVEY_LABELS = np.array([3, 5, 6, 0, 8, 20, 18, 15.5, 21, 23])[:, None], list("AAAAAABBBB")
 
 
-def bound(X, metric):
+def index_for(X, metric):
     """The distances among X, as a selector gets them."""
     measured = as_metric(metric)
-    return measured.bind(measured.check(X), None)
+    return measured.fit_index(measured.check(X), None)
 
 
 def walks(seed, count, length, channels=1, ragged=False):

@@ -42,6 +42,6 @@ def test_one_file_and_one_row_and_no_stale_kernel(tmp_path):
         registry.write_text(registry.read_text().replace(f"{table} = _by_name(", f"{table} = _by_name({row},", 1))
     assert "radius" in python(USE)
     assert python(MEASURE) == "7.0\n"
-    measure = tmp_path / "tsinsight" / "distances" / "measures" / "manhattan.py"
+    measure = tmp_path / "tsinsight" / "neighbors" / "measures" / "manhattan.py"
     measure.write_text(measure.read_text().replace("return total", "return 2 * total"))
     assert python(MEASURE) == "14.0\n"

@@ -1,4 +1,4 @@
-"""What every selector and classifier in the registry must do. distances/test_measures.py does the same for measures."""
+"""What every selector and classifier in the registry must do. neighbors/test_measures.py does the same for measures."""
 
 import json
 import pickle
@@ -6,16 +6,18 @@ import pickle
 import numpy as np
 import pytest
 from samples import bumps
-from sklearn.base import BaseEstimator, clone
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.base import clone
+from sklearn.utils.estimator_checks import check_classifiers_train, check_transformer_general, parametrize_with_checks
 
 import tsinsight as ts
-from tsinsight.registry import CLASSIFIERS, MEASURES, METHODS, SELECTORS, build_selector
+from tsinsight.data.preprocessing import Preprocessor
+from tsinsight.registry import CLASSIFIERS, METHODS, METRICS, SELECTORS, build_selector
 
 pytestmark = pytest.mark.filterwarnings("ignore::tsinsight.FewPrototypesWarning")
 ANY_LENGTH = "Series of any length can be compared, so another number of columns at predict is no error."
 WORDING = "A wrong number of columns is refused, but the message says 'the model', not the class's name."
 NO_SERIES = "partial_fit adds series, and refuses a matrix."
+DRAWN = "The parts are cut from the rows in their order, so repeating rows gives other parts than weighing them."
 EVERY_SELECTOR = [*SELECTORS, "refined-margin"]
 
 
@@ -24,12 +26,29 @@ def one_of_each_class(methods):
 
 
 def exceptions(estimator):
-    if estimator.metric == "precomputed":
+    if getattr(estimator, "metric", None) == "precomputed":
         by_partial_fit = ["check_estimators_partial_fit_n_features", "check_fit_score_takes_y"]
         return {"check_n_features_in_after_fitting": WORDING} | dict.fromkeys(by_partial_fit, NO_SERIES)
-    if hasattr(estimator, "predict"):
-        return {"check_n_features_in_after_fitting": ANY_LENGTH, "check_classifiers_train": ANY_LENGTH}
+    if hasattr(estimator, "predict") or hasattr(estimator, "transform"):
+        # The test below runs the main checks in full.
+        names = "check_n_features_in_after_fitting", "check_classifiers_train", "check_transformer_general"
+        return dict.fromkeys((*names, "check_transformer_data_not_an_array"), ANY_LENGTH) | {
+            "check_sample_weight_equivalence_on_dense_data": DRAWN
+        }
     return {}
+
+
+@pytest.mark.parametrize("estimator", [*one_of_each_class(CLASSIFIERS), ts.PartsTransformer(), ts.PartsTransformer(2)])
+def test_scikit_learns_main_check_passes_once_other_lengths_are_refused(estimator, monkeypatch):
+    def prepare(self, X, known):
+        if np.shape(X)[1] != known.longest:
+            raise ValueError("Another number of columns.")
+        return lenient(self, X, known)
+
+    lenient = Preprocessor.prepare
+    monkeypatch.setattr(Preprocessor, "prepare", prepare)
+    check = check_classifiers_train if hasattr(estimator, "predict") else check_transformer_general
+    check(type(estimator).__name__, estimator)
 
 
 @parametrize_with_checks(
@@ -38,6 +57,7 @@ def exceptions(estimator):
         ts.Refined(ts.Insight(), epochs=3),
         *(model.set_params(selector=ts.Insight("50%")) for model in one_of_each_class(CLASSIFIERS)),
         ts.NeighborsClassifier(metric="precomputed"),
+        ts.PartsTransformer(),
     ],
     expected_failed_checks=exceptions,
 )
@@ -54,13 +74,6 @@ def test_scikit_learn_checks_without_a_selector(estimator, check):
 @pytest.mark.parametrize("method", METHODS, ids=lambda method: method.name)
 def test_each_row_is_a_public_class(method):
     assert getattr(ts, method.class_name) is method.load() and method.load().__doc__
-
-
-@pytest.mark.parametrize("name", MEASURES)
-def test_a_metric_offers_only_its_arguments(name):
-    metric = MEASURES[name].build()
-    offered = {name for name in dir(metric) if name[0] != "_"}
-    assert offered - set(dir(BaseEstimator)) == set(metric.get_params())
 
 
 def assert_saved_model_predicts_as_evaluated(cli, options, classifier):
@@ -113,19 +126,23 @@ def test_labels_as_bytes(name, cli):
 
 
 @pytest.mark.parametrize(
-    "measure", [pytest.param(name, marks=[pytest.mark.slow] * (name != "msm")) for name in MEASURES]
+    "measure", [pytest.param(name, marks=[pytest.mark.slow] * (name not in ("msm", "parts"))) for name in METRICS]
 )
 def test_every_method_works_under_each_measure_as_on_its_matrix(measure):
     X, y = bumps(0, 60, 20)
-    metric = ts.RandomSelector(metric=MEASURES[measure].build(window=3)).fit(X, y).metric_
+    metric = ts.RandomSelector(metric=METRICS[measure].build().with_settings(window=3)).fit(X, y).metric_
     D = ts.distance_matrix(X, metric=metric)
     models = [ts.NeighborsClassifier(selector=build_selector(name)) for name in SELECTORS]
     for model in models + [method.build(selector=ts.Insight("50%")) for method in CLASSIFIERS.values()]:
+        if measure == "parts" and isinstance(model.selector, ts.FastAward):
+            with pytest.raises(ValueError, match=r"needs a warping window.*PartsDistance"):
+                model.set_params(metric=metric).fit(X, y)
+            continue
         on_series = clone(model).set_params(metric=metric).fit(X, y)
         assert on_series.score(X, y) > 0.4
-        try:
-            on_matrix = clone(model).set_params(metric="precomputed").fit(D, y)
-        except ValueError as error:
-            assert "series" in str(error)
+        on_matrix = clone(model).set_params(metric="precomputed")
+        if isinstance(model, ts.PartsClassifier) or isinstance(model.selector, ts.FastAward):
+            with pytest.raises(ValueError, match="cannot work from a precomputed matrix"):
+                on_matrix.fit(D, y)
         else:
-            np.testing.assert_array_equal(on_series.predict_proba(X), on_matrix.predict_proba(D))
+            np.testing.assert_array_equal(on_series.predict_proba(X), on_matrix.fit(D, y).predict_proba(D))

@@ -94,10 +94,13 @@ def test_a_class_that_cannot_win_a_vote():
     ts.NeighborsClassifier(4).fit(X, labels)  # a tie goes to the nearest
 
 
-def test_a_selectors_metric_inside_a_classifier():
+def test_a_selectors_metric_serves_a_classifier_that_has_none():
+    model = ts.NeighborsClassifier(selector=ts.Refined(ts.Insight(metric=ts.DTW(7)), epochs=1))
+    assert model.fit(X, y).radius_ == 7
+    assert model.set_params(metric__normalize=True).metric.window == 7
     with pytest.warns(UserWarning, match="selector's metric is ignored"):
-        ts.NeighborsClassifier(selector=ts.Refined(ts.Insight(metric=ts.DTW(3)))).fit(X, y)
-    ts.NeighborsClassifier(selector=ts.Insight(metric=ts.DTW(0.05, n_jobs=1))).fit(X, y)
+        assert model.set_params(metric=ts.DTW(3)).fit(X, y).radius_ == 3
+    ts.NeighborsClassifier(selector=ts.Insight(metric=ts.DTW(0.05, n_jobs=1)), metric=ts.DTW("5%")).fit(X, y)
 
 
 def test_similarities_given_as_distances():

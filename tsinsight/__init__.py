@@ -14,6 +14,7 @@ _HOMES = {
     "Detector": "tsinsight.streams.detector",
     "FewPrototypesWarning": "tsinsight.support.notes",
     "HubClustering": "tsinsight.clustering.hub_clustering",
+    "PartsTransformer": "tsinsight.features.transformer",
     "Selector": "tsinsight.selection.base",
     "TsinsightWarning": "tsinsight.support.notes",
     "compare": "tsinsight.evaluation.comparison",

@@ -3,7 +3,7 @@
 from tsinsight.classification.centrality import CentralityClassifier as CentralityClassifier
 from tsinsight.classification.hubness_aware import HubnessClassifier as HubnessClassifier
 from tsinsight.classification.neighbors import NeighborsClassifier as NeighborsClassifier
-from tsinsight.classification.parts.classifier import PartsClassifier as PartsClassifier
+from tsinsight.classification.parts import PartsClassifier as PartsClassifier
 from tsinsight.clustering.hub_clustering import HubClustering as HubClustering
 from tsinsight.data.checks import interpolate_missing as interpolate_missing
 from tsinsight.deploy.export.header import export_c as export_c
@@ -13,6 +13,7 @@ from tsinsight.evaluation.budget_search import find_budget as find_budget
 from tsinsight.evaluation.comparison import compare as compare
 from tsinsight.evaluation.results import load_results as load_results
 from tsinsight.evaluation.summary import summarize as summarize
+from tsinsight.features.transformer import PartsTransformer as PartsTransformer
 from tsinsight.io.datasets.download import fetch_dataset as fetch_dataset
 from tsinsight.io.datasets.loading import load_dataset as load_dataset
 from tsinsight.io.datasets.lookup import Dataset as Dataset
@@ -31,6 +32,7 @@ from tsinsight.neighbors.measures.erp import ERP as ERP
 from tsinsight.neighbors.measures.msm import MSM as MSM
 from tsinsight.neighbors.measures.twe import TWE as TWE
 from tsinsight.neighbors.measures.wdtw import WDTW as WDTW
+from tsinsight.neighbors.parts_distance import PartsDistance as PartsDistance
 from tsinsight.plotting.comparison import plot_critical_difference as plot_critical_difference
 from tsinsight.plotting.explanation import plot_explanation as plot_explanation
 from tsinsight.selection.base import Selector as Selector

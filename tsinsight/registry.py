@@ -1,4 +1,4 @@
-"""A row per method. The public names, the commands, the model file and the contract tests all read it.
+"""Each method has a row here, which the public names, the commands, the model file and the contract tests read.
 
 It imports none of the methods, so that help stays quick.
 """
@@ -58,7 +58,7 @@ SELECTORS = _by_name(
 REFINED = Method("refined-", "selection.refined:Refined")  # goes before another selector's name
 CLASSIFIERS = _by_name(
     Method("1nn", "classification.neighbors:NeighborsClassifier", stored_as="neighbors"),
-    Method("knn", "classification.neighbors:NeighborsClassifier", {"k": 5}, "neighbors"),
+    Method("knn", "classification.neighbors:NeighborsClassifier", {"k": "auto"}, "neighbors"),
     Method("centrality", "classification.centrality:CentralityClassifier"),
     Method("hw-knn", "classification.hubness_aware:HubnessClassifier", {"voting": "hw-knn"}, "hubness"),
     Method("hfnn", "classification.hubness_aware:HubnessClassifier", {"voting": "hfnn"}, "hubness"),
@@ -70,7 +70,7 @@ CLASSIFIERS = _by_name(
     ),
     Method("nhbnn", "classification.hubness_aware:HubnessClassifier", {"voting": "nhbnn"}, "hubness"),
     Method("hiknn", "classification.hubness_aware:HubnessClassifier", {"voting": "hiknn"}, "hubness"),
-    Method("parts", "classification.parts.classifier:PartsClassifier"),
+    Method("parts", "classification.parts:PartsClassifier"),
 )
 DEFAULT_CLASSIFIERS = ("1nn", "centrality")
 _BOOSTABLE = [name for name, method in CLASSIFIERS.items() if method.settings.get("voting") == "hfnn"]
@@ -82,13 +82,14 @@ MEASURES = _by_name(
     Method("twe", "neighbors.measures.twe:TWE"),
     Method("erp", "neighbors.measures.erp:ERP"),
 )
-METHODS = (*SELECTORS.values(), REFINED, *CLASSIFIERS.values(), *MEASURES.values())
+METRICS = MEASURES | _by_name(Method("parts", "neighbors.parts_distance:PartsDistance"))  # the elastic ones, and that
+METHODS = (*SELECTORS.values(), REFINED, *CLASSIFIERS.values(), *METRICS.values())
 STORED_CLASSIFIERS = {method.stored_as or method.name: method for method in CLASSIFIERS.values()}
 
 
 def measure_name(metric: type) -> str:
-    """The name of a metric's class or, for a user's subclass, of the one that it inherits from."""
-    names = {(method.module, method.class_name): name for name, method in MEASURES.items()}
+    """Return the name of a metric's class or, for a user's subclass, of the one that it inherits from."""
+    names = {(method.module, method.class_name): name for name, method in METRICS.items()}
     homes = ((base.__module__, base.__name__) for base in metric.__mro__)
     return next(names[home] for home in homes if home in names)
 
@@ -108,7 +109,7 @@ def _build(name: str, known: Mapping[str, Method], what: str) -> Any:
 
 
 def build_selector(name: str) -> Any:
-    """One of ours by its name, or a user's own class, which may be anything."""
+    """Build one of ours by its name, or a user's own class, which may be anything."""
     if name.startswith(REFINED.name):
         return REFINED.build(selector=build_selector(name.removeprefix(REFINED.name)))
     return _build(name, SELECTORS, "method")
@@ -120,7 +121,7 @@ def build_classifiers(
     """`k` applies to those of our classifiers that let several neighbours vote. A setting that is None is not given."""
     classifiers = {name: _build(name, CLASSIFIERS, "classifier") for name in names}
     if k is not None:
-        voting = [model for name, model in classifiers.items() if name in CLASSIFIERS and getattr(model, "k", 1) > 1]
+        voting = [model for name, model in classifiers.items() if name in CLASSIFIERS and getattr(model, "k", 1) != 1]
         if not voting:
             raise ValueError("-k applies to knn and the hubness-aware classifiers, and none of them is chosen.")
         for model in voting:

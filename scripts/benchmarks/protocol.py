@@ -9,8 +9,8 @@ from threadpoolctl import threadpool_limits
 import tsinsight as ts
 from benchmarks.recording import Run
 from tsinsight.data.checks import check_series
+from tsinsight.data.preprocessing import Preprocessor
 from tsinsight.data.series import Floats
-from tsinsight.data.views import View
 from tsinsight.io.datasets.suites import SUITES
 from tsinsight.support.arguments import resolve_window
 
@@ -31,7 +31,7 @@ def quick(run: Run) -> Sequence[str]:
 
 def normalised(X: Any) -> Floats:
     """For another library, as (n, length, channels)."""
-    return View(normalize=True).apply(check_series(X)).values
+    return Preprocessor(normalize=True).apply(check_series(X)).values
 
 
 def tslearn_dtw(length: int) -> dict[str, Any]:

@@ -6,24 +6,26 @@ from imblearn.under_sampling import RandomUnderSampler
 from samples import bumps
 
 import tsinsight as ts
+from tsinsight.registry import CLASSIFIERS
 
 
 @pytest.mark.filterwarnings("error::tsinsight.TsinsightWarning")
 @pytest.mark.parametrize("name", ["knn", "hw-knn", "hfnn", "nhbnn", "hiknn"])
-def test_the_note_names_the_classes_and_a_k_that_does(name):
+def test_the_default_k_fits_the_prototypes_and_a_larger_one_is_warned_of(name):
     data = ts.load_dataset("Trace")
-    model = ts.NeighborsClassifier(5) if name == "knn" else ts.HubnessClassifier(name)
+    model = CLASSIFIERS[name].build(selector=ts.Insight()).fit(data.X_train, data.y_train)
+    assert model.k_ == np.unique(model.prototype_labels_, return_counts=True)[1].min() < 5
+    assert set(model.predict(data.X_test)) == {1, 2, 3, 4}
     with pytest.warns(ts.FewPrototypesWarning) as caught:
-        model.set_params(selector=ts.Insight()).fit(data.X_train, data.y_train)
-    named, k = re.match(r"Class (.*) has too few.*Lower k to (\d)", str(caught[0].message)).groups()
+        model.set_params(k=5).fit(data.X_train, data.y_train)
+    named = re.match(r"Class (.*) has too few.*Lower k", str(caught[0].message))[1]
     assert set(map(int, named.split(", "))) == {1, 2, 3, 4} - set(model.predict(data.X_test))
-    assert model.k == 5
-    assert set(model.set_params(k=int(k)).fit(data.X_train, data.y_train).predict(data.X_test)) == {1, 2, 3, 4}
+    assert CLASSIFIERS[name].build().fit(data.X_train, data.y_train).k_ == 5
 
 
 def test_the_command_says_it_once(cli):
-    assert cli("select Trace --classifier hiknn --model m.npz").err.count("is never predicted") == 1
-    assert "never predicted" not in cli("select Trace").err
+    assert cli("select Trace --classifier hiknn -k 5 --model m.npz").err.count("is never predicted") == 1
+    assert "never predicted" not in cli("select Trace --classifier hiknn").err
 
 
 def test_a_prior_that_rules_a_class_out():

@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 from samples import bumps, walks
 from scipy.special import softmax
+from sklearn.base import clone
 from sklearn.metrics import recall_score
 from sklearn.model_selection import GridSearchCV
 
 import tsinsight as ts
-from tsinsight.classification.parts import head
+from tsinsight.classification import head
 
 
 def ripples(seed, count=60, length=48, channels=1, ragged=False):
@@ -32,9 +33,8 @@ def test_it_finds_what_the_nearest_neighbour_misses(channels, ragged):
 def test_probabilities_follow_from_the_stored_arrays_alone():
     X, y = bumps(0, channels=2, ragged=True)
     model = ts.PartsClassifier(ts.Insight(3), max_features=200).fit(X, y)
-    learned = model.__tsinsight_state__.learned
-    features = np.array([naive_parts.features(learned.parts, x) for x in X[:6]])
-    expected = softmax(features @ learned.weights + learned.intercepts, axis=1)
+    features = np.array([naive_parts.features(model.parts_, x) for x in X[:6]])
+    expected = softmax(features @ model.coef_ + model.intercept_, axis=1)
     np.testing.assert_allclose(model.predict_proba(X[:6]), expected, atol=2e-3)
 
 
@@ -84,9 +84,9 @@ def test_threads_and_batch_do_not_matter():
 def test_max_features_bounds_the_model(selector, budget):
     X, y = bumps(0, 150)
     model = ts.PartsClassifier(selector, max_features=budget).fit(X, y)
-    parts = model.__tsinsight_state__.learned.parts
+    parts = model.parts_
     assert budget - 3 <= model.n_part_features_ == parts.feature_count <= budget
-    assert {*parts.pieces[:, 1], *parts.quantiles[:, 1]} == set(range(len(model.prototypes_)))
+    assert {*parts.shapelets[:, 1], *parts.quantiles[:, 1]} == set(range(len(model.prototypes_)))
     assert len(model.prototypes_) <= min(budget, max(3, budget // 10))
     np.testing.assert_array_equal(model.prototypes_, X[model.sample_indices_])
     assert model.score(*bumps(1)) > (0.6 if budget >= 50 else 0.4)
@@ -167,3 +167,49 @@ def test_it_is_level_with_minirocket_on_real_data(shared, name, minirocket):
     data = ts.load_dataset(shared / name)
     model = ts.PartsClassifier(ts.Insight(len(set(data.y_train)))).fit(data.X_train, data.y_train)
     assert model.score(data.X_test, data.y_test) > minirocket - 0.01
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_decision_function_gives_the_logits(classes):
+    X, y = bumps(0, 30, 12)
+    model = ts.PartsClassifier().fit(X, y % classes)
+    logits = model.decision_function(X)
+    assert logits.shape == ((30,) if classes == 2 else (30, 3))
+    logits = np.column_stack([np.zeros(30), logits]) if classes == 2 else logits
+    np.testing.assert_allclose(softmax(logits, axis=1), model.predict_proba(X))
+
+
+def test_a_weight_of_zero_leaves_a_series_out_and_only_ratios_count():
+    X, y = bumps(0, 45, 12)
+    rows, model = np.flatnonzero(np.arange(45) % 4), ts.PartsClassifier(ts.Insight(6))
+    without = clone(model).fit(X[rows], y[rows])
+    model.fit(X, y, sample_weight=1e-3 * (np.arange(45) % 4 > 0))
+    np.testing.assert_array_equal(model.predict_proba(X), without.predict_proba(X))
+    np.testing.assert_array_equal(model.sample_indices_, rows[without.sample_indices_])
+
+
+@pytest.mark.parametrize("sample_size", [2000, 50])
+def test_the_heavier_of_two_conflicting_labels_wins(sample_size, monkeypatch):
+    monkeypatch.setattr(head, "SAMPLE_SIZE", sample_size)
+    X, y = bumps(0, 60, 12, noise=0.1)
+    both = np.vstack([X, X]), np.r_[y, (y + 1) % 3]
+    for weights, expected in (([9, 1], y), ([1, 9], (y + 1) % 3)):
+        model = ts.PartsClassifier(max_features=200).fit(*both, sample_weight=np.repeat(weights, 60))
+        assert model.score(X, expected) > 0.9
+
+
+@pytest.mark.parametrize("jitter", [0, 1e-3])
+def test_duplicates_and_groups_do_not_vouch_for_each_other(jitter):
+    """The labels are random, so only a head that sees a series' own kin while it is left out could be sure."""
+    X, y, groups = walks(0, 40, 16), np.arange(40) % 2, np.tile(np.arange(40), 3)
+    repeated = X[groups] + jitter * walks(1, 120, 16)
+    model = ts.PartsClassifier().fit(repeated, y[groups], groups=groups if jitter else None)
+    assert model.predict_proba(walks(2, 200, 16)).max(axis=1).mean() < 0.7
+    if jitter:
+        assert model.fit(repeated, y[groups]).predict_proba(walks(2, 200, 16)).max(axis=1).mean() > 0.8
+
+
+@pytest.mark.parametrize("given", [{"sample_weight": [1, 2]}, {"sample_weight": -1}, {"groups": [1, 2]}])
+def test_wrong_weights_and_groups_are_refused(given):
+    with pytest.raises(ValueError, match=next(iter(given))):
+        ts.PartsClassifier().fit(*bumps(0, 9), **given)

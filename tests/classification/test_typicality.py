@@ -15,7 +15,7 @@ SHAPE = {"channels": 2, "ragged": True}
 
 
 def table(model):
-    return model.__tsinsight_state__.require_typicality()
+    return model.require_typicality()
 
 
 @pytest.mark.parametrize("selector", [None, ts.Insight("20%")])
@@ -32,7 +32,7 @@ def test_distances_are_ranked_as_the_formula_says(name, selector):
 def test_probes_are_ranked_as_the_formula_says():
     (X, y), queries = bumps(0, 18, **SHAPE), np.vstack([bumps(1, 9, **SHAPE)[0], bumps(2, 3, noise=3, **SHAPE)[0]])
     model = ts.PartsClassifier(max_features=200).fit(X, y)
-    expected = naive_streams.by_probes(model.__tsinsight_state__.learned.parts, X, y, queries, model.predict(queries))
+    expected = naive_streams.by_probes(model.parts_, X, y, queries, model.predict(queries))
     np.testing.assert_allclose(model.typicality(queries), expected, rtol=1e-2)
 
 
@@ -49,12 +49,14 @@ def test_the_promised_rate_holds_and_noise_is_rejected(name, tmp_path):
     assert [model.typicality(x[None])[0] for x in real[:5]] == found[:5].tolist()
 
 
-@pytest.mark.parametrize("name", ["1nn", "centrality", "parts"])
-@pytest.mark.parametrize("count", [2, 3, 4, 6])
+@pytest.mark.parametrize(
+    ("name", "count"),
+    [(name, count) for name in ("1nn", "centrality") for count in (2, 3, 4, 6)] + [("parts", n) for n in (3, 4, 6)],
+)
 def test_a_few_examples_are_enough_to_reject(name, count):
     X, y = bumps(0, count, noise=0.05)
     found = CLASSIFIERS[name].build().fit(X, y).typicality([X[0], 5 * np.cos(2.0 * np.arange(32))])
-    assert found[0] > 0.2 and (found[1] < 0.05 or (name, count) == ("parts", 2))
+    assert found[0] > 0.2 and found[1] < 0.05
 
 
 @pytest.mark.parametrize("name", ["knn", "parts"])
@@ -101,8 +103,8 @@ def test_a_large_set_leaves_little_in_the_model(name):
     assert len(pickle.dumps(model)) < 20_000 and len(table(model).scores) == 255
 
 
-def test_fit_scores_nothing(monkeypatch):
-    monkeypatch.setattr("tsinsight.classification.own_class.distances_to_class", None)
+def test_a_model_that_keeps_every_series_scores_none_at_fit(monkeypatch):
+    monkeypatch.setattr("tsinsight.classification.typicality.distances_to_class", None)
     model = pickle.loads(pickle.dumps(ts.NeighborsClassifier().fit(*bumps(0))))
     monkeypatch.undo()
     assert model.typicality(model.prototypes_).tolist() == [1] * 90

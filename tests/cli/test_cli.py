@@ -8,7 +8,7 @@ import pytest
 from samples import K_LABELS, K_QUERY, K_TRAIN, bumps
 
 import tsinsight as ts
-from tsinsight.elastic.cpu import CpuIndex
+from tsinsight.elastic.cpu import CpuEngine
 
 
 @pytest.fixture
@@ -184,7 +184,7 @@ def test_bad_input_gets_one_message_before_any_dtw(cli, files, monkeypatch, comm
     Path("gap.tsv").write_text("a\t1\tNaN\t2\nb\t1\t2\t3\n")
     ts.write_series("two.npz", *bumps(0, 9, channels=2))
     for method in ("matrix", "nearest"):
-        monkeypatch.setattr(CpuIndex, method, lambda *_: pytest.fail("DTW ran first"))
+        monkeypatch.setattr(CpuEngine, method, lambda *_: pytest.fail("DTW ran first"))
     printed = cli(command, code=2)
     assert message in printed.err and printed.err.count("Error:") == 1 and not printed.out
 

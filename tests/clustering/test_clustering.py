@@ -7,7 +7,7 @@ import naive_hubs
 import numpy as np
 import pandas as pd
 import pytest
-from samples import bound, bumps, walks
+from samples import bumps, index_for, walks
 from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -15,7 +15,7 @@ import tsinsight as ts
 from tsinsight.clustering.averaging import PASSES, Averager
 from tsinsight.clustering.hub_clustering import METHODS
 from tsinsight.clustering.rounds import seed_centres
-from tsinsight.data.views import View
+from tsinsight.data.preprocessing import Preprocessor
 
 ANY_LENGTH = "Series of any length can be compared, so another number of columns at predict is no error."
 
@@ -32,7 +32,7 @@ def test_scikit_learn_checks(estimator, check):
 @pytest.mark.parametrize("seed", [0, 1])
 def test_rounds_equal_the_definition(method, seed):
     X, metric, random = walks(seed, 24, 7, channels=1 + seed, ragged=bool(seed)), ts.DTW(1), np.random.RandomState(seed)
-    rounds = naive_hubs.cluster(X, 1, seed_centres(bound(X, metric), 3, random), method, random, PASSES)
+    rounds = naive_hubs.cluster(X, 1, seed_centres(index_for(X, metric), 3, random), method, random, PASSES)
     inertia, clusters = min(rounds, key=lambda each: each[0])
     model = ts.HubClustering(3, method, metric=metric, random_state=seed).fit(X)
     assert model.labels_.tolist() == clusters.tolist()
@@ -42,7 +42,7 @@ def test_rounds_equal_the_definition(method, seed):
 
 def test_seeds_fall_into_groups_that_lie_far_apart():
     groups = np.arange(200) % 5
-    distances = bound(walks(0, 200, 5) + 1000 * groups[:, None, None], ts.DTW(1))
+    distances = index_for(walks(0, 200, 5) + 1000 * groups[:, None, None], ts.DTW(1))
     for seed in range(10):
         assert sorted(groups[seed_centres(distances, 5, np.random.RandomState(seed))]) == [0, 1, 2, 3, 4]
 
@@ -52,7 +52,7 @@ def test_means_equal_tslearns_barycentres():
     from tslearn.barycenters import dtw_barycenter_averaging_petitjean
 
     X, groups = walks(0, 30, 20, 2), np.arange(30) % 2
-    distances = bound(X, ts.DTW(3))
+    distances = index_for(X, ts.DTW(3))
     means = Averager(distances).means(distances.series[:2], groups)
     band = {"global_constraint": "sakoe_chiba", "sakoe_chiba_radius": 3}
     for group in (0, 1):
@@ -64,9 +64,11 @@ def test_means_equal_tslearns_barycentres():
 
 def test_a_mean_of_slopes_has_the_mean_slope():
     X = walks(0, 12, 300)
-    distances = bound(X, ts.DTW(0, derivative=True))
+    distances = index_for(X, ts.DTW(0, derivative=True))
     mean = Averager(distances).means(distances.series[:1], np.zeros(12, np.intp))
-    np.testing.assert_allclose(View(derivative=True).apply(mean).values[0], distances.prepared.values.mean(axis=0))
+    np.testing.assert_allclose(
+        Preprocessor(derivative=True).apply(mean).values[0], distances.prepared.values.mean(axis=0)
+    )
 
 
 @pytest.mark.parametrize("method", ["ghpc", "ghpkm"])
@@ -151,7 +153,7 @@ def test_no_square_matrix_is_held(method):
         ({"n_clusters": 6}, "only n_samples=5"),
         ({"n_clusters": 0}, "n_clusters must be"),
         ({"method": "kmeans"}, "k-hubs, ghpc, ghpkm"),
-        ({"method": "ghpkm", "metric": "precomputed"}, "averages series"),
+        ({"method": "ghpkm", "metric": "precomputed"}, "needs the series"),
         ({"metric": ts.DTW("auto")}, "learned from labels"),
         ({"metric": ts.ADTW()}, "learned from labels"),
     ],

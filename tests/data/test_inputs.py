@@ -6,15 +6,15 @@ from scipy.stats import zscore
 
 import tsinsight as ts
 from tsinsight.data.checks import check_series
-from tsinsight.data.views import View
-from tsinsight.elastic.cpu import CpuIndex
+from tsinsight.data.preprocessing import Preprocessor
+from tsinsight.elastic.cpu import CpuEngine
 from tsinsight.support.arguments import resolve_keep, resolve_window
 
 
 @pytest.fixture
 def no_dtw(monkeypatch):
     for method in ("matrix", "nearest"):
-        monkeypatch.setattr(CpuIndex, method, lambda *_: pytest.fail("DTW ran before the input was checked"))
+        monkeypatch.setattr(CpuEngine, method, lambda *_: pytest.fail("DTW ran before the input was checked"))
 
 
 def test_shares_round_up_in_exact_arithmetic():
@@ -89,11 +89,11 @@ def test_extreme_values_are_refused_or_normalised(scale):
 
 
 def test_normalising():
-    assert View(True).apply(check_series([[0.1, 0.1, 0.1]])).values.ravel().tolist() == [0, 0, 0]
+    assert Preprocessor(True).apply(check_series([[0.1, 0.1, 0.1]])).values.ravel().tolist() == [0, 0, 0]
     X = walks(0, 9, 12, channels=2, ragged=True)
     series = check_series(X)
     expected = zscore(X, axis=1, nan_policy="omit")[:, : series.longest]
-    np.testing.assert_allclose(View(True).apply(series).values, expected, atol=1e-12)
+    np.testing.assert_allclose(Preprocessor(True).apply(series).values, expected, atol=1e-12)
 
 
 def test_editing_x_after_fit_changes_nothing():

@@ -66,7 +66,7 @@ def test_version_2_files_open_for_good():
     model = ts.load_model(STORED / "v2-neighbors.npz")
     options = {"scale": ((1.0, 0.0), (2.0, 4.0)), "derivative": True, "channels_first": True, "precision": "float32"}
     assert model.metric_.get_params() == ts.MSM(0.5, window=2, **options).get_params()
-    assert model.__tsinsight_state__.channel_names == ("ax", "ay")
+    assert model.channel_names_ == ("ax", "ay")
     distances, places = model.nearest_prototype([[[0, 0, 0, 4, 0], [0, 0, 0, 0, 0]]])
     assert (distances.tolist(), model.prototype_labels_[places].tolist()) == ([1.125], ["q"])
     assert ts.load_model(STORED / "v2-hubness.npz").predict_proba([[19.2]])[0, 0] == pytest.approx(0.209102, abs=1e-6)
@@ -101,7 +101,7 @@ def test_what_cannot_be_saved(tmp_path):
 
 def test_foreign_and_newer_files(tmp_path):
     arrays = dict(np.load(STORED / "v1-neighbors.npz"))
-    newer = json.dumps(json.loads(arrays["header"].item()) | {"version": 3})
+    newer = json.dumps(json.loads(arrays["header"].item()) | {"version": 4})
     for content, message in [({"X": [1]}, "not a tsinsight model"), (arrays | {"header": newer}, "Upgrade")]:
         np.savez(tmp_path / "model.npz", **content)
         with pytest.raises(ValueError, match=message):

@@ -15,8 +15,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import tsinsight as ts
 from tsinsight import registry
-from tsinsight.deploy.size import model_bytes
-from tsinsight.neighbors.on_series import MetricOnSeries
+from tsinsight.deploy.model_file import model_bytes
+from tsinsight.elastic.cpu import CpuEngine
 
 pytestmark = pytest.mark.filterwarnings("ignore::tsinsight.TsinsightWarning")
 each_reduction = pytest.mark.parametrize("name", REDUCTIONS)
@@ -138,18 +138,21 @@ def test_an_explanation_shows_the_prototype_that_the_reduction_chose():
 
 @pytest.fixture
 def no_distances(monkeypatch):
-    monkeypatch.setattr(MetricOnSeries, "bind", lambda *_: pytest.fail("The long work has begun."))
+    monkeypatch.setattr(CpuEngine, "nearest", lambda *_: pytest.fail("The long work has begun."))
 
 
 @pytest.mark.parametrize(
     ("work", "message"),
     [
-        (lambda metric: ts.FastAward(metric=metric).fit(X, Y), "one window only"),
-        (lambda metric: ts.Refined(ts.Insight(metric=metric)).fit(X, Y), "would undo"),
+        (lambda metric: ts.FastAward(metric=metric).fit(X, Y), "needs a warping window"),
+        (lambda metric: ts.Refined(ts.Insight(metric=metric)).fit(X, Y), "needs warping paths"),
         (lambda metric: ts.PartsClassifier(metric=metric).fit(X, Y), "no hubness to reduce"),
-        (lambda metric: ts.NeighborsClassifier(metric=metric).partial_fit(X, Y), "partial_fit cannot"),
-        (lambda _: ts.load_model(STORED / "v2-nicdm.npz").partial_fit([[1]], ["A"]), "partial_fit cannot"),
-        (lambda metric: ts.compare([ts.Dataset("a", X, Y)], {"f": ts.FastAward()}, metric=metric), "one window only"),
+        (lambda metric: ts.NeighborsClassifier(metric=metric).partial_fit(X, Y), "partial_fit needs"),
+        (lambda _: ts.load_model(STORED / "v2-nicdm.npz").partial_fit([[1]], ["A"]), "partial_fit needs"),
+        (
+            lambda metric: ts.compare([ts.Dataset("a", X, Y)], {"f": ts.FastAward()}, metric=metric),
+            "needs a warping window",
+        ),
     ],
 )
 def test_what_is_refused_is_refused_at_once(work, message, no_distances):

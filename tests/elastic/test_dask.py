@@ -53,8 +53,8 @@ def address(tmp_path_factory):
 
 
 def test_matrices_and_searches_are_those_of_one_machine(address, cli, monkeypatch):
-    spread, calls = remote.DaskIndex._spread, []
-    monkeypatch.setattr(remote.DaskIndex, "_spread", lambda *arguments: calls.append(1) or spread(*arguments))
+    spread, calls = remote.DaskEngine._spread, []
+    monkeypatch.setattr(remote.DaskEngine, "_spread", lambda *arguments: calls.append(1) or spread(*arguments))
     X, y = bumps(0, 200)
     np.testing.assert_array_equal(ts.dtw_matrix(X, window=3, dask=address), ts.dtw_matrix(X, window=3))
     np.testing.assert_array_equal(ts.dtw_neighbors(X, k=3, dask=address), ts.dtw_neighbors(X, k=3))

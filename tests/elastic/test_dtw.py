@@ -15,9 +15,9 @@ from tslearn.metrics import cdist_dtw
 import tsinsight as ts
 from tsinsight.data.checks import check_series
 from tsinsight.elastic import search
-from tsinsight.elastic.cpu import CpuIndex
+from tsinsight.elastic.cpu import CpuEngine
 from tsinsight.elastic.measure import Alignment
-from tsinsight.elastic.paths import sum_along_paths
+from tsinsight.elastic.paths import WarpingPaths
 from tsinsight.elastic.search import Search
 from tsinsight.neighbors.measures.dtw import DtwMeasure
 from tsinsight.simd.compiling import LANES
@@ -27,7 +27,7 @@ seeds, radii, channel_counts = st.integers(0, 10**6), st.none() | st.integers(0,
 
 
 def index_of(X, radius):
-    return CpuIndex(check_series(X), Alignment(DtwMeasure(), radius))
+    return CpuEngine(check_series(X), Alignment(DtwMeasure(), radius))
 
 
 @given(seeds, st.integers(1, 19), st.integers(1, 22), st.integers(1, 22), channel_counts, st.booleans(), radii)
@@ -146,7 +146,8 @@ def test_path_sums_equal_plain_paths(seed, length, channels, ragged, radius):
     for row, owner in enumerate(owners):
         for i, j in naive.path(P[owner], X[row], radius):
             expected[owner, i] += weights[row] * (X[row, j] - P[owner, i])
-    sums = sum_along_paths(prototypes, index_of(X, radius), owners, np.arange(21), weights)
+    engine = index_of(X, radius)
+    sums = WarpingPaths(engine.series, engine.alignment, 1).summed_gaps(prototypes, owners, np.arange(21), weights)
     np.testing.assert_allclose(sums, expected, atol=1e-10)
 
 

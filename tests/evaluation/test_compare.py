@@ -9,11 +9,10 @@ from samples import bumps
 from sklearn.neighbors import KNeighborsClassifier
 
 import tsinsight as ts
-from tsinsight.classification.training import Training
 from tsinsight.evaluation import clock, comparison
 from tsinsight.evaluation.protocols import Pool, Protocol
-from tsinsight.neighbors.binding import as_metric
-from tsinsight.neighbors.elastic import ElasticDistances
+from tsinsight.neighbors.elastic import ElasticIndex
+from tsinsight.neighbors.estimator import as_metric
 
 TIMES = ["select_seconds", "fit_seconds", "predict_seconds"]
 
@@ -56,14 +55,14 @@ def test_accuracy_is_that_of_the_estimators_fitted_inside_each_fold(shape):
 
 
 def test_test_labels_reach_neither_selection_nor_window_nor_sigma(monkeypatch):
-    learned, fit = [], Training.learn
+    learned, fit = [], ts.CentralityClassifier.learn
 
-    def spy(training, model, selection):
-        fit(training, model, selection)
+    def spy(model, training, selection):
+        fit(model, training, selection)
         learned.append((model.prototypes_.tolist(), model.radius_, model.sigma_))
         return model
 
-    monkeypatch.setattr(Training, "learn", spy)
+    monkeypatch.setattr(ts.CentralityClassifier, "learn", spy)
     data = dataset()
     selectors = {"insight": ts.Insight(), "award": ts.FastAward(), "moved": ts.Refined(ts.MarginSelector())}
     tables = [
@@ -168,7 +167,7 @@ def test_find_budget_takes_the_smallest_that_qualifies():
 
 def test_find_budget_learns_a_window_once_per_fold(monkeypatch):
     calls = []
-    monkeypatch.setattr(ElasticDistances, "best_radius", lambda *_: calls.append(1) or 2)
+    monkeypatch.setattr(ElasticIndex, "best_radius", lambda *_: calls.append(1) or 2)
     X, y = bumps(0)
     pd.testing.assert_frame_equal(ts.find_budget(X, y, metric=ts.DTW("auto")).curve, ts.find_budget(X, y).curve)
     assert len(calls) == 5
@@ -185,5 +184,5 @@ def test_find_budget_says_when_none_qualifies(cli):
 
 
 def test_a_classifiers_note_names_it():
-    with pytest.warns(UserWarning, match=r"^bumps: With k = 9.*\(classifier wide\)$"):
+    with pytest.warns(UserWarning, match=r"^bumps: With k = 6.*\(classifier wide\)$"):
         ts.compare(dataset(), {}, {"wide": ts.NeighborsClassifier(9)}, protocol="split")

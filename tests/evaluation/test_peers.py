@@ -7,7 +7,7 @@ from experiment_samples import ONE_NN, as_results, dataset, scores
 import tsinsight as ts
 from tsinsight.evaluation.comparison import fingerprint
 from tsinsight.evaluation.protocols import Pool, Protocol
-from tsinsight.neighbors.binding import as_metric
+from tsinsight.neighbors.estimator import as_metric
 
 pytestmark = pytest.mark.peers
 

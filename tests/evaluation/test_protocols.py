@@ -18,7 +18,7 @@ from sklearn.model_selection import (
 
 import tsinsight as ts
 from tsinsight.evaluation.protocols import Pool, Protocol
-from tsinsight.neighbors.binding import as_metric
+from tsinsight.neighbors.estimator import as_metric
 
 # From aeon 1.6.0's stratified_resample_data, by random_state.
 AEON_LABELS = np.array(list("bacabbacab" + "cabbac"))

@@ -118,7 +118,7 @@ def test_a_matrix_from_files(cli):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"metric": "precomputed", "selectors": {"award": ts.FastAward()}}, "needs series"),
+        ({"metric": "precomputed", "selectors": {"award": ts.FastAward()}}, "precomputed matrix"),
         ({"metric": "precomputed", "classifiers": {"rival": stand_in("aeon")}}, "needs series"),
         ({"metric": "similarity"}, "'1nn' needs distances"),
         ({"metric": ["precomputed", ts.DTW()]}, "ask for both"),

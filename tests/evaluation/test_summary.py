@@ -11,7 +11,7 @@ from scipy import stats
 
 import tsinsight as ts
 from tsinsight.evaluation import statistics
-from tsinsight.neighbors.on_series import MetricOnSeries
+from tsinsight.neighbors.elastic import ElasticMetric
 
 
 def texts(figure):
@@ -210,7 +210,7 @@ def test_a_selector_that_ignores_its_budget_is_shown_with_its_true_share():
 
 def test_the_report_command_runs_nothing(cli, monkeypatch):
     ts.compare([dataset("Alpha"), dataset("Gamma", 1)], protocol="resample", repeats=2, out="results")
-    monkeypatch.setattr(MetricOnSeries, "bind", None)
+    monkeypatch.setattr(ElasticMetric, "fit_index", None)
     before = Path("results/results.csv").read_bytes()
     Path("accuracy.csv").write_text(CLEAN)
     command = "report results --by classifier --methods full --published accuracy.csv --rivals HC2"

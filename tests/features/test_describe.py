@@ -23,13 +23,13 @@ def test_features_equal_the_plain_reference(length, channels, ragged, offset):
     found = features_of(parts, series, 1)
     for row in (0, 17, 34):
         errors = np.abs(found[row] - naive_parts.features(parts, series.values[row]))
-        # A root magnifies rounding near zero, as where a prototype meets its own piece.
+        # A root magnifies rounding near zero, as where a prototype meets its own shapelet.
         assert errors.max() < 5e-3 and errors.mean() < 5e-5
 
 
-def test_a_piece_is_a_window_of_its_prototype_and_a_quantile_is_its_own():
+def test_a_shapelet_is_a_window_of_its_prototype_and_a_quantile_is_its_own():
     parts, series = drawn(8, 50, 2)
-    for (view, prototype, middle), values in list(zip(parts.pieces, parts.piece_values, strict=True))[::7]:
+    for (view, prototype, middle), values in list(zip(parts.shapelets, parts.shapelet_values, strict=True))[::7]:
         points = naive_parts.view(parts, series.values[prototype], view)
         np.testing.assert_allclose(values, naive_parts.window(points, middle, parts.views[view, 2]), atol=1e-4)
     closeness = features_of(parts, series, 1)[:, -len(parts.quantiles) :]

@@ -13,7 +13,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import tsinsight as ts
 from tsinsight.labelling import success
-from tsinsight.neighbors.elastic import ElasticDistances
+from tsinsight.neighbors.elastic import ElasticIndex
 from tsinsight.registry import CLASSIFIERS, build_classifiers
 
 METHODS = ["success", "self-training"]
@@ -102,7 +102,7 @@ def test_success_takes_the_lower_of_two_distances():
 def test_no_matrix_is_held_even_with_many_copies(method, monkeypatch):
     X = np.concatenate([islands(3, 200), np.full((3000, 4), 500.0)])
     y = np.append(few_labels(0, 200, 3), [-1] * 3000)
-    monkeypatch.delattr(ElasticDistances, "matrix")
+    monkeypatch.setattr(ElasticIndex, "_matrix", None)
     found = ts.spread_labels(X, y, unlabelled=-1, method=method)
     assert len(set(found[200:])) == 1 and set(found) == {0, 1, 2}
 

@@ -4,7 +4,7 @@ from samples import bumps, walks
 
 import tsinsight as ts
 from tsinsight.labelling import suggesting
-from tsinsight.neighbors.elastic import ElasticDistances
+from tsinsight.neighbors.elastic import ElasticIndex
 
 
 @pytest.fixture(params=["matrix", "sample"])
@@ -53,7 +53,7 @@ def test_an_idle_sensor_does_not_take_the_suggestions(either_path):
 
 def test_a_large_set_needs_no_matrix(monkeypatch):
     X, y = clusters([1500, 1000, 600])
-    monkeypatch.delattr(ElasticDistances, "matrix")
+    monkeypatch.setattr(ElasticIndex, "_matrix", None)
     assert sorted(y[ts.suggest_labels(X, 3, metric=ts.DTW(0))]) == [0, 1, 2]
 
 

@@ -15,11 +15,9 @@ from searches import assert_nearest_in_matrix
 import tsinsight as ts
 from tsinsight.data.checks import check_series
 from tsinsight.elastic import matrices
-from tsinsight.elastic.cpu import CpuIndex
-from tsinsight.elastic.paths import sum_along_paths
+from tsinsight.elastic.paths import WarpingPaths
 from tsinsight.elastic.search import Search
-from tsinsight.neighbors.binding import as_metric
-from tsinsight.neighbors.on_series import MetricOnSeries
+from tsinsight.neighbors.elastic import ElasticMetric
 from tsinsight.registry import MEASURES
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*swap the axes")
@@ -30,7 +28,7 @@ PLAIN, FULL = pytest.param(1, False, id="plain"), pytest.param(3, True, marks=SL
 
 
 def parameters_of(name, size):
-    kind = MEASURES[name].load()._measure_type
+    kind = MEASURES[name].load().measure_type
     return {field.name: size * (place + 1) for place, field in enumerate(fields(kind))}
 
 
@@ -68,7 +66,7 @@ def test_worked_example(metric, last_cell):
     assert ts.distance_matrix([[3, 0, 1, 2, 1, 0]], [[0, 1, 2, 1, 0, -1]], metric) ** 2 == pytest.approx(last_cell)
 
 
-@pytest.mark.parametrize("name", [name for name in MEASURES if MEASURES[name].load()._measure_type.shuns_warping])
+@pytest.mark.parametrize("name", [name for name in MEASURES if MEASURES[name].load().measure_type.shuns_warping])
 @pytest.mark.parametrize("ragged", [False, pytest.param(True, marks=SLOW)])
 @settings(max_examples=30)
 @given(seeds, st.integers(1, 60), st.none() | st.integers(0, 30), st.sampled_from([0, 0.05, 0.5, 30]))
@@ -126,7 +124,7 @@ def test_float32_keeps_its_stated_bound(name, seed, length, radius, size, offset
         for p in ("float64", "float32")
     )
     terms, spread = 2 * length, np.abs(X - (X[4:].min() + X[4:].max()) / 2).max()
-    reach = np.sqrt(terms) if as_metric(metric_of(name)).has_paths else 3 * terms
+    reach = np.sqrt(terms) if metric_of(name).measure_type.has_paths else 3 * terms
     assert (np.abs(narrow - exact) <= 2.0**-23 * ((terms + 8) * exact + reach * spread)).all()
 
 
@@ -167,12 +165,12 @@ def test_the_commands_take_the_measure(name, cli):
     assert counts == ts.hubness(X, metric=metric).occurrences.tolist()
 
 
-@pytest.mark.parametrize("name", [name for name in MEASURES if as_metric(metric_of(name)).has_paths])
+@pytest.mark.parametrize("name", [name for name in MEASURES if metric_of(name).measure_type.has_paths])
 def test_path_sums_are_the_gradient(name):
     X, prototype, metric = walks(0, 11, 12), walks(1, 1, 12), metric_of(name, 0.4, window=5)
     series = check_series(X)
-    index = CpuIndex(series, as_metric(metric).fix(series, 12).alignment)
-    sums = sum_along_paths(check_series(prototype), index, np.zeros(11, np.intp), np.arange(11), np.ones(11))
+    paths = WarpingPaths(series, metric.alignment(12), 1)
+    sums = paths.summed_gaps(check_series(prototype), np.zeros(11, np.intp), np.arange(11), np.ones(11))
     nudged = (ts.distance_matrix([prototype[0], *(prototype + 1e-7 * np.eye(12)[:, :, None])], X, metric) ** 2).sum(
         axis=1
     )
@@ -187,10 +185,10 @@ def test_refinement_helps_or_is_refused_at_once(name, monkeypatch):
         ts.NeighborsClassifier(selector=s, metric=metric)
         for s in (ts.RandomSelector(6), ts.Refined(ts.RandomSelector(6)))
     )
-    if as_metric(metric).has_paths:
+    if metric.measure_type.has_paths:
         assert moved.fit(X, y).score(X_new, y_new) > plain.fit(X, y).score(X_new, y_new) + 0.05
         return
-    monkeypatch.setattr(MetricOnSeries, "bind", lambda *_: pytest.fail("It was refused late"))
+    monkeypatch.setattr(ElasticMetric, "fit_index", lambda *_: pytest.fail("It was refused late"))
     with pytest.raises(ValueError, match=f"cannot work from {type(metric).__name__}"):
         moved.fit(X, y)
 
@@ -240,7 +238,7 @@ def test_distances_that_aeon_computed(shared):
                 if case["window"] is not None:
                     metric.set_params(window=int(case["window"] * (x.shape[1] - 2 * metric.derivative)))
                 found = ts.distance_matrix([x], [y], metric)[0, 0]
-                assert found ** (2 if as_metric(metric).has_paths else 1) == pytest.approx(
+                assert found ** (2 if metric.measure_type.has_paths else 1) == pytest.approx(
                     result["value"], rel=1e-12
                 ), result
                 checked += 1

@@ -7,8 +7,8 @@ from imblearn.under_sampling import ClusterCentroids
 from samples import bumps, walks
 
 import tsinsight as ts
+from tsinsight.data.preprocessing import Preprocessor
 from tsinsight.data.series import SeriesSet
-from tsinsight.data.views import View
 
 
 def in_raw_units(seed, count=90):
@@ -27,7 +27,7 @@ def test_the_derivative_is_taken_after_normalising():
 
 
 def test_a_gradient_is_pulled_back_through_the_derivative():
-    view, change, gradient = View(derivative=True), walks(0, 1, 9), walks(1, 1, 7)
+    view, change, gradient = Preprocessor(derivative=True), walks(0, 1, 9), walks(1, 1, 7)
     moved = view.differentiate(SeriesSet(change, np.array([9]))).values
     assert (moved * gradient).sum() == pytest.approx((change * view.pull_back(gradient)).sum())
 

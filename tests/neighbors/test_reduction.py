@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from naive_reduction import REDUCTIONS, reduced
-from samples import DISTORTIONS, bound, bumps, tied, walks
+from samples import DISTORTIONS, bumps, index_for, tied, walks
 from scipy.spatial.distance import cdist
 from scipy.stats import skew
 from searches import assert_nearest_in_matrix
@@ -17,11 +17,12 @@ from sklearn.base import clone
 from sklearn.neighbors import NearestNeighbors
 
 import tsinsight as ts
-from tsinsight.elastic.cpu import CpuIndex
-from tsinsight.neighbors.binding import as_metric
+from tsinsight.elastic.cpu import CpuEngine
+from tsinsight.neighbors import reduction
+from tsinsight.neighbors import reduction_methods as methods
+from tsinsight.neighbors.estimator import as_metric
 from tsinsight.neighbors.hubness import hubness_at
-from tsinsight.neighbors.reduction import methods, tiling
-from tsinsight.neighbors.reduction.distances import ReducedDistances
+from tsinsight.neighbors.reduction import ReducedIndex
 from tsinsight.registry import MEASURES
 
 each_reduction = pytest.mark.parametrize("name", REDUCTIONS)
@@ -36,9 +37,9 @@ each_reduction = pytest.mark.parametrize("name", REDUCTIONS)
     ],
 )
 def test_worked_values(name, expected):
-    plain = bound([[0], [1], [3], [7], [12]], ts.DTW())
-    reference = ReducedDistances.of(replace(methods.REDUCTIONS[name], k=2), plain).reference()
-    np.testing.assert_allclose(reference.matrix(reference.check([[4.5]]))[0], expected, atol=1e-6)
+    plain = index_for([[0], [1], [3], [7], [12]], ts.DTW())
+    reference = ReducedIndex.of(replace(methods.REDUCTIONS[name], k=2), plain)
+    np.testing.assert_allclose(reference.pairwise(reference.prepare([[4.5]]))[0], expected, atol=1e-6)
 
 
 @each_reduction
@@ -87,15 +88,15 @@ def test_a_search_gives_the_best_of_the_matrix(name, distortion, seed, count, le
     X = DISTORTIONS[distortion](X * np.random.default_rng(seed).choice([1, 1, 1, 4], (len(X), 1, 1)))
     X, queries, k = X[:count], X[count - 2 :], min(k, count - 1)
     metric = ts.DTW(1, hubness=name, precision=precision)
-    distances = bound(X, metric)
-    ranking, plain = distances.for_ranking(), distances.elastic().reference()
-    for rows, skip in ((distances.queries(), np.arange(count)), (plain.check(queries), None)):
-        keys, values = ranking.reference().matrix(rows), distances.reference().matrix(rows)
+    distances = index_for(X, metric)
+    ranking, plain = distances.for_ranking(), distances.plain
+    for rows, skip in ((distances.queries(), np.arange(count)), (plain.prepare(queries), None)):
+        keys, values = ranking.pairwise(rows), distances.pairwise(rows)
         assert np.isfinite(keys).all() and values.min() >= 0
         if skip is not None:
             np.fill_diagonal(keys, np.inf)
-        expected = np.lexsort((plain.matrix(rows), keys), axis=1)[:, :k]
-        found, places = distances.reference().nearest(rows, k, skip)
+        expected = np.lexsort((plain.pairwise(rows), keys), axis=1)[:, :k]
+        found, places = distances.kneighbors(rows, k, skip)
         np.testing.assert_array_equal(places, expected)
         np.testing.assert_array_equal(found, np.take_along_axis(values, expected, axis=1))
 
@@ -116,8 +117,8 @@ def test_neighbours_are_scikit_learns_on_the_reduced_matrix(name):
 def test_parts_of_a_set_keep_the_whole_sets_statistics(name, monkeypatch):
     X, metric = bumps(1, 500, 8)[0], ts.DTW(1, hubness=name)
     whole = ts.distance_matrix(X, metric=metric)
-    monkeypatch.setattr(tiling, "_TILE_ENTRIES", 3000)
-    distances, of, among = bound(X, metric), np.arange(0, 500, 7), np.arange(1, 500, 2)
+    monkeypatch.setattr(reduction, "_TILE_ENTRIES", 3000)
+    distances, of, among = index_for(X, metric), np.arange(0, 500, 7), np.arange(1, 500, 2)
     np.testing.assert_array_equal(distances.matrix(of, among), whole[np.ix_(of, among)])
     assert_nearest_in_matrix(distances.nearest(3), whole.copy(), 3, leaves_self_out=True)
     np.fill_diagonal(whole, np.inf)
@@ -129,16 +130,16 @@ def test_parts_of_a_set_keep_the_whole_sets_statistics(name, monkeypatch):
 @pytest.mark.parametrize("name", REDUCTIONS[1:])
 def test_distances_that_round_to_one_keep_their_order(name):
     X = np.r_[np.linspace(0, 1, 30), 1e4 - np.linspace(0, 1, 3000)][:, None]
-    distances = bound(X, ts.DTW(hubness=name))
+    distances = index_for(X, ts.DTW(hubness=name))
     found, rows = distances.nearest(1, among=np.arange(30), of=np.array([30]))
     keys = distances.for_ranking().matrix(np.array([30]), np.arange(30))[0]
     assert found[0, 0] == 1 and len(set(keys)) == 30 and rows[0, 0] == keys.argmin() == 29
 
 
 def test_equal_reduced_distances_go_by_the_plain_ones():
-    plain = bound([[-2], [-6], [1], [2]], ts.DTW())  # with k = 1, the scales are 3, 4, 1 and 1
-    distances = ReducedDistances(methods.Nicdm(k=1), plain, np.array([[4.0], [4], [1], [1]]), plain)
-    found, places = distances.reference().nearest(distances.reference().check([[0]]), 2)
+    plain = index_for([[-2], [-6], [1], [2]], ts.DTW())  # with k = 1, the scales are 3, 4, 1 and 1
+    distances = ReducedIndex(methods.Nicdm(k=1), plain, np.array([[4.0], [4], [1], [1]]), plain)
+    found, places = distances.kneighbors(distances.prepare([[0]]), 2)
     assert (found.tolist(), places.tolist()) == ([[1, 1]], [[2, 0]])
 
 
@@ -152,8 +153,8 @@ def test_a_long_query_changes_no_other_answer(name):
 @each_reduction
 def test_no_matrix_is_held(name, monkeypatch):
     X, metric = walks(0, 1500, 4), ts.DTW(0, hubness=name)
-    monkeypatch.setattr(tiling, "_TILE_ENTRIES", 2**15)
-    plain = bound(X, ts.DTW(0))
+    monkeypatch.setattr(reduction, "_TILE_ENTRIES", 2**15)
+    plain = index_for(X, ts.DTW(0))
     peaks = []
     for search in (lambda: plain.nearest(10), lambda: ts.nearest_neighbors(X, k=2, metric=metric)):
         search()  # loads the kernels
@@ -175,8 +176,8 @@ def test_a_local_reduction_measures_few_pairs_beyond_the_pruned_search(monkeypat
 
         return counting
 
-    monkeypatch.setattr(CpuIndex, "matrix", counted(CpuIndex.matrix))
-    monkeypatch.setattr(CpuIndex, "to_candidates", counted(CpuIndex.to_candidates))
+    monkeypatch.setattr(CpuEngine, "matrix", counted(CpuEngine.matrix))
+    monkeypatch.setattr(CpuEngine, "to_candidates", counted(CpuEngine.to_candidates))
     ts.nearest_neighbors(walks(0, 2000, 12), metric=ts.DTW(1, hubness="nicdm"))
     assert 0 < sum(measured) < 2000**2 / 4
 
@@ -196,7 +197,7 @@ def test_an_unknown_reduction_is_refused(wrong):
 
 
 def test_a_matrix_that_is_too_large_is_refused_before_the_statistics(cli, monkeypatch):
-    monkeypatch.setattr(ReducedDistances, "of", lambda *_: pytest.fail("The long work has begun."))
+    monkeypatch.setattr(ReducedIndex, "of", lambda *_: pytest.fail("The long work has begun."))
     X = np.arange(10.0**6)[:, None]
     with pytest.raises(ValueError, match="distance matrix needs"):
         ts.distance_matrix(X, metric=ts.DTW(hubness="nicdm"))

@@ -5,7 +5,7 @@ from samples import bumps, tied
 from scipy.spatial.distance import pdist
 
 import tsinsight as ts
-from tsinsight.elastic.cpu import CpuIndex
+from tsinsight.elastic.cpu import CpuEngine
 
 KINDS = [(ts.ADTW, "penalty"), (ts.WDTW, "steepness"), (ts.MSM, "cost")]
 
@@ -39,9 +39,9 @@ def test_auto_on_unequal_lengths(kind, name):
 
 @pytest.mark.parametrize(("kind", "name"), KINDS)
 def test_auto_searches_each_series_far_fewer_than_100_times(kind, name, monkeypatch):
-    asked, nearest = [], CpuIndex.nearest
+    asked, nearest = [], CpuEngine.nearest
     monkeypatch.setattr(
-        CpuIndex, "nearest", lambda index, rows, *rest: asked.append(len(rows)) or nearest(index, rows, *rest)
+        CpuEngine, "nearest", lambda index, rows, *rest: asked.append(len(rows)) or nearest(index, rows, *rest)
     )
     ts.NeighborsClassifier(metric=kind()).fit(*bumps(0, 200))
     assert sum(asked) / 2 < 20 * 200

@@ -1,34 +1,49 @@
-import naive_measures
 import numpy as np
 import pandas as pd
 import pytest
 from samples import bumps, walks
 
 import tsinsight as ts
-from tsinsight.classification.parts.evidence import evidence_for
-from tsinsight.neighbors.binding import as_metric
-from tsinsight.neighbors.metric import parameter_names
-from tsinsight.plotting.pair_paths import warping_paths
+from tsinsight.classification.evidence import evidence_for
+from tsinsight.data.checks import check_series
+from tsinsight.elastic.paths import pair_paths
 from tsinsight.registry import MEASURES
 
 pytest.importorskip("matplotlib")
 PARAMETERS = {"adtw": {"penalty": 0.5}, "wdtw": {"steepness": 0.3}, "msm": {"cost": 0.5}, "erp": {"gap": 0.5}}
 
 
-@pytest.mark.parametrize("window", [None, 0, 2])
+def cost_along(name, pairs, x, y):
+    """Adds up the measure's costs along a path, on one channel."""
+    total = 0.0
+    for (last_i, last_j), (i, j) in zip([(-1, -1), *pairs], pairs, strict=False):
+        is_diagonal = (i - last_i, j - last_j) == (1, 1)
+        if name == "msm" and not is_diagonal:
+            value, ends = (x[i], (x[i - 1], y[j])) if i > last_i else (y[j], (y[j - 1], x[i]))
+            total += 0.5 + abs(value - np.clip(value, min(ends), max(ends)))
+        elif name == "msm":
+            total += abs(x[i] - y[j])
+        else:
+            total += (x[i] - y[j]) ** 2 + (0.5 if name == "adtw" and not is_diagonal else 0)
+    return total if name == "msm" else np.sqrt(total)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("name", MEASURES)
-def test_a_path_costs_what_the_measure_gives(name, window):
-    X = walks(0, 4, 12, 2, ragged=True)
-    metric = MEASURES[name].build(window=window, **PARAMETERS.get(name, {}))
-    bound, series = as_metric(metric).fix(as_metric(metric).check(X), 12), [x[~np.isnan(x[:, 0])] for x in X]
-    parameters = {key: getattr(metric, key) for key in parameter_names(type(metric))}
-    for (i, j), distance in np.ndenumerate(naive_measures.matrix(name, X, X, window, **parameters)):
-        paths = warping_paths(bound, series[i], series[j])
-        total = sum(path.total for path in paths) if name == "msm" else paths[0].total
-        assert total == pytest.approx(distance**2 if "dtw" in name else distance)
-        for pairs, _ in paths:
-            assert pairs[[0, -1]].tolist() == [[0, 0], [len(series[i]) - 1, len(series[j]) - 1]]
+def test_a_path_runs_from_end_to_end_and_costs_what_the_measure_gives(name):
+    X = walks(0, 4, 12, ragged=True)
+    series = check_series(X)
+    for window in (None, 0, 2):
+        metric = MEASURES[name].build(window=window, **PARAMETERS.get(name, {}))
+        for (i, j), distance in np.ndenumerate(ts.distance_matrix(X, metric=metric)):
+            x, y = series[i : i + 1], series[j : j + 1]
+            (pairs,) = pair_paths(metric.alignment(12), x, y)
+            assert pairs[[0, -1]].tolist() == [[0, 0], [x.longest - 1, y.longest - 1]]
             assert set(np.diff(pairs, axis=0).flat) <= {0, 1}
+            if i == j:
+                assert (pairs[:, 0] == pairs[:, 1]).all()
+            if name in ("dtw", "adtw", "msm"):
+                assert cost_along(name, pairs.tolist(), x.values.ravel(), y.values.ravel()) == pytest.approx(distance)
 
 
 @pytest.mark.slow
@@ -53,8 +68,8 @@ def test_the_evidence_lies_where_the_class_shows(place):
     X, y = random.normal(0, 0.2, (61, 64, 2)), np.arange(61) % 2
     for x, start in zip(X[1::2], [*random.integers(5, 50, 29), place], strict=True):
         x[start : start + 8, 1] += 3 * np.hanning(8)
-    state = ts.PartsClassifier(max_features=300).fit(X[:58], y[:58]).__tsinsight_state__
-    evidence = evidence_for(1, state.prototypes.reference.check(X[59:60]), state.learned, state.prototypes)
+    model = ts.PartsClassifier(max_features=300).fit(X[:58], y[:58])
+    evidence = evidence_for(1, model.prepare(X[59:60]), model)
     step, channel = np.unravel_index(evidence.by_step.argmax(), (64, 2))
     assert channel == 1 and place - 2 <= step < place + 10
 

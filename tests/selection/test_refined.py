@@ -1,11 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from samples import bound, bumps
+from samples import bumps, index_for
 
 import tsinsight as ts
 from tsinsight.selection import refined
-from tsinsight.selection.wrong_labels import estimate_wrong_share
+from tsinsight.selection.refined import estimate_wrong_share
 
 
 @pytest.mark.parametrize(("channels", "ragged"), [(1, False), (1, True), (2, False), (2, True)])
@@ -84,7 +84,7 @@ def with_wrong_labels(y, share):
 def test_the_share_of_wrong_labels_is_estimated(share):
     X, y = distinct_bumps(0, 600)
     given = with_wrong_labels(y, share)
-    estimate = estimate_wrong_share(bound(X, ts.DTW(0)), given)
+    estimate = estimate_wrong_share(index_for(X, ts.DTW(0)), given)
     assert estimate == pytest.approx((given != y).mean(), abs=0.05)
 
 

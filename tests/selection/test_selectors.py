@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 from imblearn.pipeline import make_pipeline
 from imblearn.under_sampling import EditedNearestNeighbours
-from samples import H_LABELS, H_SERIES, SURVEY_LABELS, SURVEY_SERIES, bound, bumps, tied
+from samples import H_LABELS, H_SERIES, SURVEY_LABELS, SURVEY_SERIES, bumps, index_for, tied
 
 import tsinsight as ts
-from tsinsight.elastic.cpu import CpuIndex
-from tsinsight.neighbors.windows import window_steps
+from tsinsight.elastic.cpu import CpuEngine
+from tsinsight.neighbors.tuning import window_steps
 from tsinsight.registry import SELECTORS, build_selector
-from tsinsight.selection.search import shortlist
-from tsinsight.selection.search.shrinking import ShrinkingNeighbors
+from tsinsight.selection import shortlist
+from tsinsight.selection.shrinking import ShrinkingNeighbors
 
 BUDGETED = [ts.Insight, ts.NaiveRank, ts.FastAward, ts.RandomSelector, ts.MedoidSelector, ts.MarginSelector]
 
@@ -139,7 +139,7 @@ def test_fast_award_gives_the_order_and_windows_of_plain_award(voters):
         order, windows = naive.award(X, y, all_windows(X), 4, voters, np.random.RandomState(0).permutation(len(y)))
         selector = ts.FastAward(4, voters).fit(X, y)
         assert np.argsort(selector.scores_)[: len(order)].tolist() == order
-        schedule = selector._schedule(bound(X, ts.DTW()), y)
+        schedule = selector._schedule(index_for(X, ts.DTW()), y)
         steps = selector._removals(next(schedule), schedule, y, selector._floors(y))
         assert [distances.radius for (_, distances), _ in zip(steps, order, strict=False)] == windows
         assert ts.NeighborsClassifier(selector=selector).fit(X, y).radius_ == selector.radius_ == windows[-1]
@@ -202,7 +202,7 @@ def test_classic_selectors_equal_the_plain_ones(kind, plain, seed):
 
 @pytest.mark.filterwarnings("ignore:No series is kept")
 @pytest.mark.parametrize("seed", range(10))
-def test_crowds_of_twins_give_the_plain_results(seed):
+def test_crowds_of_duplicates_give_the_plain_results(seed):
     X, y = tied(seed, 70, 4) if seed % 2 else bumps(seed, 70, 8)
     random = np.random.default_rng(seed)
     for size in (30, 9):
@@ -214,7 +214,7 @@ def test_crowds_of_twins_give_the_plain_results(seed):
     assert ts.hubness(X, y, 2, metric=metric).good.tolist() == naive.good_and_bad(D, y, 2)[0].tolist()
     order, _ = naive.award(X, y, {1: D}, 4, "all", np.random.RandomState(0).permutation(70))
     assert np.argsort(ts.NaiveRank(4, "all", metric=metric).fit(X, y).scores_)[:66].tolist() == order
-    lopsided = D * random.integers(1, 3, 70)  # twins keep their rows, but not their columns
+    lopsided = D * random.integers(1, 3, 70)  # duplicates keep their rows, but not their columns
     selector = ts.Drop3(metric="precomputed", min_per_class=0)
     assert selector.fit(lopsided, y).sample_indices_.tolist() == naive.drop3(lopsided, y)
 
@@ -233,7 +233,7 @@ def test_an_idle_sensor_costs_no_more_steps_than_a_busy_one(selector, idle_label
 
 
 def test_icf_refuses_what_it_cannot_hold_before_any_search(monkeypatch):
-    monkeypatch.setattr(CpuIndex, "nearest", lambda *_: pytest.fail("The search ran first"))
+    monkeypatch.setattr(CpuEngine, "nearest", lambda *_: pytest.fail("The search ran first"))
     with pytest.raises(MemoryError, match=r"ICF's distance matrix of each class needs 4,750\.0 GB"):
         ts.Icf(metric=ts.DTW("auto")).fit(np.zeros((10**6, 2)), np.arange(10**6) % 2)
 
@@ -267,5 +267,5 @@ def test_a_users_selector_gets_the_checks_and_the_class_floor():
 
 @pytest.mark.parametrize("selector", [ts.FastAward(metric="precomputed"), ts.Refined(ts.Insight(metric="precomputed"))])
 def test_methods_that_need_series_say_so(selector):
-    with pytest.raises(ValueError, match="series"):
+    with pytest.raises(ValueError, match="cannot work from a precomputed matrix"):
         selector.fit(np.eye(4), [0, 0, 1, 1])

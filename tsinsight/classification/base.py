@@ -1,11 +1,11 @@
-"""What every classifier shares. A subclass checks its settings, learns from the full set, and gives probabilities."""
+"""Every classifier is fitted in four steps: check, select, learn, calibrate. A subclass gives the third."""
 
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
-from typing import Any, ClassVar, Generic, Self
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,188 +13,277 @@ from sklearn.base import ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import accuracy_score
 
-from tsinsight.classification.missed_classes import lost_by_voting
-from tsinsight.classification.own_class import defer_on_training, distances_to_class
-from tsinsight.classification.state import Knowledge, Learned, Prototypes, State
-from tsinsight.classification.training import Training
-from tsinsight.classification.typicality import Deferred, Typicality
-from tsinsight.data.containers import in_fitted_order
-from tsinsight.data.labels import Labels, check_labels, decoded
+from tsinsight.classification.typicality import (
+    Nonconformity,
+    Typicality,
+    calibrate_distances,
+    distances_to_class,
+)
+from tsinsight.data.containers import in_fitted_order, text_columns
+from tsinsight.data.frames import channel_names_of
+from tsinsight.data.labels import Labels, check_labels, decoded, name_classes, places_in_class
+from tsinsight.data.preprocessing import Shape
 from tsinsight.data.series import Floats, Indices, SeriesSet
-from tsinsight.neighbors.base import Metric, Rows
-from tsinsight.neighbors.binding import MetricEstimator, as_metric
-from tsinsight.neighbors.elastic import as_series
-from tsinsight.selection.base import own_metric
-from tsinsight.selection.result import Selection
+from tsinsight.neighbors.base import Index, Metric, Rows, as_series, places_in
+from tsinsight.neighbors.estimator import MetricEstimator, as_metric, stated_metric
+from tsinsight.selection.base import Selection, check_selector, run_selector
+from tsinsight.support.arguments import check_count, is_auto
 from tsinsight.support.limits import require_memory
-from tsinsight.support.notes import warn
+from tsinsight.support.notes import FewPrototypesWarning, warn
 from tsinsight.support.tiles import split
 
 _CHUNK_ENTRIES = 2**22  # queries times classes, at a time
-_LEAST_JUDGED_ENTRIES = 512  # a query's raw score may take this many numbers, however few the classes
+_USUAL_K = 5
+# Series per class that are tried, round by round. The first shows most classes to be predicted.
+_ROUNDS = (1, 8, 200)
 
 
-class PrototypeClassifier(ClassifierMixin, MetricEstimator, ABC, Generic[Knowledge]):
-    """The `__tsinsight_*__` members are for the training path and the model file; they are no part of the API."""
+@dataclass(frozen=True, eq=False)
+class Training:
+    """A checked training set has one metric, and any number of selectors and classifiers can share it."""
+
+    metric: Metric
+    rows: Rows
+    labels: Labels
+    columns: tuple[str, ...] = ()  # of a DataFrame with a series a row
+    channel_names: tuple[str, ...] = ()
+    sample_rate: float | None = None  # in Hz
+    groups: Indices | None = None
+    weights: Floats | None = None
+
+    @cached_property
+    def index(self) -> Index:
+        """The metric learns what it needs when this is first read."""
+        return self.metric.fit_index(self.rows, self.labels)
+
+    def select(self, selector: object) -> Selection:
+        return run_selector(selector, self.index, self.labels)
+
+    def fold(self, train: Indices) -> Self:
+        """Return the series `train` alone."""
+        groups = None if self.groups is None else self.groups[train]
+        weights = None if self.weights is None else self.weights[train]
+        rows = self.metric.take(self.rows, train, train)
+        return replace(self, rows=rows, labels=self.labels.take(train), groups=groups, weights=weights)
+
+
+class Classifier(ClassifierMixin, MetricEstimator, ABC):
+    """A subclass checks its settings, learns from a selection, and gives probabilities.
+
+    Prediction reads fitted attributes alone, with the settings as they were at `fit` in `settings_`.
+    """
 
     selector: object
-    __tsinsight_learned__: ClassVar[type[Learned]] = Learned
-    __tsinsight_takes_similarities__: ClassVar[bool] = False
+    typicality_: Typicality | None
+    takes_similarities: ClassVar[bool] = False
+    # A model file holds these fitted attributes, named without their underscore. A letter stands for each axis:
+    # (p)rototypes, (c)lasses, or any other, whose size must be the same wherever it stands.
+    stored: ClassVar[dict[str, str]] = {}
 
     def fit(self, X: Any, y: Any) -> Self:
         """X is (n, length[, channels]), a list of series, or an (n, n) precomputed matrix; y is (n,)."""
-        training = Training.check(self, X, y)
-        own = own_metric(self.selector)
-        if own is not None and as_metric(own, allow_similarity=True).essence != training.metric.essence:
-            warn("The selector's metric is ignored inside a classifier. Set the classifier's.")
-        return training.learn(self, training.select(self.selector))
+        training = self.check_training(X, y)
+        selection = training.select(self.selector)
+        self.learn(training, selection)
+        return self.calibrate(training, selection)
 
     def predict(self, X: Any) -> Any:
-        """The label of each series, (n,)."""
-        winners = self._in_chunks(self._decide, self._queries(X))
+        """Return the label of each series, (n,)."""
+        winners = self._in_chunks(self._decide, self.prepare(X))
         return self.classes_[winners]
 
     def predict_proba(self, X: Any) -> Floats:
-        """Each class's probability, (n, classes)."""
-        queries = self._queries(X)
+        """Return each class's probability, (n, classes)."""
+        queries = self.prepare(X)
         require_memory(16 * len(queries) * len(self.classes_), "A probability for each series and class")
         return self._in_chunks(self._probabilities, queries)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of the series that get their own label."""
+        """Return the share of the series that get their own label."""
         return accuracy_score(decoded(y), decoded(self.predict(X)), sample_weight=sample_weight)
 
     def nearest_prototype(self, X: Any) -> tuple[Floats, Indices]:
-        """For each series, the distance to its nearest prototype, and that one's place among the prototypes.
+        """Return each series' distance to its nearest prototype, and that one's place among the prototypes.
 
         The place indexes `prototypes_`, `prototype_labels_` and `sample_indices_`. With `metric="similarity"`,
         the distance is minus the similarity. Under `hubness=`, it is the reduced one.
         """
-        queries = self._queries(X)
-        distances, places = self._state.prototypes.nearest(queries, 1)
+        queries = self.prepare(X)
+        distances, places = self.index_.kneighbors(queries, 1)
         return distances[:, 0], places[:, 0]
 
     def typicality(self, X: Any) -> Floats:
-        """How much each series is like the class that it is given, from 0 to 1, (n,).
+        """Say how much each series is like the class that it is given, from 0 to 1, (n,).
 
         It is about the share of real series that are less like their class. So rejecting what is below 0.05 loses some
         5% of them, and most of what belongs to no class.
         """
-        typicality = self.__tsinsight_state__.require_typicality()
-        return typicality.of_scores(self.__tsinsight_judge__(self._queries(X))[1])
+        return self.require_typicality().of_series(as_series(self.prepare(X)), self.nonconformity)
+
+    # The steps of `fit`. `select`, `compare` and `find_budget` call them one by one, to share work among models.
+
+    def check_training(self, X: object, y: object) -> Training:
+        """Refuse all that can be refused without computing a distance."""
+        metric = as_metric(stated_metric(self), allow_similarity=self.takes_similarities)
+        rows = metric.check(X)
+        labels = self._read_labels(y, len(rows))
+        self.check_settings(metric, labels)
+        check_selector(self.selector, metric, labels)
+        own = stated_metric(self.selector)
+        if own is not None and not as_metric(own, allow_similarity=True).measures_like(metric):
+            warn("The selector's metric is ignored, since the classifier has another. Give only one of them.")
+        return Training(metric, rows, labels, tuple(text_columns(X)), tuple(channel_names_of(X) or ()))
 
     @abstractmethod
-    def _check_settings(self, metric: Metric, labels: Labels | None) -> None:
-        """`labels` is None while the data is unknown."""
+    def check_settings(self, metric: Metric, labels: Labels | None) -> None:
+        """Raise for a wrong setting. `labels` is None while the data is unknown."""
 
     @abstractmethod
-    def _learn(self, prototypes: Prototypes, selection: Selection, labels: Labels) -> tuple[Prototypes, Knowledge]:
-        """The prototypes to keep, and what is learned beside them. The full set is in `selection.distances`."""
+    def learn(self, training: Training, selection: Selection) -> Self:
+        """Call `_keep`, and learn the rest. The classifier's own selector and metric play no part here."""
+
+    def calibrate(self, training: Training, selection: Selection) -> Self:
+        """Score training series, for `typicality`. A model that holds them all waits until that is asked for."""
+        if self.index_.has_series and not self.keeps_all_:
+            self.typicality_ = calibrate_distances(self.index_, selection, training.labels, self.nonconformity)
+        return self
+
+    # What streams, model files and pictures need of a fitted model.
+
+    def require_fitted(self) -> Self:
+        if "classes_" not in vars(self):  # scikit-learn's own test costs as much as a small prediction
+            raise NotFittedError(f"This {type(self).__name__} instance is not fitted yet. Call fit first.")
+        return self
+
+    def prepare(self, X: object) -> Rows:
+        """Check new series, and turn them into queries."""
+        self.require_fitted()
+        return self.index_.prepare(in_fitted_order(X, self.columns_, self.channel_names_))
+
+    def nonconformity(self, queries: SeriesSet, wanted: NDArray[np.bool_] | None = None) -> Nonconformity:
+        """Classify the queries, and say how far each lies from its class. Only the classes `wanted` need a score."""
+        codes = self._decide(queries)
+        return Nonconformity(codes, distances_to_class(self.index_, self.codes_, queries, codes))
+
+    def why_no_typicality(self) -> str | None:
+        if self.require_fitted().typicality_ is not None:
+            return None
+        if self.shape_ is None:
+            reason = "was fitted on a precomputed matrix. Fit it on the series themselves"
+        elif len(self.codes_) == 1:
+            reason = "has a single prototype, and no scores of other series. Fit it on two series or more"
+        elif not self.keeps_all_:
+            reason = (
+                "comes from a file of format version 1, which holds no scores of training series. "
+                "It still predicts; to reject, fit it again and save it"
+            )
+        else:
+            return None
+        return f"This model cannot tell what is typical, and so cannot reject: it {reason}."
+
+    def require_typicality(self) -> Typicality:
+        if reason := self.why_no_typicality():
+            raise ValueError(reason)
+        if self.typicality_ is None:
+            everyone = Selection(self.index_, np.arange(len(self.codes_)), self.codes_)
+            labels = Labels(self.targets_, self.codes_)
+            self.typicality_ = calibrate_distances(self.index_, everyone, labels, self.nonconformity)
+        return self.typicality_
+
+    def set_labels(self, rows: Indices, codes: Indices, targets: NDArray[Any]) -> None:
+        """`codes` are the prototypes' places in `targets`, the sorted labels, and `rows` theirs in the training set."""
+        self.sample_indices_, self.codes_, self.prototype_labels_ = rows, codes, targets[codes]
+        self.classes_ = self.targets_ = targets
+
+    def set_index(self, index: Index) -> None:
+        self.index_, self.prototypes_, self.metric_, self.radius_ = index, index.as_given(), index.metric, index.radius
+        self.shape_ = Shape.of(index.series) if index.has_series else None
+        if index.has_series:
+            self.preprocessor_ = index.preprocessor
+
+    def check_loaded(self) -> None:
+        """Raise ValueError for `stored` attributes that have the declared shapes, and still cannot be right."""
+
+    # What a subclass gives, and what it uses.
 
     @abstractmethod
-    def _probabilities(self, queries: Rows) -> Floats:
-        """From `self._state` alone. The queries are checked, and in the metric's view."""
+    def _probabilities(self, queries: Rows) -> Floats: ...
 
     def _decide(self, queries: Rows) -> Indices:
-        """Each query's place in `classes_`."""
+        """Return each query's place in `classes_`."""
         return self._probabilities(queries).argmax(axis=1)
 
-    def _judge(self, queries: Rows, typicality: Typicality) -> tuple[Indices, Floats]:
-        """Each query's class, as `_decide` gives it, and its raw score: how far it lies from that class."""
-        prototypes = self._state.prototypes
-        if prototypes.is_multilabel:
-            distances, places = prototypes.reference.unreduced().nearest(queries, 1)
-            return prototypes.codes[places[:, 0]], distances[:, 0]
-        codes = self._decide(queries)
-        return codes, distances_to_class(prototypes, queries, codes)
-
-    def _score_training(self, state: State[Self, Knowledge], selection: Selection, labels: Labels) -> Deferred:
-        """The raw scores of training series, among which `_judge`'s are ranked."""
-        return defer_on_training(state.prototypes, selection, labels, partial(self._judge_in, state))
-
-    @classmethod
-    def _judge_in(cls, state: State[Self, Knowledge], queries: Rows, typicality: Typicality) -> tuple[Indices, Floats]:
-        """`_judge` by a model of its own, which no later `fit` can reach."""
-        model = copy.copy(state.settings)
-        model.__tsinsight_state__ = state
-        return cls._judge(model, queries, typicality)
-
-    def _missed_classes(self, selection: Selection, labels: Labels) -> Indices:
-        """The classes that have prototypes, and that this fitted model still never predicts."""
-        return lost_by_voting(
-            lambda rows: self._in_chunks(self._decide, rows), self._state.prototypes, selection, labels
-        )
-
-    def __tsinsight_judge__(self, queries: Rows) -> tuple[Indices, Floats]:
-        """Each query's class and its score, which is lower the more typical it is. They are in the metric's view."""
-        typicality = self._state.require_typicality()
-        chunks = split(len(queries), _CHUNK_ENTRIES // max(len(self.classes_), _LEAST_JUDGED_ENTRIES))
-        codes, scores = np.empty(len(queries), np.intp), np.empty(len(queries))
-        for chunk in chunks:
-            series = as_series(queries if len(chunks) == 1 else queries[chunk])
-            codes[chunk], raw = self._judge(series, typicality)
-            scores[chunk] = typicality.score(series, codes[chunk], raw)
-        return codes, scores
-
-    def __tsinsight_spot__(self, queries: SeriesSet, is_wanted: NDArray[np.bool_]) -> tuple[Indices, Floats, Floats]:
-        """As `__tsinsight_judge__`, and each class's probability where that is calibrated, or else 1.
-
-        A query whose class is not flagged in `is_wanted` may get an infinite score.
-        """
-        return *self.__tsinsight_judge__(queries), np.ones(len(queries))
-
-    def __tsinsight_labels__(self, y: object, count: int) -> Labels:
+    def _read_labels(self, y: Any, count: int) -> Labels:
         return check_labels(y, count)
 
-    def __tsinsight_check__(self, metric: Metric, labels: Labels | None) -> None:
-        self._check_settings(metric, labels)
+    def _keep(self, training: Training, selection: Selection) -> None:
+        """Remember the settings, what the input looks like, and the prototypes."""
+        settings = {name: value for name, value in self.get_params(False).items() if name not in ("selector", "metric")}
+        self.settings_: dict[str, Any] = copy.deepcopy(settings)
+        self.n_features_in_, self.sample_rate_ = training.rows.shape[1], training.sample_rate
+        self.columns_, self.channel_names_ = training.columns, training.channel_names
+        self.set_labels(selection.rows, selection.codes, training.labels.classes)
+        self.set_index(selection.prototype_index().for_model())
+        self.keeps_all_ = selection.moved is None and np.array_equal(selection.rows, np.arange(len(training.rows)))
+        self.typicality_ = None
 
-    def __tsinsight_learn__(self, training: Training, selection: Selection, prototypes: Prototypes) -> Indices:
-        """Set the state, and return the classes that will never be predicted."""
-        prototypes, learned = self._learn(prototypes, selection, training.labels)
-        names = training.columns, training.channel_names
-        state = State(self._frozen_settings(), prototypes, learned, training.rows.shape[1], *names)
-        if training.metric.is_on_series and len(training.rows) > 1:
-            state = replace(state, typicality=self._score_training(state, selection, training.labels))
-        self.__tsinsight_state__ = state
-        return np.empty(0, np.intp) if prototypes.is_multilabel else self._missed_classes(selection, training.labels)
+    def _nearest_to_training(self, selection: Selection, k: int, rows: Indices | None = None) -> tuple[Floats, Indices]:
+        """Find the prototypes nearest to training series, each leaving out the prototype that it became."""
+        own = places_in(selection.rows, len(selection.index))
+        return self.index_.kneighbors(selection.index.queries(rows), k, own if rows is None else own[rows])
 
-    @property
-    def __tsinsight_state__(self) -> State[Self, Knowledge]:
-        if "_state" not in vars(self):  # scikit-learn's own test costs as much as a small prediction
-            raise NotFittedError(f"This {type(self).__name__} instance is not fitted yet. Call fit first.")
-        return self._state
+    def _outvoted_classes(self, selection: Selection, labels: Labels) -> Indices:
+        """Find the classes that the nearest prototype gets right on some training series, and this model on none.
 
-    @__tsinsight_state__.setter
-    def __tsinsight_state__(self, state: State[Self, Knowledge]) -> None:
-        self._state: State[Self, Knowledge] = state
-        prototypes, reference = state.prototypes, state.prototypes.reference
-        self.classes_ = np.arange(prototypes.classes.shape[1]) if prototypes.is_multilabel else prototypes.classes
-        self.prototypes_ = reference.as_given()
-        self.prototype_labels_ = prototypes.classes[prototypes.codes]
-        self.sample_indices_ = prototypes.rows
-        self.radius_, self.metric_ = reference.radius, reference.metric
-        self.n_features_in_ = state.features
-        self.__dict__.update(self._shown(state.learned))
+        A prototype matches itself exactly, as no new series will. So it is tried only if its class kept all its series.
+        """
+        is_dropped = ~np.isin(np.arange(len(labels.codes)), selection.rows)
+        rows = np.flatnonzero(is_dropped | ~np.isin(labels.codes, labels.codes[is_dropped]))
+        places, missed = places_in_class(labels.codes[rows]), np.unique(self.codes_)
+        for most in _ROUNDS:
+            tried = rows[(places < most) & np.isin(labels.codes[rows], missed)]
+            queries = selection.index.queries(tried)
+            missed = np.setdiff1d(missed, self._in_chunks(self._decide, queries))
+            if not len(missed):
+                return missed
+        nearest = self.codes_[self.index_.kneighbors(queries, 1)[1][:, 0]]
+        return np.intersect1d(missed, nearest[nearest == labels.codes[tried]])
 
-    def _shown(self, learned: Knowledge) -> dict[str, object]:
-        """The subclass's own fitted attributes."""
-        return {}
-
-    def _frozen_settings(self) -> Self:
-        given = {name: value for name, value in vars(self).items() if name[0] != "_" and name[-1] != "_"}
-        frozen = object.__new__(type(self))
-        frozen.__dict__.update(copy.deepcopy(given | {"selector": None, "metric": None}))
-        return frozen
-
-    def _queries(self, X: object) -> Rows:
-        return self.__tsinsight_state__.prototypes.reference.check(self._in_fitted_order(X))
-
-    def _in_fitted_order(self, X: object) -> object:
-        state = self.__tsinsight_state__
-        return in_fitted_order(X, state.columns, state.channel_names)
+    def _note_missed_classes(self, missed: Indices, k: int = 1) -> None:
+        """`k` is the number of neighbours that vote, if any do."""
+        subject = f"Class {name_classes(self.classes_[missed])}"
+        if len(missed) and k == 1:
+            message = (
+                f"{subject} is never predicted, not even for its own training series. Check any priors and costs, "
+                "keep more series, or use 1-NN (--classifier 1nn)."
+            )
+        elif len(missed):
+            message = (
+                f"{subject} has too few prototypes to win a vote of k = {k}, and is never predicted. Lower k, "
+                f"or keep more of each, starting from min_per_class={k} (--min-per-class {k})."
+            )
+        elif k >= len(self.codes_) > 1:
+            message = (
+                f"With k = {k}, every prototype votes on every series, which may all get one label. "
+                "Lower k, or keep more series."
+            )
+        else:
+            return
+        warn(message, FewPrototypesWarning)
 
     def _in_chunks(self, work: Callable[[Rows], NDArray[Any]], queries: Rows) -> NDArray[Any]:
-        """So that memory does not grow with queries times classes."""
+        """Run `work` on runs of queries, so that memory does not grow with queries times classes."""
         parts = split(len(queries), _CHUNK_ENTRIES // len(self.classes_))
         return work(queries) if len(parts) == 1 else np.concatenate([work(queries[part]) for part in parts])
+
+
+def check_k(k: object) -> None:
+    if not is_auto(k):
+        check_count(k, "k")
+
+
+def voters_for(k: int | str, codes: Indices) -> int:
+    """Count the prototypes that vote. "auto" is 5, or fewer if a class has fewer, since it could then never win."""
+    if isinstance(k, str):
+        return min(_USUAL_K, int(np.unique(codes, return_counts=True)[1].min()))
+    return min(int(k), len(codes))

@@ -13,8 +13,8 @@ _LEAST_LOG_WEIGHT = -600.0  # so that a prototype that only easy series list sti
 
 
 @dataclass(frozen=True, eq=False)
-class NeighborGraph:
-    """Series, and the prototypes that they list. A -1 in a list is vacant."""
+class VotingGraph:
+    """Each series lists some prototypes. A -1 in a list is vacant."""
 
     codes: Indices  # the series' classes
     voting: Indices  # per series, the prototypes that vote on it
@@ -23,8 +23,8 @@ class NeighborGraph:
     own_rows: Indices | None  # the series that each prototype is, or -1; None if none shapes its own vote
 
 
-def boost_votes(graph: NeighborGraph, classes: int, rounds: int) -> Floats:
-    """Each prototype's vote for each class, (prototypes, classes). A row sums to 1."""
+def boost_votes(graph: VotingGraph, classes: int, rounds: int) -> Floats:
+    """Learn each prototype's vote for each class, (prototypes, classes). A row sums to 1."""
     require_memory(48 * len(graph.codes) * classes, "Boosting's weight for each series and class", "Leave out boost.")
     is_own_class = graph.codes[:, None] == np.arange(classes)
     mean_of_neighbors = _averaging(graph.voting, len(graph.prototype_codes))
@@ -50,14 +50,14 @@ def boost_votes(graph: NeighborGraph, classes: int, rounds: int) -> Floats:
 
 
 def _averaging(lists: Indices, prototypes: int) -> csr_array:
-    """The matrix that takes, for each series, the mean over the prototypes that it lists."""
+    """Build the matrix that takes, for each series, the mean over the prototypes that it lists."""
     rows, ranks = np.nonzero(lists >= 0)
     shares = 1 / np.bincount(rows)[rows]
     return csr_array((shares, (rows, lists[rows, ranks])), shape=(len(lists), prototypes))
 
 
-def _count_votes(graph: NeighborGraph, weights: Floats, classes: int) -> Floats:
-    """HFNN's votes without smoothing, where each series counts with its weight."""
+def _count_votes(graph: VotingGraph, weights: Floats, classes: int) -> Floats:
+    """Count HFNN's votes without smoothing, where each series counts with its weight."""
     prototypes = np.arange(len(graph.prototype_codes))
     rows, ranks = np.nonzero(graph.counted >= 0)
     votes = np.zeros((len(prototypes), classes))

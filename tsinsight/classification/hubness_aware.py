@@ -1,39 +1,32 @@
-"""k-NN whose votes are learned from who lists each prototype as a neighbour."""
+"""Hubness-aware k-NN learns each prototype's vote from the series that list it as a neighbour."""
 
-from dataclasses import dataclass
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import softmax
 
-from tsinsight.classification.base import PrototypeClassifier
-from tsinsight.classification.boosting import NeighborGraph, boost_votes
-from tsinsight.classification.state import Learned, Prototypes, stored
+from tsinsight.classification.base import Classifier, Training, check_k, voters_for
+from tsinsight.classification.boosting import VotingGraph, boost_votes
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Floats, Indices
 from tsinsight.neighbors.base import Metric, Rows
-from tsinsight.neighbors.binding import MetricArgument
-from tsinsight.neighbors.graph import count_by_class
-from tsinsight.selection.result import Selection
+from tsinsight.neighbors.estimator import MetricArgument
+from tsinsight.selection.base import Selection
 from tsinsight.support.arguments import check_choice, check_count
 from tsinsight.support.limits import require_memory
 
 _FUZZY_SMOOTHING = 0.001
 
 
-@dataclass(frozen=True, eq=False)
-class Votes(Learned):
-    votes: Floats = stored("pc")  # what a prototype adds to each class's score when it is a neighbour
-    class_sizes: Floats = stored("c")
-
-
-class HubnessClassifier(PrototypeClassifier[Votes]):
+class HubnessClassifier(Classifier):
     """k-NN in which a prototype's vote depends on whose neighbour it was in training.
 
     Parameters
     ----------
     voting : "hw-knn", "hfnn", "nhbnn" or "hiknn"
-    k : int
-        The prototypes that vote.
+    k : int or "auto"
+        The prototypes that vote. "auto" is 5, or the smallest class's number of prototypes if that is less.
     count_k : int or None
         The k at which occurrences are counted; None is `k`.
     weighted : bool or None
@@ -63,12 +56,12 @@ class HubnessClassifier(PrototypeClassifier[Votes]):
     True
     """
 
-    __tsinsight_learned__ = Votes
+    stored: ClassVar[dict[str, str]] = {"votes": "pc", "class_sizes": "c"}
 
     def __init__(
         self,
         voting: str = "hiknn",
-        k: int = 5,
+        k: int | str = "auto",
         *,
         count_k: int | None = None,
         weighted: bool | None = None,
@@ -88,20 +81,10 @@ class HubnessClassifier(PrototypeClassifier[Votes]):
         self.selector = selector
         self.metric = metric
 
-    def _probabilities(self, queries: Rows) -> Floats:
-        settings, learned = self._state.settings, self._state.learned
-        distances, places = self._state.prototypes.nearest(queries, settings.k)
-        weights = _inverse_squares(distances) if weighs_by_distance(settings) else np.ones_like(distances)
-        scores = sum(weights[:, [rank]] * learned.votes[places[:, rank]] for rank in range(places.shape[1]))
-        if settings.voting == "nhbnn":
-            with np.errstate(divide="ignore"):
-                return softmax(scores + np.log(learned.class_sizes), axis=1)
-        return scores / np.sum(scores, axis=1, keepdims=True)
-
-    def _check_settings(self, metric: Metric, labels: Labels | None) -> None:
+    def check_settings(self, metric: Metric, labels: Labels | None) -> None:
         check_choice(self.voting, "voting", ("hw-knn", "hfnn", "nhbnn", "hiknn"))
         check_choice(self.counts, "counts", ("training", "prototypes"))
-        check_count(self.k, "k")
+        check_k(self.k)
         if self.count_k is not None:
             check_count(self.count_k, "count_k")
         if self.weighted and self.voting == "nhbnn":
@@ -109,25 +92,47 @@ class HubnessClassifier(PrototypeClassifier[Votes]):
         if check_count(self.boost, "boost", 0) and self.voting != "hfnn":
             raise ValueError(f"boost learns the votes of HFNN, so it needs voting='hfnn', not {self.voting!r}.")
 
-    def _learn(self, prototypes: Prototypes, selection: Selection, labels: Labels) -> tuple[Prototypes, Votes]:
-        total, classes = len(prototypes), len(labels.classes)
+    def learn(self, training: Training, selection: Selection) -> Self:
+        """`votes_` holds what each prototype adds to each class's score when it is a neighbour."""
+        total, classes = len(selection.rows), len(training.labels.classes)
         require_memory(40 * total * classes, "A vote for each prototype and class", "Keep fewer series.")
-        count_k = self.k if self.count_k is None else self.count_k
-        searched = min(max(self.k, count_k) if self.boost else count_k, total)
+        self._keep(training, selection)
+        count_k = self.k_ if self.count_k is None else self.count_k
+        searched = min(max(self.k_, count_k) if self.boost else count_k, total)
         if self.counts == "training":
-            voters, own_rows = labels.codes, prototypes.rows
-            neighbors = prototypes.nearest_to_training(selection, searched)[1]
+            voters, own_rows = training.labels.codes, selection.rows
+            neighbors = self._nearest_to_training(selection, searched)[1]
         else:
-            distances, rows = selection.among_prototypes()
-            voters, own_rows = prototypes.codes, np.arange(total)
-            neighbors = prototypes.reference.nearest(distances.queries(rows), searched, own_rows)[1]
-        class_sizes = np.bincount(voters, minlength=classes).astype(np.float64)
+            voters, own_rows = self.codes_, np.arange(total)
+            neighbors = self.index_.kneighbors(selection.prototype_index().queries(), searched, own_rows)[1]
+        self.class_sizes_ = np.bincount(voters, minlength=classes).astype(np.float64)
         if self.boost:
             own = own_rows if self.include_self else None
-            graph = NeighborGraph(voters, neighbors[:, : self.k], neighbors[:, :count_k], prototypes.codes, own)
-            return prototypes, Votes(boost_votes(graph, classes, self.boost), class_sizes)
-        counts = count_by_class(neighbors, voters, total, classes)
-        return prototypes, Votes(self._cast_votes(counts, prototypes.codes, class_sizes), class_sizes)
+            graph = VotingGraph(voters, neighbors[:, : self.k_], neighbors[:, :count_k], self.codes_, own)
+            self.votes_ = boost_votes(graph, classes, self.boost)
+        else:
+            keys = (neighbors * classes + voters[:, None])[neighbors >= 0]
+            counts = np.bincount(keys, minlength=total * classes).reshape(total, classes)
+            self.votes_ = self._cast_votes(counts, self.codes_, self.class_sizes_)
+        self._note_missed_classes(self._outvoted_classes(selection, training.labels), self.k_)
+        return self
+
+    def set_labels(self, rows: Indices, codes: Indices, targets: NDArray[Any]) -> None:
+        super().set_labels(rows, codes, targets)
+        self.k_ = voters_for(self.settings_["k"], codes)
+
+    def check_loaded(self) -> None:
+        if not (np.isfinite(self.votes_).all() and self.class_sizes_.min() >= 0 and self.class_sizes_.any()):
+            raise ValueError("its votes do not fit the rest.")
+
+    def _probabilities(self, queries: Rows) -> Floats:
+        distances, places = self.index_.kneighbors(queries, self.k_)
+        weights = _inverse_squares(distances) if weighs_by_distance(self.settings_) else np.ones_like(distances)
+        scores = sum(weights[:, [rank]] * self.votes_[places[:, rank]] for rank in range(self.k_))
+        if self.settings_["voting"] == "nhbnn":
+            with np.errstate(divide="ignore"):
+                return softmax(scores + np.log(self.class_sizes_), axis=1)
+        return scores / np.sum(scores, axis=1, keepdims=True)
 
     def _cast_votes(self, counts: Indices, codes: Indices, class_sizes: Floats) -> Floats:
         classes = len(class_sizes)
@@ -152,10 +157,10 @@ class HubnessClassifier(PrototypeClassifier[Votes]):
         return beta * (alpha * own + (1 - alpha) * counts / occurrences)
 
 
-def weighs_by_distance(settings: HubnessClassifier) -> bool:
-    return settings.voting == "hiknn" if settings.weighted is None else settings.weighted
+def weighs_by_distance(settings: dict[str, Any]) -> bool:
+    return settings["voting"] == "hiknn" if settings["weighted"] is None else settings["weighted"]
 
 
 def _inverse_squares(distances: Floats) -> Floats:
-    """1/d^2, relative to the nearest's, which cannot overflow and lets neighbours at 0 vote alone."""
+    """Return 1/d^2 relative to the nearest's, which cannot overflow and lets neighbours at 0 vote alone."""
     return np.divide(distances[:, :1], distances, out=np.ones_like(distances), where=distances > 0) ** 2

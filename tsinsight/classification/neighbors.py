@@ -1,32 +1,34 @@
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from tsinsight.classification.base import PrototypeClassifier
-from tsinsight.classification.joining import joined
-from tsinsight.classification.state import Learned, Prototypes
-from tsinsight.classification.typicality import Typicality
-from tsinsight.data.labels import Labels, check_labels, elect
-from tsinsight.data.series import Floats, Indices
-from tsinsight.neighbors.base import Metric, Rows
-from tsinsight.neighbors.binding import MetricArgument, as_metric
-from tsinsight.selection.result import Selection
-from tsinsight.support.arguments import check_count
+from tsinsight.classification.base import Classifier, Training, check_k, voters_for
+from tsinsight.classification.typicality import Nonconformity
+from tsinsight.data.containers import in_fitted_order
+from tsinsight.data.labels import Labels, check_labels, elect, name_classes
+from tsinsight.data.series import Floats, Indices, SeriesSet, concatenate
+from tsinsight.neighbors.base import Ability, Metric, Rows
+from tsinsight.neighbors.estimator import MetricArgument, as_metric, stated_metric
+from tsinsight.neighbors.reduction import without_reduction
+from tsinsight.selection.base import Selection
 
 
-class NeighborsClassifier(PrototypeClassifier[Learned]):
-    """The vote of the k nearest prototypes. `predict_proba` gives each class's share of the votes.
+class NeighborsClassifier(Classifier):
+    """The k nearest prototypes vote. `predict_proba` gives each class's share of the votes.
 
     Of tied classes, the nearest neighbour's wins. That need not be the first, which `argmax` of the shares would give.
 
     Parameters
     ----------
-    k : int
+    k : int or "auto"
+        "auto" is 5, or the smallest class's number of prototypes if that is less.
         With fewer prototypes than k, all of them vote.
     selector : selector or None
-        Chooses the prototypes at `fit`, under this classifier's metric. None keeps every series.
+        Chooses the prototypes at `fit`. None keeps every series.
     metric : a metric such as `DTW` or `MSM`, "precomputed" or None
-        None is DTW with a 5% window. With "precomputed", `predict` takes (queries, all training series).
+        None is the selector's, or else DTW with a 5% window.
+        With "precomputed", `predict` takes (queries, all training series).
 
     Attributes
     ----------
@@ -48,10 +50,26 @@ class NeighborsClassifier(PrototypeClassifier[Learned]):
     (20, True)
     """
 
-    def __init__(self, k: int = 1, *, selector: object = None, metric: MetricArgument = None) -> None:
+    def __init__(self, k: int | str = 1, *, selector: object = None, metric: MetricArgument = None) -> None:
         self.k = k
         self.selector = selector
         self.metric = metric
+
+    def check_settings(self, metric: Metric, labels: Labels | None) -> None:
+        check_k(self.k)
+
+    def learn(self, training: Training, selection: Selection) -> Self:
+        self._keep(training, selection)
+        if self.k_ > 1:
+            missed = self._too_small_classes()
+            if len(self.codes_) < len(training.rows):
+                missed = np.union1d(missed, self._outvoted_classes(selection, training.labels))
+            self._note_missed_classes(missed, self.k_)
+        return self
+
+    def set_labels(self, rows: Indices, codes: Indices, targets: NDArray[Any]) -> None:
+        super().set_labels(rows, codes, targets)
+        self.k_ = voters_for(self.settings_["k"], codes)
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """Add series to a fitted or loaded model, in old classes or new ones. An unfitted model is fitted.
@@ -60,59 +78,73 @@ class NeighborsClassifier(PrototypeClassifier[Learned]):
         `classes` is there for scikit-learn's callers, and plays no part, since a class can join at any time.
         """
         is_fitted = hasattr(self, "classes_")
-        if as_metric(self.metric_ if is_fitted else self.metric).reduces_hubness:
-            raise ValueError(
-                "partial_fit cannot work under hubness=, since new series change the statistics of the old ones. "
-                "Use fit, on all the series."
-            )
+        metric = as_metric(self.metric_ if is_fitted else stated_metric(self))
+        if is_fitted or metric.takes_series:
+            metric.require(Ability.FIXED, "partial_fit", "Use fit, on all the series.")
         if not is_fitted:
             return self.fit(X, y)
-        reference = self._state.prototypes.reference
-        if reference.series is None:
-            raise ValueError("partial_fit adds series to a model, so it cannot work on a precomputed matrix.")
-        series = reference.elastic().view.read(self._in_fitted_order(X), channels=reference.series.channels)
-        if series.longest == 1 < reference.series.shortest:
+        known = self.index_.series
+        added = self.preprocessor_.read(in_fitted_order(X, self.columns_, self.channel_names_), channels=known.channels)
+        if added.longest == 1 < known.shortest:
             raise ValueError("X holds series of a single step, unlike the model's. Give one series as [series].")
-        reference.check(series)
-        self.__tsinsight_state__ = joined(self._state, series, check_labels(y, len(series)))
+        self.index_.prepare(added)
+        labels = check_labels(y, len(added))
+        targets, old_codes, new_codes = _united(self.classes_, labels.classes)
+
+        # The new series are numbered on from those that the model has seen, which a version 1 file does not tell.
+        rows = np.full(len(added), -1)
+        if self.keeps_all_:
+            rows = len(known) + np.arange(len(added))
+        elif self.typicality_ is not None:
+            rows = self.typicality_.sizes.sum() + np.arange(len(added))
+        codes = np.concatenate([old_codes[self.codes_], new_codes[labels.codes]])
+        self.set_index(self.index_.with_series(concatenate(known, added)))
+        self.set_labels(np.concatenate([self.sample_indices_, rows]), codes, targets)
+        self.n_features_in_ = max(self.n_features_in_, added.longest)
+        if self.keeps_all_:
+            self.typicality_ = None
+        elif self.typicality_ is not None:
+            self.typicality_ = self.typicality_.widened(self.index_, codes, old_codes, added)
         return self
 
-    def _check_settings(self, metric: Metric, labels: Labels | None) -> None:
-        check_count(self.k, "k")
-
-    def _learn(self, prototypes: Prototypes, selection: Selection, labels: Labels) -> tuple[Prototypes, Learned]:
-        return prototypes, Learned()
+    def nonconformity(self, queries: SeriesSet, wanted: NDArray[np.bool_] | None = None) -> Nonconformity:
+        """One search gives both the class and the distance to it, unless hubness is reduced."""
+        if without_reduction(self.index_) is not self.index_:
+            return super().nonconformity(queries)
+        distances, places = self.index_.kneighbors(queries, self.k_)
+        voters = self.codes_[places]
+        codes = voters[:, 0] if self.k_ == 1 else elect(voters)
+        return Nonconformity(codes, np.where(voters == codes[:, None], distances, np.inf).min(axis=1))
 
     def _probabilities(self, queries: Rows) -> Floats:
         voters = self._voters(queries)
         votes = np.zeros((len(voters), len(self.classes_)))
         np.add.at(votes, (np.arange(len(voters))[:, None], voters), 1)
-        return votes / voters.shape[1]
+        return votes / self.k_
 
     def _decide(self, queries: Rows) -> Indices:
         voters = self._voters(queries)
-        return voters[:, 0] if voters.shape[1] == 1 else elect(voters)
-
-    def _judge(self, queries: Rows, typicality: Typicality) -> tuple[Indices, Floats]:
-        prototypes = self._state.prototypes
-        if prototypes.reference.unreduced() is not prototypes.reference:
-            return super()._judge(queries, typicality)
-        distances, places = prototypes.nearest(queries, self._state.settings.k)
-        voters = prototypes.codes[places]
-        codes = voters[:, 0] if voters.shape[1] == 1 else elect(voters)
-        return codes, np.where(voters == codes[:, None], distances, np.inf).min(axis=1)
+        return voters[:, 0] if self.k_ == 1 else elect(voters)
 
     def _voters(self, queries: Rows) -> Indices:
-        """The classes of each query's neighbours, nearest first."""
-        prototypes = self._state.prototypes
-        return prototypes.codes[prototypes.nearest(queries, self._state.settings.k)[1]]
+        """Return the classes of each query's neighbours, nearest first."""
+        return self.codes_[self.index_.kneighbors(queries, self.k_)[1]]
 
-    def _missed_classes(self, selection: Selection, labels: Labels) -> Indices:
-        kept = np.bincount(selection.codes, minlength=len(self.classes_))
-        # A class can win only if the voters can be drawn so that no other class has more of them.
+    def _too_small_classes(self) -> Indices:
+        """A class can win only if the voters can be drawn so that no other class has more of them."""
+        kept = np.bincount(self.codes_)
         sizes = np.unique(kept[kept > 0])
-        too_few = sizes[np.minimum.outer(sizes, kept).sum(axis=1) < min(self.k, kept.sum())]
-        outvoted = np.flatnonzero(np.isin(kept, too_few))
-        if self.k == 1 or kept.sum() >= len(labels.codes):
-            return outvoted
-        return np.union1d(outvoted, super()._missed_classes(selection, labels))
+        return np.flatnonzero(np.isin(kept, sizes[np.minimum.outer(sizes, kept).sum(axis=1) < self.k_]))
+
+
+def _united(old: NDArray[Any], new: NDArray[Any]) -> tuple[NDArray[Any], Indices, Indices]:
+    """Return the sorted labels of both, and the places of each side's among them."""
+    if any(isinstance(old[0], kind) != isinstance(new[0], kind) for kind in (str, bytes)):
+        raise ValueError(
+            f"The new labels ({name_classes(new)}) are of another type than the model's ({name_classes(old)}). "
+            "Make them all text, or all numbers."
+        )
+    if old.dtype.kind in "iu" and new.dtype.kind == "f":
+        new = new.astype(np.int64)  # they are whole, and would turn the model's labels into floats
+    classes, codes = np.unique(np.concatenate([old, new]), return_inverse=True)
+    return classes, codes[: len(old)], codes[len(old) :]

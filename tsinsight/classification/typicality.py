@@ -1,27 +1,32 @@
-"""How much a series is like its class: a conformal p-value. docs/reference/streams.md gives the formulas.
+"""Typicality is a conformal p-value, which wraps a classifier's nonconformity scores.
 
-A raw score says how far a series lies from a class. Over that class's usual raw score, it can be ranked among the
-scores of all training series, which is what lets a class of five series reject at 5%.
+A nonconformity score says how far a series lies from a class. Over that class's usual one, it can be ranked among the
+scores of all training series, which is what lets a class of five series reject at 5%. docs/reference/streams.md gives
+the formulas.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from tsinsight.classification.state import Learned, Prototypes, stored
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Floats, Indices, SeriesSet
-from tsinsight.features.views import Singles
+from tsinsight.neighbors.base import Index, Rows, as_series, places_in
+from tsinsight.neighbors.reduction import without_reduction
+from tsinsight.selection.base import Selection
 from tsinsight.support.arguments import as_share, is_whole
 from tsinsight.support.limits import MAX_LENGTH
+from tsinsight.support.tiles import split
 
 MOST_SCORES = 255
 _SCORED_PER_CLASS, _MOST_SCORED = 10, 2000
 _TAIL_POWER = 4  # how fast typicality falls beyond the largest score
 _HALF_TRUSTED = 3  # with this many scores, a class's scale lies halfway between its own and that of all classes
 _FLOOR_SHARE = 0.1  # of the least deviation that a channel has in a training series
+_CHUNK_ENTRIES = 2**22
+_LEAST_ENTRIES = 512  # a query's score may take this many numbers, however few the classes
 
 
 def check_reject(reject: object) -> float:
@@ -31,66 +36,41 @@ def check_reject(reject: object) -> float:
     return float(share)
 
 
-@dataclass(frozen=True, eq=False)
-class Outline:
-    """What is known of a training set without scoring any of it."""
+class Nonconformity(NamedTuple):
+    codes: Indices  # the class that each series is given
+    scores: Floats  # how far it lies from that class
+    confidence: Floats | float = 1.0  # that class's probability, where the classifier's are calibrated
 
-    sizes: Indices  # of the classes
-    window: int  # the median length
+
+@dataclass(frozen=True, eq=False)
+class Typicality:
+    scores: Floats  # rising; of training series, each left out and over its class's scale
+    scales: Floats  # each class's usual nonconformity
+    sizes: Indices  # of the classes in the training set
+    window: int  # the training series' median length
     floors: Floats  # a channel that deviates no more than this is flat
+    roughness: float  # the largest of a training series; 0 if it plays no part
 
     @classmethod
-    def of(cls, series: SeriesSet, labels: Labels, sample: Indices) -> Self:
-        return cls(labels.sizes, int(np.median(series.lengths)), floors_of(series[sample]))
+    def of(
+        cls, raw: Floats, codes: Indices, series: SeriesSet, labels: Labels, rows: Indices, roughness: float = 0.0
+    ) -> Self:
+        """`raw` and `codes` are the scores and classes of some of the `rows` of the training set."""
+        usual = _median_above_zero(raw, 1.0)
+        scales = np.array([_scale_of(raw[codes == code], usual) for code in range(len(labels.classes))])
+        window = int(np.median(series.lengths))
+        return cls(_to_keep(raw / scales[codes]), scales, labels.sizes, window, _floors_of(series[rows]), roughness)
 
+    def of_series(self, queries: SeriesSet, nonconformity: Callable[[SeriesSet], Nonconformity]) -> Floats:
+        chunks = split(len(queries), _CHUNK_ENTRIES // max(len(self.scales), _LEAST_ENTRIES))
+        parts = (queries[chunk] for chunk in chunks)
+        return np.concatenate([self.of_scores(self.score(part, nonconformity(part))) for part in parts])
 
-def floors_of(series: SeriesSet) -> Floats:
-    with np.errstate(over="ignore", invalid="ignore"):  # what is normalised may be of any size
-        deviations = np.nanstd(series.values, axis=1).min(axis=0)
-    return _FLOOR_SHARE * np.nan_to_num(deviations, posinf=0)
-
-
-def roughness_of(series: SeriesSet) -> Floats:
-    """The mean squared change from step to step, summed over the channels."""
-    if series.longest == 1:
-        return np.zeros(len(series))
-    changes = np.diff(series.values, axis=1)
-    squares = np.einsum("stc,stc->st", changes, changes)
-    # A running sum adds in one fixed order, so padding and batch cannot change the last bit.
-    return np.nancumsum(squares, axis=1)[:, -1] / np.maximum(1, series.lengths - 1)
-
-
-@dataclass(frozen=True, eq=False)
-class Typicality(Learned):
-    scores: Floats = stored("n")  # rising; of training series, each left out
-    scales: Floats = stored("c")  # each class's usual raw score
-    sizes: Indices = stored("c", "i")
-    window: int = stored("", "i")
-    floors: Floats = stored("h")
-    roughness: float = stored("")  # the largest of a training series; 0 if it plays no part
-    # The parts classifier's probes; see parts/probes.py.
-    stride: int = stored("", "i")
-    centres: Singles = stored("kc")
-    sharpness: Singles = stored("k")
-
-    @classmethod
-    def of(cls, raw: Floats, codes: Indices, outline: Outline, roughness: float = 0.0) -> Self:
-        """From the raw scores of some training series, and their classes."""
-        classes, usual = len(outline.sizes), _median_above_zero(raw, 1.0)
-        scales = np.array([scale_of(raw[codes == code], usual) for code in range(classes)])
-        scores = scores_to_keep(raw / scales[codes])
-        no_probes = 0, np.empty((0, classes), np.float32), np.empty(0, np.float32)
-        return cls(scores, scales, outline.sizes, outline.window, outline.floors, roughness, *no_probes)
-
-    def result(self) -> Self:
-        """As for `Deferred`."""
-        return self
-
-    def score(self, queries: SeriesSet, codes: Indices, raw: Floats) -> Floats:
+    def score(self, queries: SeriesSet, found: Nonconformity) -> Floats:
         """Warping finds a near match even in noise, so what is rougher than any training series counts as farther."""
         with np.errstate(over="ignore"):
-            excess = np.maximum(1, roughness_of(queries) / self.roughness) if self.roughness else 1
-            return raw * excess / self.scales[codes]
+            excess = np.maximum(1, _roughness_of(queries) / self.roughness) if self.roughness else 1
+            return found.scores * excess / self.scales[found.codes]
 
     def of_scores(self, scores: Floats) -> Floats:
         count, largest = len(self.scores), self.scores[-1]
@@ -98,42 +78,42 @@ class Typicality(Learned):
         beyond = np.divide(largest, scores, out=np.ones(len(scores)), where=scores > largest)
         return (1 + at_least) * beyond**_TAIL_POWER / (count + 1)
 
-    def check(self, prototypes: Prototypes) -> None:
-        series, amounts = prototypes.reference.series, (self.scores, self.scales, self.floors, self.sharpness)
+    def check(self, channels: int) -> None:
+        """Raise ValueError for values from a file that cannot be right."""
+        amounts = self.scores, self.scales, self.floors, self.sizes, self.roughness
         is_sound = (
-            series is not None
-            and all(np.isfinite(array).all() and np.all(array >= 0) for array in (*amounts, self.sizes, self.roughness))
+            all(np.isfinite(array).all() and np.all(array >= 0) for array in amounts)
             and len(self.scores) > 0
             and (np.diff(self.scores) >= 0).all()
             and (self.scales > 0).all()
             and 1 <= self.window <= MAX_LENGTH
-            and len(self.floors) == series.channels
-            and np.isfinite(self.centres).all()
+            and len(self.floors) == channels
         )
         if not is_sound:
             raise ValueError("its typicality scores do not fit the rest.")
 
+    def widened(self, index: Index, codes: Indices, old_codes: Indices, added: SeriesSet) -> Self:
+        """Follow a model whose last prototypes were `added`, and whose old classes are now `old_codes`.
 
-def scores_to_keep(scores: Floats) -> Floats:
-    """Rising, and evenly spaced in rank if there are too many."""
-    count = min(len(scores), MOST_SCORES)
-    return np.sort(scores)[np.arange(1, count + 1) * (len(scores) + 1) // (count + 1) - 1]
-
-
-def scale_of(raw: Floats, usual: float) -> float:
-    """A class's scale, from its own raw scores and from the scale that is usual among the classes."""
-    count = np.count_nonzero(raw)
-    trust = count**2 / (count**2 + _HALF_TRUSTED**2)
-    return float(usual * (_median_above_zero(raw, usual) / usual) ** trust)
-
-
-def _median_above_zero(raw: Floats, otherwise: float) -> float:
-    """Duplicates score 0, which is no unit."""
-    return float(np.median(raw[raw > 0])) if (raw > 0).any() else otherwise
+        The scores stay, since their series are gone. A class of which no series was dropped gets its scale anew.
+        """
+        classes, usual = max(codes.max(), old_codes.max()) + 1, float(np.median(self.scales))
+        new = np.bincount(codes[-len(added) :], minlength=classes)
+        scales, sizes = np.full(classes, usual), new.copy()
+        scales[old_codes] = self.scales
+        sizes[old_codes] += self.sizes
+        is_whole = sizes == np.bincount(codes, minlength=classes)
+        for code in np.flatnonzero(is_whole & (new > 0) & (sizes > 1)):
+            latest = np.flatnonzero(codes == code)[-MOST_SCORES:]
+            raw = distances_to_class(index, codes, index.queries(latest), codes[latest], latest)
+            scales[code] = _scale_of(raw, usual)
+        floors = np.minimum(self.floors, _floors_of(added))
+        roughness = max(self.roughness, float(_roughness_of(index.preprocessor.apply(added)).max()))
+        return replace(self, scales=scales, sizes=sizes, floors=floors, roughness=roughness)
 
 
 def rows_to_score(labels: Labels) -> Indices:
-    """Some hundreds of rows at most, in which each class has its share, and two if it has two."""
+    """Pick some hundreds of rows at most, in which each class has its share, and two if it has two."""
     count = len(labels.codes)
     most = min(max(MOST_SCORES, _SCORED_PER_CLASS * len(labels.classes)), _MOST_SCORED)
     if count <= most:
@@ -147,22 +127,93 @@ def rows_to_score(labels: Labels) -> Indices:
     return np.sort(by_class[np.concatenate(places)])
 
 
-@dataclass(eq=False)
-class Deferred:
-    """Typicality that is worked out when it is first needed, so that `fit` does not pay for it."""
+def distances_to_class(
+    index: Index, prototype_codes: Indices, queries: Rows, codes: Indices, skip: Indices | None = None
+) -> Floats:
+    """Measure from each query to the nearest prototype of its class in `codes`, but for the one at `skip`; inf if none.
 
-    sizes: Indices
-    work: Callable[[], Typicality] | None
-    holds_series: bool = True  # training series beside the prototypes, which must not travel in a pickle
-    done: Typicality | None = field(default=None, init=False)
+    This is the nonconformity of the classifiers that go by distance. It is taken before any hubness reduction, whose
+    very aim is to make a remote series look like any other.
+    """
+    index = without_reduction(index)
+    nearest, places = index.kneighbors(queries, 1, skip)
+    distances, is_elsewhere = nearest[:, 0], prototype_codes[places[:, 0]] != codes
+    for code in np.unique(codes[is_elsewhere]):
+        rows, members = np.flatnonzero(is_elsewhere & (codes == code)), np.flatnonzero(prototype_codes == code)
+        distances[rows] = np.inf
+        if len(members):
+            left_out = None if skip is None else np.append(places_in(members, len(index)), -1)[skip[rows]]
+            distances[rows] = index.subset(members).kneighbors(queries[rows], 1, left_out)[0][:, 0]
+    return distances
 
-    def result(self) -> Typicality:
-        if (work := self.work) is not None:
-            self.done, self.work = work(), None
-        assert self.done is not None
-        return self.done
 
-    def __getstate__(self) -> dict[str, object]:
-        if self.holds_series:
-            self.result()
-        return vars(self)
+def calibrate_distances(
+    index: Index, selection: Selection, labels: Labels, nonconformity: Callable[[SeriesSet], Nonconformity]
+) -> Typicality:
+    """Score some training series against the prototypes in `index`, each leaving out the one that it became."""
+    rows, plain = rows_to_score(labels), without_reduction(index)
+    queries, codes = as_series(selection.index.queries(rows)), labels.codes[rows]
+    skip = places_in(selection.rows, len(labels.codes))[rows]
+    if selection.rows.min() < 0:  # a selector from elsewhere does not tell which series it kept, but copies show
+        nearest, places = plain.kneighbors(queries, 1)
+        rounding = 1e-9 * np.nanmax(np.abs(queries.values), axis=(1, 2))
+        skip = np.where(nearest[:, 0] <= rounding, places[:, 0], skip)
+    allowances = np.ones(len(labels.classes)) if selection.moved is None else _allowance_for_moving(selection, labels)
+    raw = allowances[codes] * distances_to_class(index, selection.codes, queries, codes, skip)
+    if not np.isfinite(raw).any():
+        # No series has a classmate to be compared with. Half the way to another class stands in.
+        raw = plain.kneighbors(queries, 1, skip)[0][:, 0] / 2
+    is_known, roughness = np.isfinite(raw), float(_roughness_of(queries).max())
+    typicality = Typicality.of(raw[is_known], codes[is_known], selection.index.series, labels, rows, roughness)
+    scores = raw / typicality.scales[codes]
+
+    # A new series is scored for the class that it is given, right or wrong. So are those that the model does not hold.
+    if len(dropped := np.flatnonzero(skip < 0)):
+        given, distances, _ = nonconformity(queries[dropped])
+        as_new = allowances[given] * distances / typicality.scales[given]
+        scores[dropped] = np.where(np.isfinite(as_new), as_new, scores[dropped])
+    return replace(typicality, scores=_to_keep(scores[np.isfinite(scores)]))
+
+
+def _allowance_for_moving(selection: Selection, labels: Labels) -> Floats:
+    """Say, per class, how much farther new series lie from prototypes that were moved towards the training series.
+
+    The mean of m series is nearer to those than to a new one: the squares are as m - 1 to m + 1.
+    """
+    kept = np.bincount(selection.codes, minlength=len(labels.classes))
+    served = np.maximum(2, labels.sizes / np.maximum(kept, 1))
+    return np.sqrt((served + 1) / (served - 1))
+
+
+def _floors_of(series: SeriesSet) -> Floats:
+    with np.errstate(over="ignore", invalid="ignore"):  # what is normalised may be of any size
+        deviations = np.nanstd(series.values, axis=1).min(axis=0)
+    return _FLOOR_SHARE * np.nan_to_num(deviations, posinf=0)
+
+
+def _roughness_of(series: SeriesSet) -> Floats:
+    """Roughness is the mean squared change from step to step, summed over the channels."""
+    if series.longest == 1:
+        return np.zeros(len(series))
+    changes = np.diff(series.values, axis=1)
+    squares = np.einsum("stc,stc->st", changes, changes)
+    # A running sum adds in one fixed order, so padding and batch cannot change the last bit.
+    return np.nancumsum(squares, axis=1)[:, -1] / np.maximum(1, series.lengths - 1)
+
+
+def _to_keep(scores: Floats) -> Floats:
+    """Sort the scores, and thin them evenly in rank if there are too many."""
+    count = min(len(scores), MOST_SCORES)
+    return np.sort(scores)[np.arange(1, count + 1) * (len(scores) + 1) // (count + 1) - 1]
+
+
+def _scale_of(raw: Floats, usual: float) -> float:
+    """Blend a class's own median score with the one that is usual among the classes."""
+    count = np.count_nonzero(raw)
+    trust = count**2 / (count**2 + _HALF_TRUSTED**2)
+    return float(usual * (_median_above_zero(raw, usual) / usual) ** trust)
+
+
+def _median_above_zero(raw: Floats, otherwise: float) -> float:
+    """Duplicates score 0, which is no unit."""
+    return float(np.median(raw[raw > 0])) if (raw > 0).any() else otherwise

@@ -62,7 +62,7 @@ def cluster(
         canvas.require_matplotlib()
 
     clustering = HubClustering(n_clusters, method, metric=metric, random_state=seed)
-    partition = clustering.__tsinsight_cluster__(content.X)
+    partition = clustering.fit(content.X).partition_
     report = _gather(name, method, partition, labels)
     if as_json:
         print_json(report)
@@ -87,12 +87,13 @@ def _agreement(labels: list[str], partition: "Partition") -> float | None:
 
 def _gather(name: str, method: str, partition: "Partition", labels: list[str]) -> dict[str, Any]:
     """Build the JSON object. `labels` has "" for a series without one, and serves only to score the clusters."""
-    centres = partition.centres
+    from tsinsight.neighbors.base import describe_metric
+
     return {
         "dataset": name,
         "total": len(partition.clusters),
         "method": method,
-        "metric": None if centres.series is None else centres.elastic().describe(),
+        "metric": describe_metric(partition.centres),
         "clusters": partition.clusters,
         "centre_rows": [None if row < 0 else row for row in partition.rows.tolist()],
         "inertia": partition.inertia,
@@ -144,7 +145,6 @@ def _draw(path: Path, partition: "Partition", content: "Content") -> None:
     """Draw the series as the metric sees them, since that is what grouped them."""
     from tsinsight.plotting.series import plot_centres
 
-    centres, view = partition.centres.series, partition.centres.elastic().view
-    assert centres is not None
-    series = view.apply(view.read(content.X))
-    plot_centres(path, series, partition.clusters, view.apply(centres), content.channel_names or ())
+    centres, preprocessor = partition.centres.series, partition.centres.preprocessor
+    series = preprocessor.apply(preprocessor.read(content.X))
+    plot_centres(path, series, partition.clusters, preprocessor.apply(centres), content.channel_names or ())

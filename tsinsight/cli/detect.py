@@ -54,14 +54,13 @@ def detect(
     known = {str(label) for label in decoded(fitted.classes_)}  # a label may hold a comma itself
     labels = [label for text in ignore or [] for label in ([text] if text in known else shared.parse_list([text]))]
     detector = Detector(fitted, hop, shared.parse_amount(reject), labels)
-    state = fitted.__tsinsight_state__
-    names, view = state.channel_names, state.prototypes.reference.elastic().view
+    names, preprocessor = fitted.channel_names_, fitted.preprocessor_
 
     blocks = read_samples(recording, reading, detector.channels, names, patience=detector.window)
     report = _EventReport(detector, out, plot, as_json)
     try:
         for samples in blocks:
-            report.add(detector.feed(samples.T if view.channels_first else samples), samples)
+            report.add(detector.feed(samples.T if preprocessor.channels_first else samples), samples)
     except KeyboardInterrupt:  # the usual end of a live stream
         report.finish(detector.flush(), recording, names)
         raise

@@ -32,19 +32,20 @@ def distances(
     from tsinsight.cli import inputs
     from tsinsight.data.labels import check_labels
     from tsinsight.io.output import atomic_path
-    from tsinsight.neighbors.binding import as_metric
+    from tsinsight.neighbors.base import describe_metric
+    from tsinsight.neighbors.estimator import as_metric
     from tsinsight.neighbors.functions import require_room_for_matrix
 
     metric = as_metric(measuring.one(jobs, dask))
     name, X, y, files = inputs.read_one_split(inputs.or_example(data), data_dir, reading)
     inputs.check_outputs([(out, [".npy"])], files)
     require_room_for_matrix(len(X), len(X))
-    among = metric.bind(metric.check(X), None if y is None else check_labels(y, len(X)))
+    among = metric.fit_index(metric.check(X), None if y is None else check_labels(y, len(X)))
     matrix = among.matrix()
     with atomic_path(out) as temporary, temporary.open("wb") as stream:
         # Given a real file, NumPy writes past Python, and a failure loses its cause.
         np.save(SimpleNamespace(write=stream.write), matrix)
-    measured = among.elastic().bound.describe()
+    measured = describe_metric(among)
     if as_json:
         settings = {"radius": among.radius, "normalize": measuring.normalize, "metric": measured}
         print_json({"dataset": name, "total": len(matrix), **settings, "out": str(out)})

@@ -37,6 +37,7 @@ def hubness(
 ) -> None:
     """Measure hubness, and list the bad hubs: they are often labelling mistakes."""
     from tsinsight.cli import inputs
+    from tsinsight.neighbors.base import as_series, describe_metric
     from tsinsight.neighbors.hubness import hubness_at
     from tsinsight.plotting import canvas
     from tsinsight.support.arguments import check_count
@@ -52,7 +53,7 @@ def hubness(
         canvas.require_matplotlib()
 
     distances, reports = hubness_at(X, y, ks, metric)
-    measured = None if precomputed else distances.elastic().bound.describe()
+    measured = describe_metric(distances)
     if as_json:
         print_json(
             {"dataset": name, "total": len(X), "metric": measured, "reports": [vars(report) for report in reports]}
@@ -65,7 +66,7 @@ def hubness(
     if plot:
         from tsinsight.plotting.series import plot_hubness
 
-        plot_hubness(plot, reports[-1], None if precomputed else distances.elastic().prepared, y)
+        plot_hubness(plot, reports[-1], None if precomputed else as_series(distances.queries()), y)
         note(f"Wrote the plot to {plot}.")
 
 

@@ -22,7 +22,7 @@ from tsinsight.tables.text import Table, printable
 
 if TYPE_CHECKING:
     from tsinsight.io.partly_labelled import PartlyLabelled
-    from tsinsight.neighbors.metric import ElasticMetric
+    from tsinsight.neighbors.elastic import ElasticMetric
 
 
 @reads(without=("labels",))

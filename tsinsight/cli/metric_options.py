@@ -10,7 +10,7 @@ from tsinsight.registry import MEASURES, Method
 from tsinsight.support.arguments import DEFAULT_WINDOW, check_choice
 
 if TYPE_CHECKING:
-    from tsinsight.neighbors.metric import ElasticMetric
+    from tsinsight.neighbors.elastic import ElasticMetric
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ measures = flag_group("measuring", MetricOptions)
 
 
 def _parameter_names(method: Method) -> list[str]:
-    from tsinsight.neighbors.metric import parameter_names
+    from tsinsight.neighbors.elastic import parameter_names
 
     return parameter_names(method.load())
 

@@ -19,7 +19,12 @@ DataDir = Annotated[Path | None, Option(help="A folder in which to look up datas
 Precomputed = Annotated[bool, Option("--precomputed", help="DATA is a square distance matrix.")]
 Neighbors = Annotated[
     int | None,
-    Option("-k", min=1, help="The neighbours that vote in knn and the hubness-aware classifiers.  [default: 5]"),
+    Option(
+        "-k",
+        min=1,
+        help="The neighbours that vote in knn and the hubness-aware classifiers.  "
+        "[default: 5, or fewer if a class has fewer prototypes]",
+    ),
 ]
 Suite = Annotated[str | None, Option(help=f"Add the datasets of a suite: {' or '.join(SUITES)}.")]
 Seed = Annotated[int, Option(min=0, help="Seeds every draw.")]

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from tsinsight.classification.base import PrototypeClassifier
+    from tsinsight.classification.base import Classifier
     from tsinsight.data.series import Floats
     from tsinsight.evaluation.scores import Predictions
 
@@ -45,7 +45,7 @@ def predict(
     *,
     reading: ReadOptions,
 ) -> None:
-    """Label series with a saved model, as CSV. Each line names the nearest prototype as its explanation."""
+    """Label series with a saved model, as CSV. Where prototypes vote, each line names the nearest."""
     import numpy as np
     import pandas as pd
 
@@ -66,16 +66,15 @@ def predict(
     plot = None if explain is None else plot or Path(f"explanation-{explain}.png")
     least = None if reject is None else check_reject(shared.parse_amount(reject))
     fitted = read_model(model, jobs)
-    state = fitted.__tsinsight_state__
     if least is not None:
-        state.require_typicality()
-    if (known := state.prototypes.reference.series) is None:
+        fitted.require_typicality()
+    if (known := fitted.shape_) is None:
         X, y = inputs.read_query_matrix(data, reading, fitted.n_features_in_)
         files: tuple[Path, ...] = (Path(data),)
         origins = None
     else:
         length = known.longest if known.shortest == known.longest else None
-        content, files = inputs.read_queries(data, data_dir, reading, length, state.channel_names)
+        content, files = inputs.read_queries(data, data_dir, reading, length, fitted.channel_names_)
         X = check_series(content.X, channels=known.channels)  # as read, whatever layout the model takes from Python
         y, origins = content.y, content.origins
     inputs.check_outputs([(out, [".csv"]), (confusion, PLOT_SUFFIXES), (plot, PLOT_SUFFIXES)], [model, *files])
@@ -92,7 +91,6 @@ def predict(
     labels, classes = decoded(fitted.predict(X)), decoded(fitted.classes_)
     if y is not None and labels.ndim == 1:
         inputs.doubt_foreign_labels(classes, y, data)
-    distances, places = fitted.nearest_prototype(X)
     chances = fitted.predict_proba(X) if probabilities else None
     predictions = None if y is None or labels.ndim > 1 else Predictions.of(labels, y)
     scores = _gather(fitted, predictions)
@@ -101,17 +99,12 @@ def predict(
         typicality = fitted.typicality(X)
         scores |= _gather_rejection(typicality, typicality >= least, labels, y)
         shown, labels = (_without_rejected(labels, typicality >= least, blank) for blank in ("", None))
-    explanation = {
-        "prototype": places,
-        "prototype_row": fitted.sample_indices_[places],
-        "prototype_label": decoded(fitted.prototype_labels_[places]),
-        "distance": distances,
-    }
+    explanation = _nearest(fitted, X)
     columns = {
         "row": np.arange(len(labels)),
         "label": shown,
         **({} if y is None else {"true_label": y}),
-        **explanation,
+        **(explanation or {}),
         **({} if least is None else {"typicality": typicality}),
     }
     if chances is not None:
@@ -145,8 +138,20 @@ def predict(
     _show(scores, len(labels), beside_csv=not out)
 
 
-def _gather(model: "PrototypeClassifier[Any]", predictions: "Predictions | None") -> dict[str, Any]:
-    from tsinsight.deploy.size import model_bytes
+def _nearest(model: "Classifier", X: Any) -> dict[str, Any] | None:
+    """Name each series' nearest prototype, unless the model's labels rest on none."""
+    from tsinsight.classification.parts import PartsClassifier
+    from tsinsight.data.labels import decoded
+
+    if isinstance(model, PartsClassifier):
+        return None
+    distances, places = model.nearest_prototype(X)
+    rows, labels = model.sample_indices_[places], decoded(model.prototype_labels_[places])
+    return {"prototype": places, "prototype_row": rows, "prototype_label": labels, "distance": distances}
+
+
+def _gather(model: "Classifier", predictions: "Predictions | None") -> dict[str, Any]:
+    from tsinsight.deploy.model_file import model_bytes
 
     return {
         "accuracy": predictions and predictions.accuracy,

@@ -16,7 +16,7 @@ from tsinsight.registry import CLASSIFIERS, DEFAULT_CLASSIFIERS, REFINED, SELECT
 from tsinsight.support.arguments import check_choice
 
 if TYPE_CHECKING:
-    from tsinsight.classification.base import PrototypeClassifier
+    from tsinsight.classification.base import Classifier
     from tsinsight.io.datasets.lookup import Dataset
 
 
@@ -148,7 +148,7 @@ def _size_limit(
     return parse_size(max_size), check_choice(precision or "float32", "--export-precision", PRECISIONS)
 
 
-def _with_metric(classifiers: dict[str, Any], metric: Any) -> "dict[str, PrototypeClassifier[Any]]":
+def _with_metric(classifiers: dict[str, Any], metric: Any) -> "dict[str, Classifier]":
     if not classifiers.keys() <= CLASSIFIERS.keys():
         raise ValueError("select works with tsinsight's own classifiers. Others can be measured with compare.")
     return {name: classifier.set_params(metric=metric) for name, classifier in classifiers.items()}

@@ -16,6 +16,7 @@ from tsinsight.evaluation.selection_run import HoldoutResult, SelectionRun
 from tsinsight.io.datasets.lookup import Dataset
 from tsinsight.io.output import write_text
 from tsinsight.io.writing import SERIES_SUFFIXES, check_writable_as, write_series
+from tsinsight.neighbors.base import Ability, as_series, describe_metric
 from tsinsight.plotting import canvas
 from tsinsight.plotting.confusion import plot_confusion
 from tsinsight.plotting.series import plot_prototypes
@@ -31,7 +32,7 @@ def gather(run: SelectionRun, method: str, seed: int, results: list[HoldoutResul
         return next(iter(settings_named(run.selector, name).values()), None)
 
     selection, labels = run.selection, run.training.labels
-    elastic = selection.distances.elastic() if run.training.metric.is_on_series else None
+    index = selection.index
     kept = np.bincount(selection.codes, minlength=len(labels.classes))
     search = None
     if run.search:
@@ -55,15 +56,15 @@ def gather(run: SelectionRun, method: str, seed: int, results: list[HoldoutResul
         "class_weight": setting("class_weight"),
         "seed": seed,
         "refined": selection.moved is not None,
-        "precomputed": elastic is None,
-        "normalize": elastic is not None and elastic.bound.view.normalize,
-        "metric": None if elastic is None else elastic.bound.describe(),
-        "radius": selection.distances.radius,
-        "full_radius": run.training.distances.radius,
+        "precomputed": not index.has_series,
+        "normalize": index.has_series and index.preprocessor.normalize,
+        "metric": describe_metric(index),
+        "radius": selection.index.radius,
+        "full_radius": run.training.index.radius,
         "total": len(labels.codes),
-        "length": None if elastic is None else elastic.series.longest,
-        "kept": len(selection.indices),
-        "indices": selection.indices,
+        "length": index.series.longest if index.has_series else None,
+        "kept": len(selection.rows),
+        "indices": selection.rows,
         "classes": [
             {"label": label, "total": total, "kept": count}
             for label, total, count in zip(labels.classes.tolist(), labels.sizes.tolist(), kept.tolist(), strict=True)
@@ -105,9 +106,9 @@ def _hint(run: SelectionRun, method: str, results: list[HoldoutResult]) -> str |
     can_balance = None in settings_named(run.selector, "class_weight").values()
     untried = {
         "--class-weight balanced": hits_rare_classes and can_balance,
-        "--classifier parts": metric.is_on_series and not metric.reduces_hubness and run.chosen != "parts",
+        "--classifier parts": Ability.FIXED in metric.abilities and run.chosen != "parts",
         "--method margin": "margin" not in method,
-        "--refine": metric.has_paths and run.selection.moved is None,
+        "--refine": Ability.PATHS in metric.abilities and run.selection.moved is None,
         "a larger --max-size": run.size_search is not None,
         "a larger --keep": has_budget and run.size_search is None,
         "--max-loss 1%": has_budget and run.search is None and run.size_search is None,
@@ -220,27 +221,28 @@ class Outputs:
         selection, labels = run.selection, run.training.labels
         if self.out:
             groups, names = run.dataset.groups_train, run.dataset.channel_names
-            groups = groups[selection.indices] if groups is not None and self.out.suffix.lower() == ".npz" else None
+            groups = groups[selection.rows] if groups is not None and self.out.suffix.lower() == ".npz" else None
             y = labels.classes[selection.codes]
             write_series(self.out, selection.prototypes(), y, groups=groups, channel_names=names)
         if self.model:
-            save_model(run.fit(run.chosen, selection), self.model)
+            save_model(run.fit(run.chosen, selection).calibrate(run.training, selection), self.model)
         if self.scores:
             rows = np.arange(len(labels.codes))
             table = {"row": rows, "label": labels.classes[labels.codes], "score": selection.scores_or_flags()}
             write_text(
-                self.scores, csv_report(pd.DataFrame({**table, "kept": np.isin(rows, selection.indices).astype(int)}))
+                self.scores, csv_report(pd.DataFrame({**table, "kept": np.isin(rows, selection.rows).astype(int)}))
             )
         if self.plot:
-            distances = selection.distances.elastic()
-            drawn = distances.bound.view.apply(selection.prototypes())
+            drawn = selection.index.preprocessor.apply(selection.prototypes())
             moved, names = selection.moved is not None, run.dataset.channel_names
-            plot_prototypes(self.plot, distances.prepared, labels, drawn, selection.codes, moved, names or ())
+            plot_prototypes(
+                self.plot, as_series(selection.index.queries()), labels, drawn, selection.codes, moved, names or ()
+            )
 
     def draw_confusion(self, run: SelectionRun, results: list[HoldoutResult]) -> None:
         if self.confusion:
             predictions = {(result.classifier, result.training_set): result.predictions for result in results}
-            title = f"{run.dataset.name}: {run.chosen} on {len(run.selection.indices):,} prototypes"
+            title = f"{run.dataset.name}: {run.chosen} on {len(run.selection.rows):,} prototypes"
             plot_confusion(self.confusion, predictions[run.chosen, "reduced"], title)
 
     def announce(self, run: SelectionRun) -> None:

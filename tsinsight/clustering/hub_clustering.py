@@ -1,5 +1,6 @@
 """`HubClustering`: the estimator around the rounds of clustering by hubs."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -7,12 +8,12 @@ from sklearn.base import ClusterMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from tsinsight.clustering.rounds import Partition, run_rounds, seed_centres
+from tsinsight.clustering.rounds import run_rounds, seed_centres
 from tsinsight.data.containers import in_fitted_order, text_columns
 from tsinsight.data.frames import channel_names_of
 from tsinsight.data.series import Indices
-from tsinsight.neighbors.base import Metric
-from tsinsight.neighbors.binding import MetricArgument, MetricEstimator, as_metric
+from tsinsight.neighbors.base import Ability, Metric
+from tsinsight.neighbors.estimator import MetricArgument, MetricEstimator, as_metric
 from tsinsight.support import progress
 from tsinsight.support.arguments import check_choice, check_count
 from tsinsight.support.notes import warn
@@ -71,23 +72,12 @@ class HubClustering(ClusterMixin, MetricEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """X is (n, length[, channels]), a list of series, or an (n, n) precomputed matrix. y plays no part."""
-        self.__tsinsight_cluster__(X)
-        return self
-
-    def predict(self, X: Any) -> Indices:
-        """The cluster of each series' nearest centre, (n,). A precomputed X has a column per training series."""
-        check_is_fitted(self)
-        queries = self._centres.check(in_fitted_order(X, self._columns, self._channel_names))
-        return self._centres.nearest(queries, 1)[1][:, 0]
-
-    def __tsinsight_cluster__(self, X: object) -> Partition:
-        """Fit, and return what the command shows beyond the attributes."""
         metric, random = as_metric(self.metric), check_random_state(self.random_state)
         count = self._check_settings(metric)
         rows = metric.check(X)
         if count > len(rows):
             raise ValueError(f"n_clusters is {count:,}, but there are only n_samples={len(rows):,} series.")
-        distances = metric.bind(rows, None)
+        distances = metric.fit_index(rows, None)
         seeds = seed_centres(distances, count, random)
         best, rounds = None, 0
         with progress.task("Clustering", None) as advance:
@@ -100,16 +90,22 @@ class HubClustering(ClusterMixin, MetricEstimator):
         best = best.without_empty_clusters()
         if len(best.rows) < count:
             warn(f"Too few of the series differ, so there are {len(best.rows):,} cluster(s), and not {count:,}.")
-        self._centres = best.centres.for_model()
-        self._columns, self._channel_names = text_columns(X), channel_names_of(X) or ()
+        self.partition_ = replace(best, centres=best.centres.for_model())
+        self.columns_, self.channel_names_ = text_columns(X), channel_names_of(X) or ()
         self.labels_, self.sample_indices_ = best.clusters, best.rows
-        self.cluster_centers_, self.metric_ = self._centres.as_given(), self._centres.metric
+        self.cluster_centers_, self.metric_ = best.centres.as_given(), best.centres.metric
         self.inertia_, self.n_iter_, self.n_features_in_ = best.inertia, rounds, rows.shape[1]
-        return best
+        return self
+
+    def predict(self, X: Any) -> Indices:
+        """Give each series the cluster of its nearest centre, (n,). A matrix X has a column per training series."""
+        check_is_fitted(self)
+        centres = self.partition_.centres
+        return centres.kneighbors(centres.prepare(in_fitted_order(X, self.columns_, self.channel_names_)), 1)[1][:, 0]
 
     def _check_settings(self, metric: Metric) -> int:
-        if check_choice(self.method, "method", METHODS) == "ghpkm" and not metric.is_on_series:
-            raise ValueError("GHPKM averages series, which a precomputed matrix does not hold. Use 'ghpc'.")
+        if check_choice(self.method, "method", METHODS) == "ghpkm":
+            metric.require(Ability.SERIES, "GHPKM", "Use 'ghpc'.")
         return check_count(self.n_clusters, "n_clusters")
 
     def __sklearn_tags__(self) -> Tags:

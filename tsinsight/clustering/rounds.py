@@ -9,7 +9,9 @@ from numpy.random import RandomState
 
 from tsinsight.clustering.averaging import Averager
 from tsinsight.data.series import Floats, Indices, concatenate
-from tsinsight.neighbors.base import Distances, Reference
+from tsinsight.neighbors.base import Index
+from tsinsight.neighbors.elastic import as_elastic
+from tsinsight.neighbors.graph import NeighborGraph
 
 MOST_ROUNDS = 100
 _RANDOM_ROUNDS = 20
@@ -18,7 +20,7 @@ _K = 10  # at which occurrences are counted
 
 @dataclass(frozen=True, eq=False)
 class Partition:
-    centres: Reference
+    centres: Index
     rows: Indices  # the series that each centre is; -1 for a mean
     clusters: Indices  # per series, its centre's place
     distances: Floats  # per series, to its centre
@@ -47,10 +49,9 @@ class Hubs:
     ranks: Indices  # 0 for the largest N; of equals, first the series whose own neighbours are nearest
 
     @classmethod
-    def count(cls, distances: Distances) -> "Hubs":
-        near, neighbors = distances.nearest(max(1, min(_K, len(distances) - 1)))
-        occurrences = np.bincount(neighbors[neighbors >= 0], minlength=len(distances))
-        return cls(occurrences, np.argsort(np.lexsort((near.sum(axis=1), -occurrences))))
+    def count(cls, graph: NeighborGraph) -> "Hubs":
+        occurrences = graph.occurrences()
+        return cls(occurrences, np.argsort(np.lexsort((graph.distances.sum(axis=1), -occurrences))))
 
     def largest(self, members: Indices) -> int:
         return int(members[self.ranks[members].argmin()])
@@ -61,7 +62,7 @@ class Hubs:
         return int(random.choice(members, p=weights / weights.sum() if weights.any() else None))
 
 
-def seed_centres(distances: Distances, count: int, random: RandomState) -> Indices:
+def seed_centres(distances: Index, count: int, random: RandomState) -> Indices:
     """Greedy k-means++. Gives fewer than `count` rows if all other series lie at distance 0 from those."""
     seeds = [random.randint(len(distances))]
     squares = _squares_to(distances, np.array(seeds))[:, 0]
@@ -75,16 +76,19 @@ def seed_centres(distances: Distances, count: int, random: RandomState) -> Indic
     return np.array(seeds)
 
 
-def _squares_to(distances: Distances, rows: Indices) -> Floats:
+def _squares_to(distances: Index, rows: Indices) -> Floats:
     squares = distances.matrix(None, rows) ** 2
     squares[rows, np.arange(len(rows))] = 0.0  # whatever a precomputed matrix has on its diagonal
     return squares
 
 
-def run_rounds(distances: Distances, seeds: Indices, method: str, random: RandomState) -> Iterator[Partition]:
+def run_rounds(distances: Index, seeds: Indices, method: str, random: RandomState) -> Iterator[Partition]:
     """The partition after each round, up to a fixed point."""
-    averager = Averager(distances.elastic()) if method == "ghpkm" else None
-    hubs, partition = Hubs.count(distances), _around_members(distances, seeds)
+    averager = Averager(as_elastic(distances)) if method == "ghpkm" else None
+    hubs, partition = (
+        Hubs.count(distances.graph(max(1, min(_K, len(distances) - 1)))),
+        _around_members(distances, seeds),
+    )
     for number in range(1, MOST_ROUNDS + 1):
         certainty = 1.0 if method == "k-hubs" else min(1.0, number / _RANDOM_ROUNDS)
         rows = _next_centres(partition, hubs, certainty, averager is not None, random)
@@ -112,21 +116,20 @@ def _next_centres(partition: Partition, hubs: Hubs, certainty: float, by_mean: b
     return np.array(rows, np.intp)
 
 
-def _around_members(distances: Distances, rows: Indices) -> Partition:
+def _around_members(distances: Index, rows: Indices) -> Partition:
     # In the order of their rows, so that a tie goes to the same centre here and at `predict`.
     rows = np.sort(rows)
     near, nearest = distances.nearest(1, among=rows)
     near[rows, 0], nearest[rows, 0] = 0.0, rows
-    return Partition(distances.reference(rows), rows, np.searchsorted(rows, nearest[:, 0]), near[:, 0])
+    return Partition(distances.subset(rows), rows, np.searchsorted(rows, nearest[:, 0]), near[:, 0])
 
 
-def _around_means(distances: Distances, rows: Indices, previous: Partition, averager: Averager) -> Partition:
-    assert previous.centres.series is not None
-    centres, is_mean = distances.elastic().series[np.maximum(rows, 0)], rows < 0
+def _around_means(distances: Index, rows: Indices, previous: Partition, averager: Averager) -> Partition:
+    centres, is_mean = distances.series[np.maximum(rows, 0)], rows < 0
     if is_mean.any():
         groups = np.where(is_mean[previous.clusters], previous.clusters, -1)
         means = averager.means(previous.centres.series, groups)
         centres = concatenate(centres, means)[np.arange(len(rows)) + len(rows) * is_mean]
-    reference = distances.among_new(centres).reference()
-    near, clusters = reference.nearest(distances.queries(), 1)
-    return Partition(reference, rows, clusters[:, 0], near[:, 0])
+    index = distances.with_series(centres)
+    near, clusters = index.kneighbors(distances.queries(), 1)
+    return Partition(index, rows, clusters[:, 0], near[:, 0])

@@ -24,11 +24,6 @@ class Labels:
     def sizes(self) -> Indices:
         return np.bincount(self.codes, minlength=len(self.classes))
 
-    @property
-    def outputs(self) -> int:
-        """The number of classes or, for multilabel targets, whose classes are rows of flags, of labels."""
-        return self.classes.shape[-1]
-
     def take(self, rows: Indices) -> "Labels":
         """Those of some series, numbered anew without the classes that they lack."""
         present, codes = np.unique(self.codes[rows], return_inverse=True)

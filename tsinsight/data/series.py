@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
+Floats32: TypeAlias = NDArray[np.float32]
 Reals: TypeAlias = NDArray[np.floating]  # float32 or float64
 Indices: TypeAlias = NDArray[np.intp]
 

@@ -6,9 +6,8 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
 
-from tsinsight.classification.base import PrototypeClassifier
+from tsinsight.classification.base import Classifier
 from tsinsight.deploy.export.header import Header
 from tsinsight.support import progress
 
@@ -34,7 +33,7 @@ def parse_size(text: str) -> int:
 
 
 def largest_that_fits(
-    fit: Callable[[int], PrototypeClassifier[Any]], setting: str, counts: range, max_size: int, precision: str
+    fit: Callable[[int], Classifier], setting: str, counts: range, max_size: int, precision: str
 ) -> SizeSearch:
     """`fit` gives the model for one of the `counts`. Each try is a selection or a fit, so they are few.
 

@@ -1,13 +1,12 @@
-"""This machine's threads as a back end."""
+"""This engine runs the kernels on this machine's threads."""
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from tsinsight.data.series import Floats, Indices, SeriesSet
-from tsinsight.elastic.engine import Index, Skip
-from tsinsight.elastic.float32 import NarrowIndex
+from tsinsight.elastic.engine import Engine, Skip
+from tsinsight.elastic.float32 import Float32Engine
 from tsinsight.elastic.matrices import compute_candidates, compute_matrix
 from tsinsight.elastic.measure import Alignment
 from tsinsight.elastic.search import Search
@@ -15,18 +14,15 @@ from tsinsight.elastic.sweeper import Sweeper
 from tsinsight.support.tiles import count_threads
 
 
-@dataclass(frozen=True)
-class CpuBackend:
-    n_jobs: int | None = 1
-
-    def index(self, series: SeriesSet, alignment: Alignment, *, main_job: bool = False) -> Index:
-        if alignment.precision is np.float32:
-            return NarrowIndex.of(series, alignment, partial(CpuIndex, n_jobs=self.n_jobs))
-        return CpuIndex(series, alignment, self.n_jobs)
+def cpu_engine(series: SeriesSet, alignment: Alignment, n_jobs: int | None) -> Engine:
+    """Build the engine for the alignment's precision."""
+    if alignment.precision is np.float32:
+        return Float32Engine.of(series, alignment, partial(CpuEngine, n_jobs=n_jobs))
+    return CpuEngine(series, alignment, n_jobs)
 
 
-class CpuIndex:
-    """An `Index` in the precision that its series are held in."""
+class CpuEngine:
+    """This `Engine` works in the precision that its series are held in."""
 
     def __init__(
         self, series: SeriesSet, alignment: Alignment, n_jobs: int | None = 1, search: Search | None = None
@@ -37,14 +33,14 @@ class CpuIndex:
 
     def __reduce__(self) -> tuple[object, ...]:
         # The screen's layout depends on the CPU, so it must not travel.
-        return CpuIndex, (self.series, self.alignment, self.n_jobs)
+        return CpuEngine, (self.series, self.alignment, self.n_jobs)
 
     def cells(self, queries: SeriesSet) -> int:
         return self.sweeper.cells(queries, self._search.series)
 
-    def retuned(self, alignment: Alignment) -> "CpuIndex":
+    def retuned(self, alignment: Alignment) -> "CpuEngine":
         has_same_layout = self._search.series is self.series or alignment.measure == self.alignment.measure
-        return CpuIndex(self.series, alignment, self.n_jobs, self._search if has_same_layout else None)
+        return CpuEngine(self.series, alignment, self.n_jobs, self._search if has_same_layout else None)
 
     def matrix(self, queries: SeriesSet | None = None) -> Floats:
         laid = None if queries is None else self._lay_out(queries)

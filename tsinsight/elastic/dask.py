@@ -1,4 +1,4 @@
-"""A Dask cluster as a back end: a run of queries per task. What is too small to send runs on this machine."""
+"""This engine sends runs of queries to a Dask cluster. What is too small to send runs on this machine."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -7,8 +7,8 @@ from typing import TypeVar
 import numpy as np
 
 from tsinsight.data.series import Floats, Indices, SeriesSet
-from tsinsight.elastic.cpu import CpuBackend
-from tsinsight.elastic.engine import Index, Skip, new_lists, new_matrix
+from tsinsight.elastic.cpu import cpu_engine
+from tsinsight.elastic.engine import Engine, Skip, new_lists, new_matrix
 from tsinsight.elastic.measure import Alignment
 from tsinsight.support import progress
 from tsinsight.support.cluster import completed, connect
@@ -23,22 +23,11 @@ _LEAST_TASKS = 16
 
 
 @dataclass(frozen=True)
-class DaskBackend:
-    address: str
-    n_jobs: int | None
-
-    def index(self, series: SeriesSet, alignment: Alignment, *, main_job: bool = False) -> "DaskIndex":
-        return DaskIndex(
-            CpuBackend(self.n_jobs).index(series, alignment), alignment, self.address, 0 if main_job else _INNER_CELLS
-        )
-
-
-@dataclass(frozen=True)
-class DaskIndex:
-    local: Index
+class DaskEngine:
+    local: Engine
     alignment: Alignment
     address: str
-    least_cells: int
+    is_main_job: bool  # the work that the user asked for, as against one of the many searches within a method
 
     @property
     def series(self) -> SeriesSet:
@@ -47,7 +36,7 @@ class DaskIndex:
     def cells(self, queries: SeriesSet) -> int:
         return self.local.cells(queries)
 
-    def retuned(self, alignment: Alignment) -> "DaskIndex":
+    def retuned(self, alignment: Alignment) -> "DaskEngine":
         return replace(self, local=self.local.retuned(alignment), alignment=alignment)
 
     def matrix(self, queries: SeriesSet | None = None) -> Floats:
@@ -72,7 +61,7 @@ class DaskIndex:
         return self.local.to_candidates(queries, candidates)
 
     def _is_large(self, queries: SeriesSet) -> bool:
-        return len(queries) * len(self.series) * self.local.cells(queries) >= self.least_cells
+        return self.is_main_job or len(queries) * len(self.series) * self.local.cells(queries) >= _INNER_CELLS
 
     def _spread(
         self,
@@ -85,17 +74,17 @@ class DaskIndex:
         parts = split(len(queries), min(size, _TASK_ENTRIES // width, len(queries) // _LEAST_TASKS))
         with connect(self.address) as client, progress.task("Distances on the cluster", len(parts)) as advance:
             # One thread a task: the cluster decides how many run at once.
-            index = client.submit(CpuBackend(1).index, self.series, self.alignment, pure=False)
-            tasks = {client.submit(method, index, queries[part], *arguments(part), pure=False): part for part in parts}
+            engine = client.submit(cpu_engine, self.series, self.alignment, 1, pure=False)
+            tasks = {client.submit(method, engine, queries[part], *arguments(part), pure=False): part for part in parts}
             for task in completed(client, tasks):
                 yield tasks.pop(task), task.result()
                 task.release()
                 advance(1)
 
 
-def _matrix(index: Index, queries: SeriesSet) -> Floats:
-    return index.matrix(queries)
+def _matrix(engine: Engine, queries: SeriesSet) -> Floats:
+    return engine.matrix(queries)
 
 
-def _nearest(index: Index, queries: SeriesSet, k: int, skip: Skip) -> tuple[Floats, Indices]:
-    return index.nearest(queries, k, skip)
+def _nearest(engine: Engine, queries: SeriesSet, k: int, skip: Skip) -> tuple[Floats, Indices]:
+    return engine.nearest(queries, k, skip)

@@ -1,4 +1,4 @@
-"""What every back end offers. The results do not depend on which one runs."""
+"""An engine computes one alignment's distances to one set of series. The CPU and Dask give the same bits."""
 
 from typing import Any, Protocol, TypeAlias
 
@@ -13,8 +13,8 @@ from tsinsight.support.limits import require_memory
 Skip: TypeAlias = NDArray[Any]
 
 
-class Index(Protocol):
-    """One alignment, from any queries to `series`. All series are checked, and in the metric's view already."""
+class Engine(Protocol):
+    """An engine measures from any queries to `series`. Both are checked and preprocessed already."""
 
     @property
     def series(self) -> SeriesSet: ...
@@ -22,7 +22,7 @@ class Index(Protocol):
     def cells(self, queries: SeriesSet) -> int:
         """About how much work one pair is."""
 
-    def retuned(self, alignment: Alignment) -> "Index":
+    def retuned(self, alignment: Alignment) -> "Engine":
         """The same series under another radius or parameter of the measure, without preparing them again."""
 
     def matrix(self, queries: SeriesSet | None = None) -> Floats:
@@ -33,17 +33,6 @@ class Index(Protocol):
 
     def to_candidates(self, queries: SeriesSet, candidates: Indices) -> Floats:
         """The distance from each query to each series in its own row of `candidates`."""
-
-
-class Backend(Protocol):
-    """Where distances are computed. It is never saved with a model."""
-
-    @property
-    def n_jobs(self) -> int | None:
-        """The threads for what runs on this machine."""
-
-    def index(self, series: SeriesSet, alignment: Alignment, *, main_job: bool = False) -> Index:
-        """`main_job` marks the work that the user asked for, as against one of the many searches within a method."""
 
 
 def new_matrix(rows: int, columns: int) -> Floats:

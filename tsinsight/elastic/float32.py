@@ -6,22 +6,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tsinsight.data.series import Floats, Indices, SeriesSet
-from tsinsight.elastic.engine import Index, Skip, new_lists, new_matrix
+from tsinsight.elastic.engine import Engine, Skip, new_lists, new_matrix
 from tsinsight.elastic.frame import LARGEST, Frame, peaks
 from tsinsight.elastic.measure import Alignment
 
 
 @dataclass(frozen=True)
-class NarrowIndex:
+class Float32Engine:
     """The frame comes from the series alone, and each query is judged alone, so no result depends on the batch."""
 
-    exact: Index  # for what float32 cannot hold
-    narrow: Index
+    exact: Engine  # for what float32 cannot hold
+    narrow: Engine
     frame: Frame
     longest: float  # the longest query that the measure allows in float32
 
     @classmethod
-    def of(cls, series: SeriesSet, alignment: Alignment, build: Callable[[SeriesSet, Alignment], Index]) -> Index:
+    def of(cls, series: SeriesSet, alignment: Alignment, build: Callable[[SeriesSet, Alignment], Engine]) -> Engine:
         exact, frame = build(series, alignment), Frame.of(series)
         if frame is None or not (framed := _in_frame(alignment, frame)).measure.longest_in_float32():
             return exact
@@ -34,39 +34,39 @@ class NarrowIndex:
     def cells(self, queries: SeriesSet) -> int:
         return self.exact.cells(queries)
 
-    def retuned(self, alignment: Alignment) -> Index:
+    def retuned(self, alignment: Alignment) -> Engine:
         framed = _in_frame(alignment, self.frame)
         if not (longest := framed.measure.longest_in_float32()):
             return self.exact.retuned(alignment)
-        return NarrowIndex(self.exact.retuned(alignment), self.narrow.retuned(framed), self.frame, longest)
+        return Float32Engine(self.exact.retuned(alignment), self.narrow.retuned(framed), self.frame, longest)
 
     def matrix(self, queries: SeriesSet | None = None) -> Floats:
         parts = self._divide(self.series if queries is None else queries)
         if len(parts) == 1:
-            index, part, _, unit = parts[0]
-            out = index.matrix(None if queries is None else part)
+            engine, part, _, unit = parts[0]
+            out = engine.matrix(None if queries is None else part)
             out *= unit
             return out
         out = new_matrix(sum(len(part) for _, part, _, _ in parts), len(self.series))
-        for index, part, rows, unit in parts:
-            out[rows] = index.matrix(part) * unit
+        for engine, part, rows, unit in parts:
+            out[rows] = engine.matrix(part) * unit
         return out
 
     def nearest(self, queries: SeriesSet, k: int, skip: Skip | None = None) -> tuple[Floats, Indices]:
         distances, indices = new_lists(len(queries), k)
-        for index, part, rows, unit in self._divide(queries):
-            found, indices[rows] = index.nearest(part, k, None if skip is None else skip[rows])
+        for engine, part, rows, unit in self._divide(queries):
+            found, indices[rows] = engine.nearest(part, k, None if skip is None else skip[rows])
             distances[rows] = found * unit
         return distances, indices
 
     def to_candidates(self, queries: SeriesSet, candidates: Indices) -> Floats:
         out = np.empty(candidates.shape)
-        for index, part, rows, unit in self._divide(queries):
-            out[rows] = index.to_candidates(part, candidates[rows]) * unit
+        for engine, part, rows, unit in self._divide(queries):
+            out[rows] = engine.to_candidates(part, candidates[rows]) * unit
         return out
 
-    def _divide(self, queries: SeriesSet) -> list[tuple[Index, SeriesSet, Indices | slice, float]]:
-        """Per precision that is needed: the index, its queries, their rows, and the unit of its distances."""
+    def _divide(self, queries: SeriesSet) -> list[tuple[Engine, SeriesSet, Indices | slice, float]]:
+        """Per precision that is needed: the engine, its queries, their rows, and the unit of its distances."""
         framed = self.narrow.series if queries is self.series else self.frame.apply(queries)
         fits = (peaks(framed) <= LARGEST) & (np.maximum(queries.lengths, self.series.longest) <= self.longest)
         if fits.all():

@@ -24,6 +24,7 @@ class Measure(ABC):
     has_paths: ClassVar[bool] = False  # it sums squares along a warping path, so a series can be moved to lower it
     shuns_warping: ClassVar[bool] = False  # so far-off cells often cost more than the diagonal, and matrices skip them
     aligns_channels_apart: ClassVar[bool] = False  # and adds the totals; `lay_out` gives each channel an equal run
+    added_steps: ClassVar[tuple[int, int]] = (0, 0)  # those that `lay_out` puts before and after a series
     signed: ClassVar[tuple[str, ...]] = ()  # the parameters that may be negative
     tuned: ClassVar[str] = ""  # the parameter that may be "auto"; `candidates` and `levels` then say how to search it
     is_concave: ClassVar[bool] = False  # whether `levels` are concave in that parameter

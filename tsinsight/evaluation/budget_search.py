@@ -10,15 +10,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from tsinsight.classification.base import PrototypeClassifier
+from tsinsight.classification.base import Classifier, Training
 from tsinsight.classification.neighbors import NeighborsClassifier
-from tsinsight.classification.training import Training
+from tsinsight.data.duplicates import number_groups
 from tsinsight.data.series import Indices, SeriesSet, to_user_layout
 from tsinsight.evaluation import protocols
 from tsinsight.evaluation.plan import settings_named, with_setting
-from tsinsight.evaluation.protocols import number_groups
 from tsinsight.evaluation.scores import ACCURACY, BALANCED, check_scoring
-from tsinsight.neighbors.binding import MetricArgument
+from tsinsight.neighbors.estimator import MetricArgument
 from tsinsight.selection.insight import Insight
 from tsinsight.support import progress
 from tsinsight.support.arguments import as_share, check_count, resolve_keep
@@ -83,11 +82,11 @@ def find_budget(
     if not settings_named(selector, "keep"):
         raise ValueError("A budget can be searched only for a selector that takes one (keep).")
     model = clone(NeighborsClassifier() if classifier is None else classifier, safe=False)
-    if not isinstance(model, PrototypeClassifier):
+    if not isinstance(model, Classifier):
         raise ValueError("A budget can be searched only with one of tsinsight's classifiers.")
     metrics = [model.metric, *settings_named(selector, "metric").values(), metric]
     model.set_params(selector=selector, metric=next((given for given in metrics if given is not None), None))
-    training = Training.check(model, X, y)
+    training = model.check_training(X, y)
     labels = training.labels
     numbers = None if groups is None else number_groups(groups, len(labels.codes))
     cuts = _cut(training, numbers, folds, seed)
@@ -99,7 +98,7 @@ def find_budget(
         right = []
         for fold, (train, test) in zip(fold_trainings, cuts, strict=True):
             queries = training.metric.take(training.rows, test, train)
-            predicted = fold.learn(model, fold.select(selector)).predict(queries)
+            predicted = model.learn(fold, fold.select(selector)).predict(queries)
             right.append((predicted == y[test]).reshape(len(test), -1).all(axis=1))
         return _exact_scores(tested, tested[np.concatenate(right)])
 

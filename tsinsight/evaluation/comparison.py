@@ -119,7 +119,7 @@ def run_comparison(
     tell: Callable[[str], None] | None = None,
     **reading: Any,
 ) -> pd.DataFrame:
-    jobs = _list_jobs(datasets, reading, plan.metric.is_on_series)
+    jobs = _list_jobs(datasets, reading, plan.metric.takes_series)
     settings = describe_run(plan, dask is not None)
     inputs = [file for job in jobs for file in job.files]
     inputs += [Path(reading["labels"]).expanduser()] if reading.get("labels") else []

@@ -10,15 +10,13 @@ from sklearn.base import clone
 from sklearn.preprocessing import FunctionTransformer
 
 from tsinsight import __version__
-from tsinsight.classification.base import PrototypeClassifier
+from tsinsight.classification.base import Classifier
 from tsinsight.evaluation.protocols import Protocol
-from tsinsight.neighbors.base import Metric
-from tsinsight.neighbors.binding import MetricArgument, as_metric
-from tsinsight.neighbors.metric import ElasticMetric
-from tsinsight.neighbors.on_series import MetricOnSeries
+from tsinsight.neighbors.base import WHERE_IT_RUNS, Metric, SeriesMetric
+from tsinsight.neighbors.estimator import MetricArgument, as_metric, stated_metric
 from tsinsight.neighbors.precomputed import Precomputed
 from tsinsight.registry import DEFAULT_CLASSIFIERS, build_classifiers
-from tsinsight.selection.base import check_selector, own_metric
+from tsinsight.selection.base import check_selector
 from tsinsight.selection.insight import Insight
 from tsinsight.selection.stratified import RandomSelector
 from tsinsight.support.arguments import as_share, is_whole, resolve_keep
@@ -27,7 +25,6 @@ from tsinsight.support.notes import warn
 FULL, RANDOM = "full", "random"
 WHOLE_SET, OWN_SIZE = "all", "auto"  # the `budget` of the full set, and of a selector that finds its own size
 Metrics: TypeAlias = MetricArgument | Sequence[MetricArgument] | Mapping[str, MetricArgument]
-WHERE_IT_RUNS = ("n_jobs", "dask")  # parameters that change no distance
 SERIES_LIBRARIES = ("aeon", "sktime", "tslearn")
 Settings: TypeAlias = dict[str, Any]  # a plan as JSON
 
@@ -74,9 +71,9 @@ class Plan:
 
 def _own_metric(selector: object, classifier: object) -> MetricArgument:
     """Return the classifier's own metric, or else the selector's, as outside a comparison."""
-    if isinstance(classifier, PrototypeClassifier) and classifier.metric is not None:
+    if isinstance(classifier, Classifier) and classifier.metric is not None:
         return classifier.metric
-    return own_metric(selector)
+    return stated_metric(selector)
 
 
 def settings_named(estimator: Any, name: str) -> dict[str, Any]:
@@ -120,7 +117,7 @@ def make_plan(selectors: Any, classifiers: Any, keep: Any, metric: Metrics, prot
     used = dict(budgets)
     entries = [Entry(FULL, WHOLE_SET, None)]
     for name, selector in selectors.items():
-        if isinstance(own_metric(selector), ElasticMetric):
+        if isinstance(stated_metric(selector), SeriesMetric):
             warn(f"{name} has a metric of its own, but the yardsticks use compare's metric=.")
         own = {describe_budget(budget): budget for budget in settings_named(selector, "keep").values()}
         if not own:
@@ -141,7 +138,7 @@ def make_plan(selectors: Any, classifiers: Any, keep: Any, metric: Metrics, prot
 
 
 def _is_channels_first(metric: Metric) -> bool:
-    return isinstance(metric, MetricOnSeries) and metric.layout().channels_first
+    return isinstance(metric, SeriesMetric) and metric.preprocessor().channels_first
 
 
 def _check(plan: Plan) -> None:
@@ -149,17 +146,17 @@ def _check(plan: Plan) -> None:
     for name, classifier in plan.classifiers.items():
         if isinstance(classifier, type) or not (hasattr(classifier, "fit") and hasattr(classifier, "predict")):
             raise ValueError(f"The classifier {name!r} must be an object with fit and predict.")
-        if isinstance(classifier, PrototypeClassifier) and classifier.selector is not None:
+        if isinstance(classifier, Classifier) and classifier.selector is not None:
             raise ValueError(f"The classifier {name!r} has a selector of its own. List that under selectors.")
-        if (library := library_of(classifier)) in SERIES_LIBRARIES and not plan.metric.is_on_series:
+        if (library := library_of(classifier)) in SERIES_LIBRARIES and not plan.metric.takes_series:
             raise ValueError(f"The classifier {name!r} is {library}'s, and needs series, not a precomputed matrix.")
     for trial in plan.trials():
         classifier, metric = plan.classifiers[trial.classifier], trial.metric
-        if metric.is_on_series != plan.metric.is_on_series:
+        if metric.takes_series != plan.metric.takes_series:
             raise ValueError("A dataset is either series or a precomputed matrix, but the metrics ask for both.")
         if _is_channels_first(metric) != _is_channels_first(plan.metric):
             raise ValueError("The metrics disagree on the layout of the series. Give all the same channels_first.")
-        takes_similarities = getattr(classifier, "__tsinsight_takes_similarities__", False)
+        takes_similarities = getattr(classifier, "takes_similarities", False)
         if name_metric(metric) == "similarity" and not takes_similarities:
             raise ValueError(
                 f"The classifier {trial.classifier!r} needs distances. For similarities S, compare on S.max() - S, "
@@ -167,8 +164,8 @@ def _check(plan: Plan) -> None:
             )
         metric.check(np.zeros((3, 3)))
         check_selector(trial.entry.selector, metric, None)
-        if isinstance(classifier, PrototypeClassifier):
-            classifier.__tsinsight_check__(metric, None)
+        if isinstance(classifier, Classifier):
+            classifier.check_settings(metric, None)
 
 
 def reseeded(estimator: Any, shift: int) -> Any:
@@ -179,12 +176,12 @@ def reseeded(estimator: Any, shift: int) -> Any:
 
 
 def _changed_parameters(metric: Metric) -> list[str]:
-    if not isinstance(metric, MetricOnSeries):
+    if not isinstance(metric, SeriesMetric):
         return []
-    values = metric.argument.get_params(deep=False)
+    values = metric.get_params(deep=False)
     return [
         " ".join(f"{name}={values[name]}".split())
-        for name, parameter in inspect.signature(type(metric.argument)).parameters.items()
+        for name, parameter in inspect.signature(type(metric)).parameters.items()
         if name in values and name not in WHERE_IT_RUNS and str(values[name]) != str(parameter.default)
     ]
 
@@ -194,7 +191,7 @@ def name_metric(metric: Metric, untold: Collection[str] = ()) -> str:
     if isinstance(metric, Precomputed):
         return "similarity" if metric.similarity else "precomputed"
     told = [parameter for parameter in _changed_parameters(metric) if parameter not in untold]
-    return f"{metric.name}({', '.join(told)})" if told else metric.name
+    return f"{type(metric).__name__}({', '.join(told)})" if told else type(metric).__name__
 
 
 def named_metrics(metrics: Metrics) -> dict[str, Metric]:
@@ -239,8 +236,6 @@ def _class_name(code: type) -> str:
 
 def describe(value: object) -> object:
     """Turn a setting into JSON, for people to read. Whether two runs are the same is for `fingerprint` to say."""
-    if isinstance(value, MetricOnSeries):
-        value = value.argument
     if isinstance(value, np.generic | np.ndarray):
         value = value.tolist()
     if value is None or isinstance(value, bool | int | str):

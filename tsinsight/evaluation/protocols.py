@@ -9,17 +9,16 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias, TypeGuard
 
 import numpy as np
-import pandas as pd
 from numpy.random import RandomState
 from numpy.typing import ArrayLike
 from sklearn.model_selection import StratifiedKFold
 
+from tsinsight.data.duplicates import number_groups
 from tsinsight.data.labels import Labels, check_labels, name_classes
 from tsinsight.data.series import Floats, Indices, SeriesSet, concatenate, to_user_layout
 from tsinsight.io.datasets.lookup import Dataset
 from tsinsight.io.labels import LabelArray, align_labels
-from tsinsight.neighbors.base import Metric, Rows
-from tsinsight.neighbors.on_series import MetricOnSeries
+from tsinsight.neighbors.base import Metric, Rows, SeriesMetric
 from tsinsight.neighbors.precomputed import check_matrix
 from tsinsight.support.arguments import as_share, check_count, is_whole
 from tsinsight.support.notes import warn
@@ -69,26 +68,15 @@ class Pool:
 
 def _read(dataset: Dataset, metric: Metric, is_from_file: bool) -> tuple[Rows, int]:
     """Return the pooled rows, and how many of them are for training."""
-    if not isinstance(metric, MetricOnSeries):
+    if not isinstance(metric, SeriesMetric):
         matrix = np.asarray(metric.check(dataset.X_train))
         tested = [] if dataset.X_test is None else [check_matrix(dataset.X_test, len(matrix))]
         return np.vstack([matrix, *tested]) if tested else matrix, len(matrix)
-    view = replace(metric.layout(), channels_first=False) if is_from_file else metric.layout()
-    series = view.read(dataset.X_train, "X_train")
+    preprocessor = replace(metric.preprocessor(), channels_first=False) if is_from_file else metric.preprocessor()
+    series = preprocessor.read(dataset.X_train, "X_train")
     if dataset.X_test is None:
         return series, len(series)
-    return concatenate(series, view.read(dataset.X_test, "X_test", channels=series.channels)), len(series)
-
-
-def number_groups(groups: ArrayLike, count: int, name: str = "groups") -> Indices:
-    """Number each series' group from 0, in the order of the sorted names."""
-    given = np.array(groups, dtype=object) if isinstance(groups, list | tuple) else np.asarray(groups)
-    if given.shape not in ((count,), (count, 1)):
-        raise ValueError(f"{name} must name a group for each of the {count:,} series, but has shape {given.shape}.")
-    numbers = pd.factorize(given.ravel(), sort=True)[0]
-    if numbers.min() < 0:
-        raise ValueError(f"In {name}, the group of series {numbers.argmin()} is missing (NaN or None).")
-    return numbers
+    return concatenate(series, preprocessor.read(dataset.X_test, "X_test", channels=series.channels)), len(series)
 
 
 def _pooled_groups(dataset: Dataset, training: int, test: int) -> Indices | None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from tsinsight.evaluation.plan import WHERE_IT_RUNS, Settings, describe_budget
+from tsinsight.evaluation.plan import Settings, describe_budget
 from tsinsight.evaluation.protocols import CV, GROUPS, RESAMPLE, SPLIT
 from tsinsight.evaluation.results import TIMES
 from tsinsight.evaluation.scores import ACCURACY, BALANCED, SCORINGS
@@ -26,6 +26,7 @@ from tsinsight.evaluation.summary import (
     summarize_ranking,
 )
 from tsinsight.io.output import write_text
+from tsinsight.neighbors.base import WHERE_IT_RUNS
 from tsinsight.support.notes import warn
 from tsinsight.tables.latex import to_latex
 from tsinsight.tables.text import Table, format_seconds, format_size, to_markdown

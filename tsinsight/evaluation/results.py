@@ -20,7 +20,6 @@ from tsinsight.evaluation.plan import Settings, name_metric
 from tsinsight.evaluation.protocols import Fold, Pool
 from tsinsight.io.output import check_output, write_text
 from tsinsight.neighbors.measures.dtw import DTW
-from tsinsight.neighbors.on_series import MetricOnSeries
 from tsinsight.support.arguments import PLOT_SIGNATURE, PLOT_SUFFIXES
 from tsinsight.support.notes import warn
 from tsinsight.tables.csv import csv_report, spreadsheet_safe
@@ -308,7 +307,7 @@ def _rebuild_manifest(folder: Path) -> Record:
 
 def _name_version_1_metric(described: Settings) -> str:
     given = described.get("settings", {})
-    return name_metric(MetricOnSeries(DTW(given.get("window"), given.get("normalize", False))))
+    return name_metric(DTW(given.get("window"), given.get("normalize", False)))
 
 
 def _own_metric(described: Settings | None) -> Settings | None:

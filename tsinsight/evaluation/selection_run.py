@@ -1,23 +1,21 @@
 """`tsinsight select` makes one selection from a dataset, and measures what it costs and saves on the test split."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.base import clone
 
-from tsinsight.classification.base import PrototypeClassifier
-from tsinsight.classification.parts.classifier import PartsClassifier
-from tsinsight.classification.training import Training
-from tsinsight.deploy.export.hubness_reduction import check_reduction
-from tsinsight.deploy.size import model_bytes
+from tsinsight.classification.base import Classifier
+from tsinsight.classification.parts import PartsClassifier
+from tsinsight.deploy.export.distances import check_exportable
+from tsinsight.deploy.model_file import model_bytes
 from tsinsight.deploy.sizing import SizeSearch, largest_that_fits
 from tsinsight.evaluation.budget_search import BudgetSearch, find_budget
 from tsinsight.evaluation.clock import Clock
 from tsinsight.evaluation.plan import settings_named, with_setting
 from tsinsight.evaluation.scores import Predictions
 from tsinsight.io.datasets.lookup import Dataset
-from tsinsight.selection.result import Selection
+from tsinsight.selection.base import Selection
 from tsinsight.support import progress
 
 _QUICK_SECONDS = 0.1  # a shorter prediction is timed thrice, and the best counts
@@ -39,17 +37,19 @@ class SelectionRun:
     selection: Selection
     seconds: float
 
-    def __init__(
-        self, dataset: Dataset, selector: object, classifiers: dict[str, PrototypeClassifier[Any]], chosen: str
-    ) -> None:
+    def __init__(self, dataset: Dataset, selector: object, classifiers: dict[str, Classifier], chosen: str) -> None:
         self.dataset, self.selector, self.classifiers, self.chosen = dataset, selector, classifiers, chosen
         self.search: tuple[float | str, BudgetSearch] | None = None
         self.size_search: SizeSearch | None = None
         model = clone(classifiers[chosen]).set_params(selector=selector)
-        self.training = Training.check(model, dataset.X_train, dataset.y_train, dataset.channel_names)
+        self.training = replace(
+            model.check_training(dataset.X_train, dataset.y_train),
+            channel_names=tuple(dataset.channel_names or ()),
+            sample_rate=dataset.sample_rate,
+        )
         if dataset.X_test is not None:
             self.training.metric.check_queries(dataset.X_test, self.training.rows)
-        self._models: dict[tuple[str, Selection], PrototypeClassifier[Any]] = {}
+        self._models: dict[tuple[str, Selection], Classifier] = {}
 
     def search_budget(self, max_loss: float | str, seed: int, scoring: str) -> None:
         X, y, classifier = self.dataset.X_train, self.dataset.y_train, self.classifiers[self.chosen]
@@ -66,13 +66,17 @@ class SelectionRun:
     def select_within(self, max_size: int, precision: str) -> None:
         """Select at the largest budget whose exported model fits. For parts, the budget counts features."""
         training, model = self.training, self.classifiers[self.chosen]
-        check_reduction(model, getattr(model.metric, "hubness", None))
+        if not isinstance(model, PartsClassifier):
+            check_exportable(type(model), model.get_params(), training.metric)
 
-        def with_features(count: int) -> PrototypeClassifier[Any]:
-            return training.learn(clone(model).set_params(max_features=count), self.selection)
+        def fitted(unfitted: Classifier, selection: Selection) -> Classifier:
+            return unfitted.learn(training, selection).calibrate(training, selection)
 
-        def with_budget(count: int) -> PrototypeClassifier[Any]:
-            return training.learn(clone(model), training.select(with_setting(self.selector, "keep", count)))
+        def with_features(count: int) -> Classifier:
+            return fitted(clone(model).set_params(max_features=count), self.selection)
+
+        def with_budget(count: int) -> Classifier:
+            return fitted(clone(model), training.select(with_setting(self.selector, "keep", count)))
 
         if isinstance(model, PartsClassifier):
             self.select()
@@ -88,9 +92,9 @@ class SelectionRun:
         self.selector = with_setting(self.selector, "keep", self.size_search.count)
         self.select()
 
-    def fit(self, name: str, selection: Selection) -> PrototypeClassifier[Any]:
+    def fit(self, name: str, selection: Selection) -> Classifier:
         if (name, selection) not in self._models:
-            self._models[name, selection] = self.training.learn(clone(self.classifiers[name]), selection)
+            self._models[name, selection] = clone(self.classifiers[name]).learn(self.training, selection)
         return self._models[name, selection]
 
     def size(self, results: list[HoldoutResult]) -> int | None:

@@ -14,22 +14,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from tsinsight.classification.base import PrototypeClassifier
-from tsinsight.classification.training import Training
+from tsinsight.classification.base import Classifier, Training
 from tsinsight.data.labels import check_labels
-from tsinsight.data.series import Floats, Indices, SeriesSet, to_user_layout
-from tsinsight.deploy.size import model_bytes
+from tsinsight.data.series import Floats, SeriesSet, to_user_layout
+from tsinsight.deploy.model_file import model_bytes
 from tsinsight.evaluation.clock import Clock
 from tsinsight.evaluation.plan import Entry, Plan, library_of, reseeded
 from tsinsight.evaluation.protocols import Fold, Pool
 from tsinsight.evaluation.results import Row
 from tsinsight.evaluation.scores import Predictions
 from tsinsight.io.labels import LabelArray
-from tsinsight.neighbors.base import Distances, Metric, Rows, WrappedDistances
-from tsinsight.neighbors.elastic import as_series
-from tsinsight.neighbors.on_series import MetricOnSeries
-from tsinsight.selection.base import check_selector
-from tsinsight.selection.result import Selection
+from tsinsight.neighbors.base import Index, Metric, Rows, SeriesMetric, as_series
+from tsinsight.selection.base import Selection, check_selector
 from tsinsight.support.notes import warn
 
 _ONE_FOLD_AT_A_TIME = threading.Lock()
@@ -72,7 +68,7 @@ def _run_trials(pool: Pool, fold: Fold, plan: Plan, threads: int | None, clock: 
 
     @cache
     def training_under(metric: Metric) -> Training:
-        if threads is not None and isinstance(metric, MetricOnSeries):
+        if threads is not None and isinstance(metric, SeriesMetric):
             metric = metric.with_settings(n_jobs=threads, dask=None)
         return SharedTraining(metric, train, labels, clock=clock)
 
@@ -81,8 +77,8 @@ def _run_trials(pool: Pool, fold: Fold, plan: Plan, threads: int | None, clock: 
         return training_under(metric).select(reseeded(entry.selector, shift))
 
     def fit(model: Any, metric: Metric, selection: Selection) -> Callable[[Rows], ArrayLike]:
-        if isinstance(model, PrototypeClassifier):
-            return training_under(metric).learn(model, selection).predict
+        if isinstance(model, Classifier):
+            return model.learn(training_under(metric), selection).predict
         return fit_external(model, selection, labels.classes, pool.rows)
 
     rows, selections = [], {}
@@ -101,7 +97,7 @@ def _run_trials(pool: Pool, fold: Fold, plan: Plan, threads: int | None, clock: 
             raise
         for note in notes:
             warn(f"{note} (classifier {trial.classifier})")
-        size = model_bytes(model) if isinstance(model, PrototypeClassifier) else pickled_bytes(model)
+        size = model_bytes(model) if isinstance(model, Classifier) else pickled_bytes(model)
         rows.append(
             {
                 "repeat": fold.repeat,
@@ -110,8 +106,8 @@ def _run_trials(pool: Pool, fold: Fold, plan: Plan, threads: int | None, clock: 
                 "budget": entry.budget,
                 "classifier": trial.classifier,
                 "total": len(train),
-                "kept": len(selection.indices),
-                "radius": selection.distances.radius,
+                "kept": len(selection.rows),
+                "radius": selection.index.radius,
                 "accuracy": predictions.accuracy,
                 "select_seconds": select_seconds,
                 "fit_seconds": fit_seconds,
@@ -125,35 +121,17 @@ def _run_trials(pool: Pool, fold: Fold, plan: Plan, threads: int | None, clock: 
     return rows
 
 
-class SharedDistances(WrappedDistances):
-    """The methods of a fold share the whole matrix, the leave-one-out neighbours and the best window."""
-
-    def __init__(self, inner: Distances, clock: Clock) -> None:
-        super().__init__(inner)
-        self._clock = clock
-
-    def best_radius(self, labels: Indices) -> int:
-        return self._clock.shared((self, "window", labels.tobytes()), self.inner.best_radius, labels)
-
-    def matrix(self, of: Indices | None = None, among: Indices | None = None) -> Floats:
-        if of is None and among is None:
-            return self._clock.shared((self, "matrix"), self.inner.matrix).copy()
-        return self.inner.matrix(of, among)
-
-    def nearest(self, k: int = 1, among: Indices | None = None, of: Indices | None = None) -> tuple[Floats, Indices]:
-        if of is None and among is None:
-            distances, indices = self._clock.shared((self, "nearest", k), self.inner.nearest, k)
-            return distances.copy(), indices.copy()
-        return self.inner.nearest(k, among, of)
-
-
 @dataclass(frozen=True, eq=False)
 class SharedTraining(Training):
+    """The methods of a fold share the index, its matrix, its graph and its best window, and each is charged."""
+
     clock: Clock = field(default_factory=Clock)
 
     @property
-    def distances(self) -> Distances:
-        return self.clock.shared(self, lambda: SharedDistances(self.metric.bind(self.rows, self.labels), self.clock))
+    def index(self) -> Index:
+        index = self.clock.shared(self, self.metric.fit_index, self.rows, self.labels)
+        index.memo = self.clock.shared
+        return index
 
 
 class ExternalClassifier(typing.Protocol):
@@ -184,13 +162,13 @@ def fit_external(
     """Fit another library's classifier, and return its `predict`. Of a matrix, it sees the prototypes' columns."""
     y = classes[selection.codes]
     if not isinstance(pool, SeriesSet):
-        kept = selection.indices
-        model.fit(selection.distances.matrix(kept, kept), y)
+        kept = selection.rows
+        model.fit(selection.index.matrix(kept, kept), y)
         return lambda queries: model.predict(np.asarray(queries)[:, kept])
-    view = selection.distances.elastic().bound.view
+    preprocessor = selection.index.preprocessor
     as_expected = partial(lay_out, library=library_of(model), pool=pool)
-    model.fit(as_expected(view.rescale(selection.prototypes())), y)
-    return lambda queries: model.predict(as_expected(view.rescale(as_series(queries))))
+    model.fit(as_expected(preprocessor.rescale(selection.prototypes())), y)
+    return lambda queries: model.predict(as_expected(preprocessor.rescale(as_series(queries))))
 
 
 def pickled_bytes(model: ExternalClassifier) -> int | None:

@@ -1,1 +1,1 @@
-"""The features that docs/reference/parts.md defines, in float32, with one series per SIMD lane."""
+"""The parts describe a series by features, in float32, with one series per SIMD lane. They need no labels."""

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsinsight.data.series import Floats, Indices, SeriesSet
-from tsinsight.features.pieces import FEATURES_PER_PIECE, WINDOW_BYTES, match_pieces
+from tsinsight.data.series import Floats, Floats32, Indices, SeriesSet
 from tsinsight.features.quantiles import read_quantiles, to_closeness
-from tsinsight.features.table import VIEW, Parts
-from tsinsight.features.views import Singles, Table, fill_view, pack_channel, padded_size, view_size
+from tsinsight.features.shapelets import FEATURES_PER_SHAPELET, WINDOW_BYTES, match_shapelets
+from tsinsight.features.table import Parts
+from tsinsight.features.views import VIEW, Table, fill_view, pack_channel, padded_size, view_size
 from tsinsight.simd.compiling import VECTOR_BYTES, kernel, subroutine
 from tsinsight.simd.vectors import add_product, empty_vectors, load, splat, store
 from tsinsight.support.limits import require_memory
@@ -16,36 +16,36 @@ from tsinsight.support.tiles import cells_per_tile, count_threads, run_tiles, sp
 
 _LANES = VECTOR_BYTES // 4
 _NO_WEIGHTS = np.empty((0, 0), np.float32)
-_VIEW_COST = 40  # a step of a view, sorts included, takes about as long as sliding this many pieces by a step
+_VIEW_COST = 40  # a step of a view, sorts included, takes about as long as sliding this many shapelets by a step
 
 
 class _Scratch(NamedTuple):
-    values: Singles
-    points: Singles  # of the view at hand
-    spare: Singles
-    windows: Singles
-    features: Singles
-    scores: Singles
+    values: Floats32
+    points: Floats32  # of the view at hand
+    spare: Floats32
+    windows: Floats32
+    features: Floats32
+    scores: Floats32
 
 
-def features_of(parts: Parts, series: SeriesSet, n_jobs: int | None) -> Singles:
-    """(series, features)."""
+def features_of(parts: Parts, series: SeriesSet, n_jobs: int | None) -> Floats32:
+    """Return the (series, features)."""
     return _describe(parts, parts.quantile_targets, _NO_WEIGHTS, series, n_jobs)
 
 
-def quantiles_of(parts: Parts, series: SeriesSet, n_jobs: int | None) -> Singles:
-    """(series, quantiles): the quantiles themselves, not yet compared with the prototypes'."""
-    quantiles = parts.only(np.arange(len(parts)) >= len(parts.pieces))
+def quantiles_of(parts: Parts, series: SeriesSet, n_jobs: int | None) -> Floats32:
+    """Return the (series, quantiles) themselves, not yet compared with the prototypes'."""
+    quantiles = parts.only(np.arange(len(parts)) >= len(parts.shapelets))
     return _describe(quantiles, quantiles.quantile_targets[:0], _NO_WEIGHTS, series, n_jobs)
 
 
-def scores_of(parts: Parts, weights: Singles, series: SeriesSet, n_jobs: int | None) -> Singles:
-    """The features times `weights`, (series, classes). The features are never all in memory."""
+def scores_of(parts: Parts, weights: Floats32, series: SeriesSet, n_jobs: int | None) -> Floats32:
+    """Multiply the features by `weights`: (series, outputs). The features are never all in memory."""
     return _describe(parts, parts.quantile_targets, weights, series, n_jobs)
 
 
-def view_of(series: SeriesSet, length: int, levels: Floats, channel: int, kind: int, width: int) -> Singles:
-    """(series, points of the view), at a gain of 1."""
+def view_of(series: SeriesSet, length: int, levels: Floats, channel: int, kind: int, width: int) -> Floats32:
+    """Return the (series, points of the view), at a gain of 1."""
     points = np.empty((len(series), view_size(length, kind, width)), np.float32)
     _view_tile(series.values, series.lengths, levels, channel, kind, width, _new_scratch(length, 0, 0), points)
     return points
@@ -57,13 +57,22 @@ def _new_scratch(length: int, features: int, classes: int) -> _Scratch:
     return _Scratch(*np.split(vectors, np.cumsum(sizes[:-1])))
 
 
-def _describe(parts: Parts, targets: Singles, weights: Singles, series: SeriesSet, n_jobs: int | None) -> Singles:
+def _describe(parts: Parts, targets: Floats32, weights: Floats32, series: SeriesSet, n_jobs: int | None) -> Floats32:
     threads, classes = count_threads(n_jobs), weights.shape[1]
     shape = len(series), classes or parts.feature_count
     scratch_bytes = 3 * padded_size(parts.length) * VECTOR_BYTES
     require_memory(4 * shape[0] * shape[1] + threads * scratch_bytes, "Describing these series by their parts")
     result = np.empty(shape, np.float32)
-    tables = (parts.levels, parts.views, parts.gains, parts.pieces, parts.templates, parts.quantiles, targets, weights)
+    tables = (
+        parts.levels,
+        parts.views,
+        parts.gains,
+        parts.shapelets,
+        parts.templates,
+        parts.quantiles,
+        targets,
+        weights,
+    )
     # Read-only arrays, as joblib maps them, are another type to Numba, and would compile the kernel again.
     writable = [table if table.flags.writeable else table.copy() for table in tables]
 
@@ -71,7 +80,7 @@ def _describe(parts: Parts, targets: Singles, weights: Singles, series: SeriesSe
         scratch = _new_scratch(parts.length, parts.feature_count, classes)
         _describe_tile(series.values[rows], series.lengths[rows], *writable, scratch, result[rows])
 
-    cells = _LANES * (parts.length * (len(parts.pieces) + _VIEW_COST * len(parts.views)) + weights.size)
+    cells = _LANES * (parts.length * (len(parts.shapelets) + _VIEW_COST * len(parts.views)) + weights.size)
     blocks = -(-len(series) // _LANES)
     blocks_per_tile = max(1, cells_per_tile(cells * blocks, threads) // cells)
     run_tiles(work, split(len(series), _LANES * blocks_per_tile), threads, "Matching parts", cells=cells * blocks)
@@ -86,7 +95,7 @@ def _end_of_view(table: Table, first: int, view: int) -> int:
 
 
 @subroutine
-def _weigh(features: Singles, weights: Singles, scores: Singles) -> None:
+def _weigh(features: Floats32, weights: Floats32, scores: Floats32) -> None:
     for label in range(len(scores)):
         store(scores, label, splat(scores, 0.0))
     for feature in range(len(features)):
@@ -96,7 +105,7 @@ def _weigh(features: Singles, weights: Singles, scores: Singles) -> None:
 
 
 @subroutine
-def _unpack(vectors: Singles, first: int, result: Singles) -> None:
+def _unpack(vectors: Floats32, first: int, result: Floats32) -> None:
     """Write each lane to its series' row, in strips that stay in the cache."""
     columns = result.shape[1]
     for strip in range(0, columns, 64):
@@ -111,30 +120,33 @@ def _describe_tile(
     lengths: Indices,
     levels: Floats,
     views: Table,
-    gains: Singles,
-    pieces: Table,
-    templates: Singles,
+    gains: Floats32,
+    shapelets: Table,
+    templates: Floats32,
     quantiles: Table,
-    targets: Singles,
-    weights: Singles,
+    targets: Floats32,
+    weights: Floats32,
     scratch: _Scratch,
-    result: Singles,
+    result: Floats32,
 ) -> None:
-    quantile_features = scratch.features[FEATURES_PER_PIECE * len(pieces) :]
+    quantile_features = scratch.features[FEATURES_PER_SHAPELET * len(shapelets) :]
     for first in range(0, len(series), _LANES):
-        piece = quantile = np.intp(0)
+        shapelet = quantile = np.intp(0)
         for view in range(len(views)):
             channel, kind, width = np.intp(views[view, 0]), np.intp(views[view, 1]), np.intp(views[view, 2])
             if view == 0 or channel != views[view - 1, 0]:
                 pack_channel(series, lengths, first, channel, levels[channel, 0], levels[channel, 1], scratch.values)
             size = fill_view(scratch.values, kind, width, np.float64(gains[view]), scratch.points, scratch.spare)
-            last_piece, last_quantile = _end_of_view(pieces, piece, view), _end_of_view(quantiles, quantile, view)
-            if last_piece > piece:
-                match_pieces(
-                    scratch.points, size, width, templates, piece, last_piece, scratch.windows, scratch.features
+            last_shapelet, last_quantile = (
+                _end_of_view(shapelets, shapelet, view),
+                _end_of_view(quantiles, quantile, view),
+            )
+            if last_shapelet > shapelet:
+                match_shapelets(
+                    scratch.points, size, width, templates, shapelet, last_shapelet, scratch.windows, scratch.features
                 )
             read_quantiles(scratch.points, quantiles, quantile, last_quantile, scratch.spare, quantile_features)
-            piece, quantile = last_piece, last_quantile
+            shapelet, quantile = last_shapelet, last_quantile
         to_closeness(targets, quantile_features)
         if len(weights):
             _weigh(scratch.features, weights, scratch.scores)
@@ -150,7 +162,7 @@ def _view_tile(
     kind: int,
     width: int,
     scratch: _Scratch,
-    result: Singles,
+    result: Floats32,
 ) -> None:
     for first in range(0, len(series), _LANES):
         pack_channel(series, lengths, first, channel, levels[channel, 0], levels[channel, 1], scratch.values)

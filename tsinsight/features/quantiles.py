@@ -1,6 +1,7 @@
-"""Sort stretches of a view, and say how close their quantiles come to the prototypes'."""
+"""Sort intervals of a view, and say how close their quantiles come to the prototypes'."""
 
-from tsinsight.features.views import Singles, Table
+from tsinsight.data.series import Floats32
+from tsinsight.features.views import Table
 from tsinsight.simd.arithmetic import greatest, least, over
 from tsinsight.simd.compiling import inlined, subroutine
 from tsinsight.simd.vectors import absolute, add_product, load, splat, store
@@ -9,7 +10,7 @@ START, STOP, RANK = 2, 3, 4  # columns of `Parts.quantiles`
 
 
 @inlined
-def _sort(vectors: Singles, count: int) -> None:
+def _sort(vectors: Floats32, count: int) -> None:
     """Batcher's merge exchange. Its comparisons do not depend on the values, so all lanes are sorted at once."""
     top = 1
     while 2 * top < count:
@@ -33,7 +34,9 @@ def _sort(vectors: Singles, count: int) -> None:
 
 
 @subroutine
-def read_quantiles(view: Singles, quantiles: Table, first: int, stop: int, spare: Singles, features: Singles) -> None:
+def read_quantiles(
+    view: Floats32, quantiles: Table, first: int, stop: int, spare: Floats32, features: Floats32
+) -> None:
     """Write the quantiles from `first` to `stop`, which all belong to this view. Neighbours share a sort."""
     sorted_start = sorted_stop = 0
     for part in range(first, stop):
@@ -46,7 +49,7 @@ def read_quantiles(view: Singles, quantiles: Table, first: int, stop: int, spare
 
 
 @subroutine
-def to_closeness(targets: Singles, features: Singles) -> None:
+def to_closeness(targets: Floats32, features: Floats32) -> None:
     """Replace each quantile q by 1 / (1 + sharpness |q - value|), where `targets` holds (value, sharpness)."""
     one = splat(features, 1.0)
     for part in range(len(targets)):

@@ -1,4 +1,4 @@
-"""The views of one channel: its values, slope or bend at some smoothing, or its spectrum.
+"""A view of one channel is its values, slope or bend at some smoothing, or its spectrum.
 
 Arrays of vectors hold a step in each row, and a series in each lane.
 """
@@ -9,30 +9,30 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from tsinsight.data.series import Floats, Indices
+from tsinsight.data.series import Floats, Floats32, Indices
 from tsinsight.simd.compiling import inlined, subroutine
 from tsinsight.simd.vectors import add_product, load, splat, square_root, store
 
-Singles: TypeAlias = NDArray[np.float32]
 Table: TypeAlias = NDArray[np.int32]
 
+VIEW, PROTOTYPE = 0, 1  # the first columns of the tables of shapelets and of quantiles
 VALUES, SLOPE, BEND, SPECTRUM = range(4)  # the first three count how often the values are differenced
 _FARTHEST = 1e6  # in deviations of the training set; wilder values are clipped, so that no square overflows
 
 
 def padded_size(length: int) -> int:
-    """The least power of two that holds `length` steps."""
+    """Return the least power of two that holds `length` steps."""
     return 1 << (length - 1).bit_length()
 
 
 def view_size(length: int, kind: int, width: int) -> int:
-    """The number of points in a view. It is not positive if the series is too short to have that view."""
+    """Count the points of a view. It is not positive if the series is too short to have that view."""
     return padded_size(length) // 2 if kind == SPECTRUM else length - kind * width
 
 
 @subroutine
 def pack_channel(
-    series: Floats, lengths: Indices, first: int, channel: int, mean: float, deviation: float, values: Singles
+    series: Floats, lengths: Indices, first: int, channel: int, mean: float, deviation: float, values: Floats32
 ) -> None:
     """Standardise a channel of the series from `first` on, and stretch it to `len(values)` steps.
 
@@ -54,8 +54,8 @@ def pack_channel(
 
 
 @inlined
-def _smooth(values: Singles, width: int, gain: float, view: Singles) -> None:
-    """`gain` times the mean of the `width` steps around each step. The first and last values repeat outward."""
+def _smooth(values: Floats32, width: int, gain: float, view: Floats32) -> None:
+    """Write `gain` times the mean of the `width` steps around each step. The end values repeat outward."""
     last, behind = len(values) - 1, width // 2
     total, scale = splat(view, 0.0), splat(view, gain / width)
     for step in range(-behind, width - behind - 1):
@@ -67,8 +67,8 @@ def _smooth(values: Singles, width: int, gain: float, view: Singles) -> None:
 
 
 @inlined
-def _spectrum(values: Singles, gain: float, view: Singles, spare: Singles) -> int:
-    """`gain` times the root of each frequency's amplitude, after removing the mean and padding with zeros."""
+def _spectrum(values: Floats32, gain: float, view: Floats32, spare: Floats32) -> int:
+    """Write `gain` times the root of each frequency's amplitude, after removing the mean and padding with zeros."""
     length, size = len(values), 1
     while size < length:
         size *= 2
@@ -109,7 +109,7 @@ def _spectrum(values: Singles, gain: float, view: Singles, spare: Singles) -> in
 
 
 @subroutine
-def fill_view(values: Singles, kind: int, width: int, gain: float, view: Singles, spare: Singles) -> int:
+def fill_view(values: Floats32, kind: int, width: int, gain: float, view: Floats32, spare: Floats32) -> int:
     """Write a view of `values` into `view`, and return its size. `view` and `spare` have `padded_size` rows."""
     if kind == SPECTRUM:
         return _spectrum(values, gain, view, spare)

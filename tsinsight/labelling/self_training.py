@@ -1,16 +1,14 @@
 """Self-training: a classifier is fitted, its surest predictions become labels, and so on."""
 
 import warnings
-from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
-from tsinsight.classification.base import PrototypeClassifier
-from tsinsight.classification.training import Training
+from tsinsight.classification.base import Classifier, Training
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Indices
-from tsinsight.neighbors.base import Distances, Metric, Rows
+from tsinsight.neighbors.base import Index, Metric, Rows
 from tsinsight.support import progress
 from tsinsight.support.notes import TsinsightWarning
 
@@ -18,14 +16,14 @@ ROUNDS = 20
 
 
 def self_train(
-    classifier: PrototypeClassifier[Any] | None,
+    classifier: Classifier | None,
     metric: Metric,
     rows: Rows,
-    distances: Distances,
+    distances: Index,
     given: Indices,
     labels: Labels,
 ) -> Indices:
-    """Each series' place in `labels.classes`, where `labels` are those of the rows `given`. None is 1-NN.
+    """Return each series' place in `labels.classes`, where `labels` are those of the rows `given`. None is 1-NN.
 
     Each round adopts an equal part of the series: the most probable ones and, among equals, those nearest to a label.
     """
@@ -54,10 +52,10 @@ def self_train(
     return codes
 
 
-def _fitted(classifier: PrototypeClassifier[Any], training: Training, is_first: bool) -> PrototypeClassifier[Any]:
+def _fitted(classifier: Classifier, training: Training, is_first: bool) -> Classifier:
     """Only the fit on the user's own labels may warn, or each round would say the same."""
     model = clone(classifier)
     with warnings.catch_warnings():
         if not is_first:
             warnings.simplefilter("ignore", TsinsightWarning)
-        return training.learn(model, training.select(model.selector))
+        return model.learn(training, training.select(model.selector))

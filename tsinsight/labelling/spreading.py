@@ -4,15 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from tsinsight.classification.base import PrototypeClassifier
+from tsinsight.classification.base import Classifier
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Indices
 from tsinsight.labelling.markers import filled_like, given_labels
 from tsinsight.labelling.self_training import self_train
 from tsinsight.labelling.success import success
 from tsinsight.neighbors.base import Metric, Rows
-from tsinsight.neighbors.binding import MetricArgument, as_metric
-from tsinsight.neighbors.on_series import MetricOnSeries
+from tsinsight.neighbors.estimator import MetricArgument, as_metric, stated_metric
 from tsinsight.selection.base import check_selector
 from tsinsight.support.arguments import check_choice, is_auto
 
@@ -25,7 +24,7 @@ def spread_labels(
     *,
     unlabelled: object = None,
     method: str = "success",
-    classifier: PrototypeClassifier[Any] | None = None,
+    classifier: Classifier | None = None,
     metric: MetricArgument = None,
 ) -> Any:
     """A label for every series, inferred from the few that have one. Given labels stay as they are.
@@ -64,44 +63,42 @@ def spread_labels(
     rows = measured.check(X)
     given, labels = given_labels(y, unlabelled, len(rows))
     if classifier is not None:
-        classifier.__tsinsight_check__(measured, labels)
+        classifier.check_settings(measured, labels)
         check_selector(classifier.selector, measured, labels)
     if len(given) == len(rows):
         return filled_like(y, given, labels, labels.codes)
     measured = _tuned(measured, rows, given, labels)
     if method == "self-training":
-        codes = self_train(classifier, measured, rows, measured.bind(rows, None), given, labels)
+        codes = self_train(classifier, measured, rows, measured.fit_index(rows, None), given, labels)
     else:
-        sources = success(measured.bind(_symmetric(rows), None), given)
+        sources = success(measured.fit_index(_symmetric(rows), None), given)
         codes = labels.codes[np.searchsorted(given, sources)]
     return filled_like(y, given, labels, codes)
 
 
-def _metric_of(classifier: PrototypeClassifier[Any] | None, method: str, metric: MetricArgument) -> Metric:
+def _metric_of(classifier: Classifier | None, method: str, metric: MetricArgument) -> Metric:
     if classifier is None:
         return as_metric(metric)
     if method != "self-training":
         raise ValueError("SUCCESS uses no classifier. Leave it out, or choose the method 'self-training'.")
-    if not isinstance(classifier, PrototypeClassifier):
+    if not isinstance(classifier, Classifier):
         raise ValueError(f"classifier must be one of tsinsight's, such as HubnessClassifier(); not {classifier!r}.")
     stated = [
-        as_metric(each, allow_similarity=classifier.__tsinsight_takes_similarities__)
-        for each in (metric, classifier.metric)
+        as_metric(each, allow_similarity=classifier.takes_similarities)
+        for each in (metric, stated_metric(classifier))
         if each is not None
     ]
-    if len(stated) == 2 and stated[0].essence != stated[1].essence:
+    if len(stated) == 2 and not stated[0].measures_like(stated[1]):
         raise ValueError("metric and the classifier's metric differ. Give only one of them.")
     return stated[0] if stated else as_metric(None)
 
 
 def _tuned(metric: Metric, rows: Rows, given: Indices, labels: Labels) -> Metric:
-    """With what is "auto" learned once, from the given labels alone."""
-    if not isinstance(metric, MetricOnSeries):
-        return metric
-    names = [name for name, value in metric.argument.get_params().items() if is_auto(value)]
+    """Learn what is "auto" once, from the given labels alone."""
+    names = [name for name, value in metric.get_params().items() if is_auto(value)]
     if not names:
         return metric
-    learned = metric.bind(metric.take(rows, given, given), labels).reference().metric
+    learned = metric.fit_index(metric.take(rows, given, given), labels).metric
     return metric.with_settings(**{name: getattr(learned, name) for name in names})
 
 

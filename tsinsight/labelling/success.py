@@ -10,14 +10,14 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from tsinsight.data.series import Floats, Indices
-from tsinsight.neighbors.base import Distances
+from tsinsight.neighbors.base import Index
 from tsinsight.support import progress
 
 _LISTED = 12
 _NO_ROW = np.iinfo(np.intp).max
 
 
-def success(distances: Distances, given: Indices) -> Indices:
+def success(distances: Index, given: Indices) -> Indices:
     """For each series, the one among the rows `given` whose label it takes. The distances must be symmetric."""
     stand_ins = _stand_ins(distances, given)
     forest = _Forest(distances, np.unique(stand_ins), given)
@@ -30,11 +30,11 @@ def success(distances: Distances, given: Indices) -> Indices:
     return sources[forest.groups[stand_ins]]
 
 
-def _stand_ins(distances: Distances, given: Indices) -> Indices:
+def _stand_ins(distances: Index, given: Indices) -> Indices:
     """Unlabelled copies of a series end in one group, so the first stands for all. Else they would fill every list."""
     stand_ins = np.arange(len(distances))
     rest = np.setdiff1d(stand_ins, given)
-    _, firsts, places = np.unique(distances.twins()[rest], return_index=True, return_inverse=True)
+    _, firsts, places = np.unique(distances.duplicates()[rest], return_index=True, return_inverse=True)
     stand_ins[rest] = rest[firsts[places]]
     return stand_ins
 
@@ -42,7 +42,7 @@ def _stand_ins(distances: Distances, given: Indices) -> Indices:
 class _Forest:
     """The groups so far. `open` holds the rows whose group has no label; `near` and `listed` have a list for each."""
 
-    def __init__(self, distances: Distances, rows: Indices, given: Indices) -> None:
+    def __init__(self, distances: Index, rows: Indices, given: Indices) -> None:
         self.distances, self.rows, self.given = distances, rows, given
         self.groups = np.arange(len(distances))
         self.open = np.setdiff1d(rows, given)

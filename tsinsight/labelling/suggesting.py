@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
 from tsinsight.data.series import Floats, Indices
-from tsinsight.neighbors.base import Distances
-from tsinsight.neighbors.binding import MetricArgument, as_metric
+from tsinsight.neighbors.base import Index
+from tsinsight.neighbors.estimator import MetricArgument, as_metric
+from tsinsight.selection import shortlist
 from tsinsight.selection.base import Seed
-from tsinsight.selection.search import shortlist
-from tsinsight.selection.search.swaps import improve
+from tsinsight.selection.swaps import improve
 from tsinsight.support.arguments import as_share, is_whole, resolve_keep
 from tsinsight.support.notes import warn
 
@@ -70,10 +70,10 @@ def suggest_labels(
         warn(f"{wanted:,} suggestions are asked for, but only {len(left):,} series have no label.")
     if not len(left):
         return left
-    distances = measured.bind(rows, None)
-    twins = distances.twins()
+    distances = measured.fit_index(rows, None)
+    duplicates = distances.duplicates()
     # A label for a copy of a series tells nothing new, so copies come last.
-    distinct = left[(twins[left] == left) & ~np.isin(left, twins[is_labelled])]
+    distinct = left[(duplicates[left] == left) & ~np.isin(left, duplicates[is_labelled])]
     medoids = _medoids(distances, distinct, np.flatnonzero(is_labelled), min(wanted, len(distinct)), random)
     return np.concatenate([medoids, np.setdiff1d(left, medoids)])[:wanted]
 
@@ -98,7 +98,7 @@ def _as_mask(labelled: ArrayLike | None, total: int) -> Any:
     return np.isin(np.arange(total), given)
 
 
-def _medoids(distances: Distances, candidates: Indices, labelled: Indices, count: int, random: Any) -> Indices:
+def _medoids(distances: Index, candidates: Indices, labelled: Indices, count: int, random: Any) -> Indices:
     if not count:
         return candidates
     one_class = np.zeros(len(distances), np.intp)
@@ -115,7 +115,7 @@ def _medoids(distances: Distances, candidates: Indices, labelled: Indices, count
     # The reach is what a series costs while no medoid is nearer.
     around.reach[:] = around.of_series.distances.reshape(len(distances), -1).max(axis=1, keepdims=True)
     if len(labelled):
-        near, places = distances.reference(labelled).nearest(distances.queries(), min(_LABELS_SEEN, len(labelled)))
+        near, places = distances.subset(labelled).kneighbors(distances.queries(), min(_LABELS_SEEN, len(labelled)))
         to_labelled = (near / scales[labelled[places]]).min(axis=1) / scales
         np.minimum(around.reach, to_labelled[:, None], out=around.reach)
     start = _greedily(around, around.candidates, count)

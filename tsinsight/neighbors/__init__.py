@@ -1,1 +1,1 @@
-"""The one layer that knows DTW from a precomputed matrix. Selectors and classifiers ask it and nothing else."""
+"""A metric fits an index to a training set, and the index finds neighbours."""

@@ -1,168 +1,170 @@
-"""Distances by an elastic measure, computed on demand."""
+"""An elastic metric, such as DTW, aligns series. Its index computes distances on demand, on an engine."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
-from hashlib import blake2b
+from typing import ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from tsinsight import registry
-from tsinsight.data.labels import places_in_class
-from tsinsight.data.series import Floats, Indices, SeriesSet, to_user_layout
-from tsinsight.data.twins import first_twins
-from tsinsight.data.views import View
-from tsinsight.elastic.cpu import CpuBackend
-from tsinsight.elastic.engine import Backend, Index
-from tsinsight.elastic.measure import Alignment
-from tsinsight.neighbors.base import Distances, Reference, Rows
-from tsinsight.neighbors.metric import ElasticMetric
-from tsinsight.neighbors.windows import best_radius
-from tsinsight.support.notes import warn
+from tsinsight.data.labels import Labels
+from tsinsight.data.preprocessing import Preprocessor, check_scaling, measure_scaling
+from tsinsight.data.series import Floats, Indices, SeriesSet
+from tsinsight.elastic.cpu import cpu_engine
+from tsinsight.elastic.dask import DaskEngine
+from tsinsight.elastic.engine import Engine
+from tsinsight.elastic.measure import Alignment, Measure, Precision
+from tsinsight.neighbors.base import Ability, Index, Rows, SeriesIndex, SeriesMetric, as_series
+from tsinsight.neighbors.reduction import check_reduction, with_reduction, without_reduction
+from tsinsight.neighbors.tuning import best_measure, best_radius
+from tsinsight.support.arguments import check_choice, check_flag, check_number, is_auto, resolve_window
+from tsinsight.support.tiles import count_threads
 
-_WORTH_THINNING = 7 / 8  # a search among all series has savings of its own
-
-
-@dataclass(frozen=True)
-class BoundMetric:
-    """A metric with nothing left to learn. A model file holds what is measured, and never the back end."""
-
-    kind: str  # the metric's name in the registry
-    view: View
-    alignment: Alignment
-    backend: Backend
-    hubness: str | None = None  # the reduction that `reduction/` lays over what `index` measures
-
-    def index(self, prepared: SeriesSet, *, main_job: bool = False) -> Index:
-        return self.backend.index(prepared, self.alignment, main_job=main_job)
-
-    def local(self) -> "BoundMetric":
-        return replace(self, backend=CpuBackend(self.backend.n_jobs))
-
-    def with_radius(self, radius: int | None) -> "BoundMetric":
-        return replace(self, alignment=replace(self.alignment, radius=radius))
-
-    def settings(self) -> dict[str, object]:
-        """The metric's arguments that say what is measured."""
-        band = {"window": self.alignment.radius, "precision": self.alignment.precision.__name__}
-        view = {**asdict(self.view), "scale": self.view.scale or False}
-        return {**asdict(self.alignment.measure), **band, **view, "hubness": self.hubness}
-
-    def describe(self) -> dict[str, object]:
-        """As model files and the commands' JSON hold it."""
-        return {"measure": self.kind, **self.settings()}
+_PRECISIONS: dict[str, Precision] = {"float64": np.float64, "float32": np.float32}
 
 
-def as_series(rows: Rows) -> SeriesSet:
-    assert isinstance(rows, SeriesSet)
-    return rows
+@dataclass(kw_only=True, eq=False, repr=False)
+class ElasticMetric(SeriesMetric):
+    """A subclass names its `Measure`, and has that one's parameters as fields. `DTW` describes the shared ones."""
 
+    window: int | float | str | None = None
+    normalize: bool = False
+    n_jobs: int | None = -1
+    dask: str | None = None
+    derivative: bool = False
+    scale: bool | ArrayLike = False
+    channels_first: bool = False
+    precision: str = "float64"
+    hubness: str | None = None
 
-def _lengths_are_suspect(queries: SeriesSet, known: SeriesSet) -> bool:
-    """Far apart, or different where each side has several series of one length."""
-    is_even = all(side.shortest == side.longest and len(side) > 3 for side in (queries, known))
-    factor = 1 if is_even else 4
-    return factor * queries.longest < known.shortest or queries.shortest > factor * known.longest
+    measure_type: ClassVar[type[Measure]]
 
+    @property
+    def abilities(self) -> set[Ability]:
+        if self.hubness is not None:  # its statistics hold for one window and one training set
+            return {Ability.SERIES}
+        return set(Ability) if self.measure_type.has_paths else set(Ability) - {Ability.PATHS}
 
-def prepare_queries(X: object, known: SeriesSet, view: View) -> SeriesSet:
-    queries = view.read(X, channels=known.channels)
-    if _lengths_are_suspect(queries, known):
-        warn(
-            f"The series to classify have up to {queries.longest:,} step(s), unlike those of the training set. They "
-            "can be compared, but check that each row is one series, with no column extra or missing."
-        )
-    return view.apply(queries)
-
-
-class ElasticReference(Reference):
-    series: SeriesSet
-
-    def __init__(
-        self, series: SeriesSet, bound: BoundMetric, prepared: SeriesSet | None = None, main_job: bool = False
-    ) -> None:
-        self.series, self.bound, self.radius = series, bound, bound.alignment.radius
-        self.index = bound.index(bound.view.apply(series) if prepared is None else prepared, main_job=main_job)
-
-    def for_model(self) -> "ElasticReference":
-        return ElasticReference(self.series, self.bound.local(), self.index.series)
-
-    def subset(self, places: Indices) -> "ElasticReference":
-        return ElasticReference(self.series[places], self.bound)
+    def preprocessor(self, training: SeriesSet | None = None) -> Preprocessor:
+        unscaled = replace(super().preprocessor(), derivative=check_flag(self.derivative, "derivative"))
+        if training is None:
+            return unscaled
+        if not np.isscalar(self.scale):
+            return replace(unscaled, scale=check_scaling(self.scale, training.channels))
+        return replace(unscaled, scale=measure_scaling(training)) if check_flag(self.scale, "scale") else unscaled
 
     def check(self, X: object) -> SeriesSet:
-        return prepare_queries(X, self.series, self.bound.view)
+        series = self.preprocessor().read(X)
+        self.alignment(series.longest, is_learning=True)
+        count_threads(self.n_jobs)
+        check_reduction(self.hubness)
+        return series
 
-    def matrix(self, queries: Rows) -> Floats:
-        return self.index.matrix(as_series(queries))
+    def fit_index(self, rows: Rows, labels: Labels | None) -> Index:
+        """The measure's parameter is learned first, then the window; then hubness is reduced."""
+        series = as_series(rows)
+        preprocessor, alignment = self.preprocessor(series), self.alignment(series.longest, labels is not None)
+        index = ElasticIndex(series, preprocessor.apply(series), preprocessor, alignment, self.with_settings())
+        if labels is not None and is_auto(getattr(self, self.measure_type.tuned, None)):
+            index = index.with_best_parameter(labels.codes)
+        if labels is not None and is_auto(self.window):
+            index = index.with_radius(index.best_radius(labels.codes))
+        return with_reduction(index, self.hubness)
 
-    def nearest(self, queries: Rows, k: int, skip: Indices | None = None) -> tuple[Floats, Indices]:
-        return self.index.nearest(as_series(queries), k, skip)
+    def alignment(self, longest: int, is_learning: bool = False) -> Alignment:
+        """Check and fix the settings. What is "auto" gets a stand-in if `is_learning`, and is an error otherwise."""
+        radius = None if is_learning and is_auto(self.window) else resolve_window(self.window, longest)
+        precision = _PRECISIONS[check_choice(self.precision, "precision", _PRECISIONS)]
+        measure, parameters = self.measure_type, {}
+        for name in parameter_names(type(self)):
+            value = getattr(self, name)
+            if name == measure.tuned and is_auto(value):
+                if not is_learning:
+                    raise ValueError(
+                        f"The {name} 'auto' is learned from labels, and there are none. Give a number, as in "
+                        f"{type(self).__name__}({name}=0.1) or --measure {registry.measure_name(type(self))}:0.1, "
+                        "or take the metric_ of a fitted classifier."
+                    )
+                value = 0
+            other = "'auto' or " if name == measure.tuned else ""
+            parameters[name] = check_number(value, name, name in measure.signed, other)
+        return Alignment(measure(**parameters), radius, precision)
+
+
+def parameter_names(metric: type[ElasticMetric]) -> list[str]:
+    """List the parameters that are the measure's own."""
+    return [field.name for field in fields(metric.measure_type)]
+
+
+@dataclass(eq=False)
+class ElasticIndex(SeriesIndex):
+    series: SeriesSet
+    prepared: SeriesSet
+    preprocessor: Preprocessor
+    alignment: Alignment
+    given: ElasticMetric  # a copy, which says where the work runs
+    is_whole: bool = True  # work on the whole training set goes to the cluster, however small it is
+
+    def __post_init__(self) -> None:
+        self.radius, self.n_jobs = self.alignment.radius, self.given.n_jobs
 
     @property
     def metric(self) -> ElasticMetric:
-        return registry.MEASURES[self.bound.kind].build(**self.bound.settings(), n_jobs=self.bound.backend.n_jobs)
+        learned = {"window": self.radius, "scale": self.preprocessor.scale or False, **asdict(self.alignment.measure)}
+        return self.given.with_settings(**learned, hubness=None, dask=None)
 
-    def as_given(self) -> Floats:
-        return self.bound.view.swap_axes(to_user_layout(self.series.values)).copy()
+    def pairwise(self, queries: Rows) -> Floats:
+        return self._engine.matrix(None if queries is self.prepared else as_series(queries))
 
-    def elastic(self) -> BoundMetric:
-        return self.bound
+    def kneighbors(self, queries: Rows, k: int, skip: Indices | None = None) -> tuple[Floats, Indices]:
+        return self._engine.nearest(as_series(queries), k, skip)
 
+    def to_candidates(self, queries: SeriesSet, candidates: Indices) -> Floats:
+        return self._engine.to_candidates(queries, candidates)
 
-class ElasticDistances(Distances):
-    def __init__(self, series: SeriesSet, bound: BoundMetric, prepared: SeriesSet | None = None) -> None:
-        self.series, self.bound, self.radius = series, bound, bound.alignment.radius
-        self.prepared = bound.view.apply(series) if prepared is None else prepared
+    def subset(self, rows: Indices) -> Self:
+        prepared = self.prepared[rows]
+        return self.with_series(prepared if self.prepared is self.series else self.series[rows], prepared)
 
-    def __len__(self) -> int:
-        return len(self.series)
+    def with_series(self, series: SeriesSet, prepared: SeriesSet | None = None) -> Self:
+        prepared = self.preprocessor.apply(series) if prepared is None else prepared
+        return replace(self, series=series, prepared=prepared, is_whole=False)
 
-    def elastic(self) -> "ElasticDistances":
-        return self
+    def for_model(self) -> Self:
+        return replace(self, given=self.metric)
 
-    def with_radius(self, radius: int | None) -> "ElasticDistances":
-        return ElasticDistances(self.series, self.bound.with_radius(radius), self.prepared)
+    def with_radius(self, radius: int | None) -> Self:
+        return replace(self, alignment=replace(self.alignment, radius=radius))
 
-    def among_new(self, series: SeriesSet) -> "ElasticDistances":
-        return ElasticDistances(series, self.bound)
+    def with_best_parameter(self, labels: Indices) -> Self:
+        exact = replace(self.alignment, precision=np.float64)
+        measure = best_measure(self._build_engine(self.prepared, exact), exact, labels)
+        return replace(self, alignment=replace(self.alignment, measure=measure))
 
     def best_radius(self, labels: Indices) -> int:
-        return best_radius(self.bound.index(self.prepared), self.bound.alignment, labels)
+        """Return the smallest radius with the best leave-one-out accuracy, whatever this index's own is."""
+        return self._shared(
+            ("window", labels.tobytes()),
+            lambda: best_radius(self._build_engine(self.prepared, self.alignment), self.alignment, labels),
+        )
 
-    def matrix(self, of: Indices | None = None, among: Indices | None = None) -> Floats:
-        index = self.bound.index(self.queries(among), main_job=among is None)
-        return index.matrix(None if of is among else self.queries(of))
-
-    def nearest(self, k: int = 1, among: Indices | None = None, of: Indices | None = None) -> tuple[Floats, Indices]:
-        return super().nearest(k, self.without_spare_twins(among, k), of)
-
-    def without_spare_twins(self, among: Indices | None, k: int) -> Indices | None:
-        """No bound tells twins apart, so many of them make pruning useless. But only the first k + 1 can be listed."""
-        rows = np.arange(len(self)) if among is None else np.unique(among)
-        listable = rows[places_in_class(self.twins()[rows]) <= k]
-        return listable if len(listable) < _WORTH_THINNING * len(rows) else among
-
-    def twins(self) -> Indices:
-        return self._twins
+    def _matrix(self, of: Indices | None, among: Indices | None) -> Floats:
+        # Some selectors ask for thousands of small matrices, so the series as they were given are not copied.
+        engine = self._engine if among is None else self._build_engine(self.queries(among), self.alignment)
+        return engine.matrix(None if of is among else self.queries(of))
 
     @cached_property
-    def _twins(self) -> Indices:
-        return first_twins(self.prepared.values.reshape(len(self), -1))
+    def _engine(self) -> Engine:
+        return self._build_engine(self.prepared, self.alignment, self.is_whole)
 
-    def reference(self, among: Indices | None = None) -> ElasticReference:
-        prepared = self.queries(among)
-        is_unchanged = self.prepared is self.series
-        series = prepared if is_unchanged else self.series if among is None else self.series[among]
-        return ElasticReference(series, self.bound, prepared, main_job=among is None)
+    def _build_engine(self, prepared: SeriesSet, alignment: Alignment, is_main_job: bool = False) -> Engine:
+        local = cpu_engine(prepared, alignment, self.n_jobs)
+        return local if self.given.dask is None else DaskEngine(local, alignment, self.given.dask, is_main_job)
 
-    def queries(self, of: Indices | None = None) -> SeriesSet:
-        return self.prepared if of is None else self.prepared[np.asarray(of)]
 
-    def as_array(self) -> Floats:
-        view = self.bound.view
-        return to_user_layout((view.rescale(self.series) if view.derivative else self.prepared).values)
-
-    def fingerprints(self) -> list[bytes]:
-        # Adding 0.0 makes -0.0 and 0.0 the same bytes.
-        rows = zip(self.prepared.values, self.prepared.lengths, strict=True)
-        return [blake2b((values[:length] + 0.0).tobytes()).digest() for values, length in rows]
+def as_elastic(index: Index) -> ElasticIndex:
+    """Return the index that aligns, for the few methods that have required a window or paths of their metric."""
+    plain = without_reduction(index)
+    assert isinstance(plain, ElasticIndex)
+    return plain

@@ -1,26 +1,26 @@
-"""Matrices and nearest neighbours, as public functions."""
+"""These public functions give distance matrices and nearest neighbours."""
 
 import numpy as np
 
 from tsinsight.data.series import Floats, Indices, SeriesSet
 from tsinsight.elastic.engine import new_matrix
-from tsinsight.neighbors.binding import MetricArgument, as_metric
-from tsinsight.neighbors.elastic import ElasticDistances
+from tsinsight.neighbors.base import SeriesMetric
+from tsinsight.neighbors.elastic import ElasticMetric
+from tsinsight.neighbors.estimator import MetricArgument, as_metric
 from tsinsight.neighbors.measures.dtw import DTW
-from tsinsight.neighbors.on_series import MetricOnSeries
-from tsinsight.neighbors.reduction.distances import with_reduction
-from tsinsight.support.arguments import check_count
+from tsinsight.support.arguments import check_count, resolve_window
 
 
-def _prepare(X: object, Y: object, given: MetricArgument) -> tuple[SeriesSet | None, ElasticDistances]:
-    """The queries, if there is a Y, and the set that they are measured against. No distance is computed yet."""
-    if not isinstance(metric := as_metric(given), MetricOnSeries):
+def _read(X: object, Y: object, given: MetricArgument) -> tuple[SeriesMetric, SeriesSet, SeriesSet]:
+    """Return the metric, the queries, and the series that they are measured against."""
+    if not isinstance(metric := as_metric(given), SeriesMetric):
         raise ValueError(f"metric must be an object such as tsinsight.DTW('5%'), not {given!r}.")
-    queries = metric.layout().read(X)
-    series = queries if Y is None else metric.layout().read(Y, "Y", channels=queries.channels)
+    queries = metric.check(X)
+    series = queries if Y is None else metric.preprocessor().read(Y, "Y", channels=queries.channels)
     # Under a reduction, a long query must not widen the window that the training set's statistics rest on.
-    bound = metric.fix(series, series.longest if metric.reduces_hubness else max(queries.longest, series.longest))
-    return None if Y is None else bound.view.apply(queries), ElasticDistances(series, bound)
+    if isinstance(metric, ElasticMetric) and metric.hubness is None:
+        metric = metric.with_settings(window=resolve_window(metric.window, max(queries.longest, series.longest)))
+    return metric, queries, series
 
 
 def require_room_for_matrix(rows: int, columns: int) -> None:
@@ -32,7 +32,7 @@ def distance_matrix(X: object, Y: object = None, metric: MetricArgument = None) 
     """The distance from each series of X to each of Y, or of X without Y: float64, (len(X), len(Y)).
 
     `metric` is any with nothing left at "auto", such as `MSM(cost=1)` or a fitted classifier's `metric_`; None is DTW
-    with a 5% window. Under `scale=True` or `hubness=`, Y is the training set.
+    with a 5% window. Where the metric learns from a training set, as under `scale=True`, that is Y.
 
     Examples
     --------
@@ -42,10 +42,10 @@ def distance_matrix(X: object, Y: object = None, metric: MetricArgument = None) 
     >>> ts.distance_matrix([[4.5]], [[0], [1], [3], [7], [12]], ts.DTW(hubness="mutual-proximity")).round(2)
     array([[0.76, 0.63, 0.24, 0.25, 0.97]])
     """
-    queries, plain = _prepare(X, Y, metric)
-    require_room_for_matrix(len(plain if queries is None else queries), len(plain))
-    distances = with_reduction(plain)
-    return distances.matrix() if queries is None else distances.reference().matrix(queries)
+    metric, queries, series = _read(X, Y, metric)
+    require_room_for_matrix(len(queries), len(series))
+    index = metric.fit_index(series, None)
+    return index.matrix() if Y is None else index.pairwise(index.preprocessor.apply(queries))
 
 
 def nearest_neighbors(X: object, Y: object = None, k: int = 1, metric: MetricArgument = None) -> tuple[Floats, Indices]:
@@ -62,13 +62,13 @@ def nearest_neighbors(X: object, Y: object = None, k: int = 1, metric: MetricArg
     (array([[1.5, 2.5]]), array([[2, 3]]))
     """
     k = check_count(k, "k")
-    queries, plain = _prepare(X, Y, metric)
-    if k > (available := len(plain) - (Y is None)):
+    metric, queries, series = _read(X, Y, metric)
+    if k > (available := len(series) - (Y is None)):
         raise ValueError(f"k is {k}, but each series has only {available} to choose from.")
-    distances = with_reduction(plain)
-    if queries is None:
-        return distances.reference().nearest(distances.queries(), k, np.arange(len(distances)))
-    return distances.reference().nearest(queries, k)
+    index = metric.fit_index(series, None)
+    if Y is None:
+        return index.kneighbors(index.queries(), k, np.arange(len(index)))
+    return index.kneighbors(index.preprocessor.apply(queries), k)
 
 
 def dtw_matrix(

@@ -1,8 +1,10 @@
-"""How often each series is among the nearest neighbours of its friends and of its enemies."""
+"""The neighbour graph is a value, from which hubness, INSIGHT and clustering take their counts."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from tsinsight.data.series import Indices
+from tsinsight.data.series import Floats, Indices
 
 # INSIGHT's scores, from GN and BN.
 CRITERIA = {
@@ -12,14 +14,21 @@ CRITERIA = {
 }
 
 
-def count_by_class(neighbors: Indices, voter_codes: Indices, total: int, classes: int) -> Indices:
-    """(total, classes): how many voters of each class list each series. A -1 in the lists is vacant."""
-    keys = (neighbors * classes + voter_codes[:, None])[neighbors >= 0]
-    return np.bincount(keys, minlength=total * classes).reshape(total, classes)
+class NeighborGraph(NamedTuple):
+    """Each series lists its k nearest others, nearest first. A vacant place holds inf and -1."""
 
+    distances: Floats  # (n, k)
+    neighbors: Indices  # (n, k)
 
-def count_good_and_bad(neighbors: Indices, codes: Indices) -> tuple[Indices, Indices]:
-    """GN and BN, from each series' neighbours within the same set."""
-    listed, agree = neighbors >= 0, codes[neighbors] == codes[:, None]
-    good, bad = (np.bincount(neighbors[listed & kind], minlength=len(codes)) for kind in (agree, ~agree))
-    return good, bad
+    def first(self, k: int) -> "NeighborGraph":
+        return NeighborGraph(self.distances[:, :k], self.neighbors[:, :k])
+
+    def occurrences(self) -> Indices:
+        """Count N, the series that list each series."""
+        return np.bincount(self.neighbors[self.neighbors >= 0], minlength=len(self.neighbors))
+
+    def good_and_bad(self, codes: Indices) -> tuple[Indices, Indices]:
+        """Count GN and BN, the series of its own class and of the others that list each series."""
+        listed, agree = self.neighbors >= 0, codes[self.neighbors] == codes[:, None]
+        good, bad = (np.bincount(self.neighbors[listed & kind], minlength=len(codes)) for kind in (agree, ~agree))
+        return good, bad

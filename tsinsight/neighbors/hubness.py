@@ -1,4 +1,4 @@
-"""`hubness`: how uneven the occurrences of a set are."""
+"""`hubness` measures how uneven the occurrences in a neighbour graph are."""
 
 from dataclasses import dataclass
 
@@ -6,9 +6,9 @@ import numpy as np
 
 from tsinsight.data.labels import Labels, check_labels
 from tsinsight.data.series import Indices
-from tsinsight.neighbors.base import Distances
-from tsinsight.neighbors.binding import MetricArgument, as_metric
-from tsinsight.neighbors.graph import count_good_and_bad
+from tsinsight.neighbors.base import Index
+from tsinsight.neighbors.estimator import MetricArgument, as_metric
+from tsinsight.neighbors.graph import NeighborGraph
 from tsinsight.support.arguments import check_count
 
 
@@ -29,14 +29,13 @@ class HubnessReport:
     bad_hubs: Indices | None  # the rows with BN > GN, by falling BN: often labelling mistakes
 
 
-def _report(neighbors: Indices, labels: Labels | None, radius: int | None) -> HubnessReport:
-    k = neighbors.shape[1]
-    counts = np.bincount(neighbors.ravel(), minlength=len(neighbors))
+def _report(graph: NeighborGraph, labels: Labels | None, radius: int | None) -> HubnessReport:
+    k, counts = graph.neighbors.shape[1], graph.occurrences()
     deviations = counts - counts.mean()
     variance = np.mean(deviations**2)
     good = bad = bad_share = bad_hubs = None
     if labels is not None:
-        good, bad = count_good_and_bad(neighbors, labels.codes)
+        good, bad = graph.good_and_bad(labels.codes)
         bad_share = float(bad.sum() / counts.sum())
         worst_first = np.lexsort((good, -bad))
         bad_hubs = worst_first[(bad > good)[worst_first]]
@@ -55,17 +54,17 @@ def _report(neighbors: Indices, labels: Labels | None, radius: int | None) -> Hu
     )
 
 
-def hubness_at(X: object, y: object, ks: list[int], metric: MetricArgument) -> tuple[Distances, list[HubnessReport]]:
-    """The distances, and a report for each k, from one search."""
+def hubness_at(X: object, y: object, ks: list[int], metric: MetricArgument) -> tuple[Index, list[HubnessReport]]:
+    """Return the index, and a report for each k, from one search."""
     largest = max(check_count(k, "k") for k in ks)
     measured = as_metric(metric)
     rows = measured.check(X)
     labels = None if y is None else check_labels(y, len(rows))
     if largest >= len(rows):
         raise ValueError(f"k is {largest}, but each series has only {len(rows) - 1} others.")
-    distances = measured.bind(rows, labels)
-    _, neighbors = distances.nearest(largest)
-    return distances, [_report(neighbors[:, :k], labels, distances.radius) for k in ks]
+    index = measured.fit_index(rows, labels)
+    graph = index.graph(largest)
+    return index, [_report(graph.first(k), labels, index.radius) for k in ks]
 
 
 def hubness(X: object, y: object = None, k: int = 5, *, metric: MetricArgument = None) -> HubnessReport:

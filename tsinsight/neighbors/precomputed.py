@@ -1,18 +1,18 @@
-"""Distances that the user brings as a matrix."""
+"""The user may bring the distances as a matrix."""
 
 from dataclasses import dataclass, replace
-from hashlib import blake2b
+from typing import Self
 
 import numpy as np
 
 from tsinsight.data.containers import as_floats
+from tsinsight.data.duplicates import first_duplicates
 from tsinsight.data.labels import Labels
 from tsinsight.data.matrices import refuse_partial_matrix, refuse_triangle
 from tsinsight.data.series import Floats, Indices
-from tsinsight.data.twins import first_twins
 from tsinsight.elastic.engine import new_lists
 from tsinsight.elastic.plain import keep_nearest
-from tsinsight.neighbors.base import Distances, Metric, Reference, Rows
+from tsinsight.neighbors.base import Ability, Index, Metric, Rows
 from tsinsight.support.notes import warn
 from tsinsight.support.tiles import split
 
@@ -22,7 +22,7 @@ _WAY_OUT = (
 
 
 class ReducedMatrix(np.ndarray):
-    """The prototypes' own square matrix, which remembers the columns that it was cut from.
+    """The prototypes' own square matrix remembers the columns that it was cut from.
 
     A pipeline fits its classifier on this, but then gives it queries with a column for every training series.
     """
@@ -38,7 +38,7 @@ class ReducedMatrix(np.ndarray):
 
 
 def check_matrix(X: object, columns: int | None = None) -> Floats:
-    """A square matrix or, with `columns`, one with a column per training series."""
+    """Check a square matrix or, with `columns`, one with a column per training series."""
     refuse_partial_matrix(X)
     matrix = as_floats(X, "The precomputed matrix")
     if matrix.ndim != 2:
@@ -68,19 +68,17 @@ def _as_matrix(rows: Rows) -> Floats:
     return rows
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Precomputed(Metric):
     similarity: bool = False
 
-    is_on_series = False
+    @property
+    def abilities(self) -> set[Ability]:
+        return set()
 
     @property
     def name(self) -> str:
         return "a precomputed matrix"
-
-    @property
-    def essence(self) -> object:
-        return "precomputed"  # a selector sees similarities as distances
 
     def check(self, X: object) -> Floats:
         matrix = check_matrix(X)
@@ -101,87 +99,75 @@ class Precomputed(Metric):
     def take(self, rows: Rows, of: Indices, training: Indices) -> Floats:
         return _as_matrix(rows)[np.ix_(of, training)]
 
-    def bind(self, rows: Rows, labels: Labels | None) -> "MatrixDistances":
+    def fit_index(self, rows: Rows, labels: Labels | None) -> "MatrixIndex":
         matrix = np.asarray(_as_matrix(rows))
-        if self.similarity:
-            return ReversedSimilarities(matrix)
-        return MatrixDistances(matrix, source=rows.source if isinstance(rows, ReducedMatrix) else None)
+        if self.similarity:  # selectors need distances from 0 up
+            return replace(MatrixIndex.of(matrix.max() - matrix), similarities=matrix)
+        return replace(MatrixIndex.of(matrix), source=rows.source if isinstance(rows, ReducedMatrix) else None)
 
 
-@dataclass(frozen=True, eq=False)
-class ColumnReference(Reference):
-    """Queries are rows of distances to all `total` training series. Similarities are negated, which is exact."""
+@dataclass(eq=False)
+class MatrixIndex(Index):
+    """A query is a row of distances to all `total` training series, of which the index reads its own `columns`."""
 
     columns: Indices
     total: int
-    similarity: bool = False
+    values: Floats | None = None  # the training matrix, which a model does not keep
+    similarities: Floats | None = None  # those that `values` were made from
+    is_negated: bool = False  # whether queries are similarities, and the distances their negatives
     source: tuple[Indices, int] | None = None  # as in `ReducedMatrix`
 
-    def for_model(self) -> "ColumnReference":
-        return self
+    @classmethod
+    def of(cls, matrix: Floats) -> Self:
+        return cls(np.arange(len(matrix)), len(matrix), matrix)
 
-    def subset(self, places: Indices) -> "ColumnReference":
-        return replace(self, columns=self.columns[places])
-
-    def check(self, X: object) -> Floats:
-        if self.source and np.asarray(X).shape[1:] == (self.source[1],):
-            X = np.asarray(X)[:, self.source[0]]
-        matrix = check_matrix(X, self.total)
-        return -matrix if self.similarity else matrix
-
-    def matrix(self, queries: Rows) -> Floats:
-        return _as_matrix(queries).take(self.columns, axis=1)
-
-    def nearest(self, queries: Rows, k: int, skip: Indices | None = None) -> tuple[Floats, Indices]:
-        distances, indices = new_lists(len(queries), k)
-        skip = np.full(len(queries), -1, np.intp) if skip is None else skip
-        for rows in split(len(queries), 2**22 // self.total):
-            matrix = self.matrix(queries[rows])
-            keep_nearest(matrix, np.arange(len(self.columns)), skip[rows], distances[rows], indices[rows])
-        return distances, indices
+    def __len__(self) -> int:
+        return len(self.columns)
 
     @property
     def metric(self) -> str:
-        return "similarity" if self.similarity else "precomputed"
+        return "similarity" if self.is_negated else "precomputed"
 
-
-class MatrixDistances(Distances):
-    def __init__(self, values: Floats, similarity: bool = False, source: tuple[Indices, int] | None = None) -> None:
-        self.values, self.similarity, self.source = values, similarity, source
-
-    def __len__(self) -> int:
-        return len(self.values)
-
-    def matrix(self, of: Indices | None = None, among: Indices | None = None) -> Floats:
-        if of is not None and among is not None:
-            return self.values[np.ix_(of, among)]
-        return self.queries(of) if among is None else self.values.take(among, axis=1)
-
-    def reference(self, among: Indices | None = None) -> ColumnReference:
-        return ColumnReference(
-            np.arange(len(self)) if among is None else among, len(self), self.similarity, self.source
-        )
+    def prepare(self, X: object) -> Floats:
+        if self.source and np.asarray(X).shape[1:] == (self.source[1],):
+            X = np.asarray(X)[:, self.source[0]]
+        matrix = check_matrix(X, self.total)
+        return -matrix if self.is_negated else matrix
 
     def queries(self, of: Indices | None = None) -> Floats:
-        return self.values if of is None else self.values[of]
+        assert self.values is not None
+        if of is None and np.array_equal(self.columns, np.arange(self.total)):
+            return self.values
+        return self.values[self.columns if of is None else self.columns[of]]
 
-    def as_array(self) -> Floats:
-        return self.values
+    def pairwise(self, queries: Rows) -> Floats:
+        return _as_matrix(queries).take(self.columns, axis=1)
 
-    def fingerprints(self) -> list[bytes]:
-        return [blake2b(row.tobytes()).digest() for row in self.values]
+    def kneighbors(self, queries: Rows, k: int, skip: Indices | None = None) -> tuple[Floats, Indices]:
+        distances, indices = new_lists(len(queries), k)
+        skip = np.full(len(queries), -1, np.intp) if skip is None else skip
+        for rows in split(len(queries), 2**22 // self.total):
+            matrix = self.pairwise(queries[rows])
+            keep_nearest(matrix, np.arange(len(self)), skip[rows], distances[rows], indices[rows])
+        return distances, indices
 
-    def twins(self) -> Indices:
-        by_row, by_column = first_twins(self.values), first_twins(self.values.T)
+    def subset(self, rows: Indices) -> Self:
+        return replace(self, columns=self.columns[rows])
+
+    def duplicates(self) -> Indices:
+        matrix = self.matrix()
+        by_row, by_column = first_duplicates(matrix), first_duplicates(matrix.T)
         return np.where(by_row == by_column, by_row, np.arange(len(self)))
 
+    def for_model(self) -> Self:
+        return replace(self, values=None, similarities=None)
 
-class ReversedSimilarities(MatrixDistances):
-    """Similarities as selectors need them: distances from 0 up."""
+    def negated(self) -> Self:
+        """Return the index that gives minus the similarities, from which a classifier gets them back exactly."""
+        return self if self.similarities is None else replace(self, values=-self.similarities, is_negated=True)
 
-    def __init__(self, similarities: Floats) -> None:
-        super().__init__(similarities.max() - similarities)
-        self.similarities = similarities
-
-    def for_classifier(self) -> MatrixDistances:
-        return MatrixDistances(-self.similarities, similarity=True)
+    def _matrix(self, of: Indices | None, among: Indices | None) -> Floats:
+        assert self.values is not None
+        if of is None and among is None and np.array_equal(self.columns, np.arange(self.total)):
+            return self.values
+        return self.values[np.ix_(*(self.columns if rows is None else self.columns[rows] for rows in (of, among)))]

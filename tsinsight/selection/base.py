@@ -1,7 +1,7 @@
-"""What every selector shares: the checks, the promise to keep each class, and how any selector is run."""
+"""A selector turns an index and labels into a `Selection`. This runs ours, a user's, and other libraries' samplers."""
 
 from abc import ABC, abstractmethod
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -12,71 +12,62 @@ from sklearn.utils import check_random_state
 from tsinsight.data.checks import check_series
 from tsinsight.data.containers import laid_out_like, take_rows
 from tsinsight.data.labels import Labels, check_labels, name_classes, places_in_class
-from tsinsight.data.series import Indices
-from tsinsight.neighbors.base import Distances, Metric
-from tsinsight.neighbors.binding import MetricArgument, MetricEstimator, as_metric
-from tsinsight.neighbors.graph import CRITERIA, count_good_and_bad
+from tsinsight.data.series import Floats, Indices, SeriesSet, to_user_layout
+from tsinsight.neighbors.base import Index, Metric
+from tsinsight.neighbors.estimator import MetricArgument, MetricEstimator, as_metric, stated_metric
+from tsinsight.neighbors.graph import CRITERIA
 from tsinsight.neighbors.precomputed import ReducedMatrix
-from tsinsight.selection.ranking import rank
-from tsinsight.selection.result import Selection
 from tsinsight.support.arguments import as_share, check_count, is_whole, resolve_keep
 from tsinsight.support.notes import FewPrototypesWarning, warn
 
 Seed: TypeAlias = int | np.random.RandomState | None
 
 
-class BaseSelector(MetricEstimator, ABC):
-    """`fit` and `fit_resample`, from two hooks. Their names cannot clash with a method of a user's subclass."""
+@dataclass(frozen=True, eq=False)
+class Selection:
+    index: Index  # of the whole training set; a selector may have changed its window
+    rows: Indices  # ascending; a selector from elsewhere may repeat one, or tell none, which gives -1
+    codes: Indices  # the prototypes' classes
+    scores: Floats | None = None
+    moved: SeriesSet | None = None  # the prototypes, if they are no longer rows of the training set
 
-    @abstractmethod
-    def __tsinsight_check__(self, metric: Metric, labels: Labels | None) -> None:
-        """Refuse what would fail later. `labels` is None while the data is unknown."""
+    @classmethod
+    def of_rows(
+        cls, index: Index, labels: Indices, rows: ArrayLike, scores: Floats | None = None, repeats: bool = False
+    ) -> Self:
+        rows = np.asarray(rows)
+        if rows.dtype == bool and rows.shape == labels.shape:
+            rows = np.flatnonzero(rows)
+        if rows.size and (rows.dtype.kind not in "iu" or rows.min() < 0 or rows.max() >= len(labels)):
+            raise ValueError(f"A selector must return row numbers from 0 to {len(labels) - 1}, or a boolean mask.")
+        rows = (np.sort(rows, axis=None) if repeats else np.unique(rows)).astype(np.intp)
+        return cls(index, rows, labels[rows], scores)
 
-    @abstractmethod
-    def __tsinsight_select__(self, distances: Distances, labels: Labels) -> Selection: ...
+    def scores_or_flags(self) -> Floats:
+        if self.scores is not None:
+            return self.scores
+        return np.isin(np.arange(len(self.index)), self.rows).astype(np.float64)
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Choose the prototypes of X, (n, length[, channels]) or a list of series, with labels y, (n,)."""
-        self._fit(X, y)
-        return self
+    def prototypes(self) -> SeriesSet:
+        """Return the prototypes' values, before preprocessing. A precomputed matrix has none."""
+        return self.index.series[self.rows] if self.moved is None else self.moved
 
-    def fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
-        """Fit, and return the prototypes and their labels in the containers that X and y came in."""
-        selection, labels = self._fit(X, y)
-        rows = selection.indices
-        if selection.moved is not None:
-            # A prototype that began as no row takes its label, and its layout, from the first of its class.
-            rows = np.where(rows < 0, np.unique(labels.codes, return_index=True)[1][selection.codes], rows)
-            swap_axes = selection.distances.elastic().bound.view.swap_axes
-            return swap_axes(laid_out_like(swap_axes(X), rows, selection.moved)), take_rows(y, rows)
-        is_on_series = as_metric(own_metric(self)).is_on_series
-        return take_rows(X, rows) if is_on_series else ReducedMatrix.cut(X, rows), take_rows(y, rows)
+    def prototype_index(self) -> Index:
+        return self.index.subset(self.rows) if self.moved is None else self.index.with_series(self.moved)
 
-    def _fit(self, X: object, y: object) -> tuple[Selection, Labels]:
-        metric = as_metric(own_metric(self))
-        rows = metric.check(X)
-        labels = check_labels(y, len(rows))
-        self.__tsinsight_check__(metric, labels)
-        distances = metric.bind(rows, labels)
-        selection = self.__tsinsight_select__(distances, labels)
-        self.sample_indices_ = selection.indices
-        self.scores_ = selection.scores_or_flags()
-        self.radius_ = selection.distances.radius
-        self.metric_ = selection.distances.reference(np.arange(1)).metric
-        self.n_features_in_ = rows.shape[1]
-        return selection, labels
-
-    def _implied_metric(self) -> MetricArgument:
-        return own_metric(self)
+    def take(self, places: Indices) -> Self:
+        """Keep only some of the prototypes."""
+        moved = None if self.moved is None else self.moved[places]
+        return replace(self, rows=self.rows[places], codes=self.codes[places], moved=moved)
 
 
-class Selector(BaseSelector):
-    """The base of all selectors. A method of your own needs only `select`.
+class Selector(MetricEstimator, ABC):
+    """All selectors derive from this. A method of your own needs only `select`.
 
     Parameters
     ----------
     metric : a metric such as `DTW` or `MSM`, "precomputed" or None
-        None is DTW with a 5% window. Inside a classifier, the classifier's metric is used instead.
+        None is DTW with a 5% window. Inside a classifier that has a metric, that one is used instead.
     min_per_class : int
         Each class keeps at least this many series. With 0, a class may vanish, with a warning.
     random_state : int, RandomState or None
@@ -109,35 +100,63 @@ class Selector(BaseSelector):
         self.random_state = random_state
 
     @abstractmethod
-    def select(self, distances: Distances, labels: Indices) -> ArrayLike | Selection:
-        """The rows to keep, as row numbers or a boolean mask. `labels` are class numbers from 0.
+    def select(self, distances: Index, labels: Indices) -> ArrayLike | Selection:
+        """Return the rows to keep, as row numbers or a boolean mask. `labels` are class numbers from 0.
 
         `distances` offers `len`, `matrix(of, among)` and `nearest(k, among, of)`.
         Override this, but do not call it: the built-in selectors return an internal value from it.
         """
 
-    def __tsinsight_check__(self, metric: Metric, labels: Labels | None) -> None:
-        self._check_settings(metric, labels)
+    def fit(self, X: Any, y: Any) -> Self:
+        """Choose the prototypes of X, (n, length[, channels]) or a list of series, with labels y, (n,)."""
+        self._fit(X, y)
+        return self
 
-    def __tsinsight_select__(self, distances: Distances, labels: Labels) -> Selection:
-        result = self.select(distances, labels.codes)
-        selection = result if isinstance(result, Selection) else Selection.of_rows(distances, labels.codes, result)
+    def fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
+        """Fit, and return the prototypes and their labels in the containers that X and y came in."""
+        selection, labels = self._fit(X, y)
+        rows = selection.rows
+        if selection.moved is None:
+            return take_rows(X, rows) if selection.index.has_series else ReducedMatrix.cut(X, rows), take_rows(y, rows)
+        # A prototype that began as no row takes its label, and its layout, from the first of its class.
+        rows = np.where(rows < 0, np.unique(labels.codes, return_index=True)[1][selection.codes], rows)
+        swap_axes = selection.index.preprocessor.swap_axes
+        return swap_axes(laid_out_like(swap_axes(X), rows, selection.moved)), take_rows(y, rows)
+
+    # What follows has private names, so that a user's subclass may call its own methods what it likes.
+
+    def _fit(self, X: object, y: object) -> tuple[Selection, Labels]:
+        metric = as_metric(stated_metric(self))
+        rows = metric.check(X)
+        labels = check_labels(y, len(rows))
+        self._check_settings(metric, labels)
+        selection = self._run(metric.fit_index(rows, labels), labels)
+        self.sample_indices_, self.scores_ = selection.rows, selection.scores_or_flags()
+        self.metric_, self.radius_ = selection.index.metric, selection.index.radius
+        self.n_features_in_ = rows.shape[1]
+        return selection, labels
+
+    def _check_settings(self, metric: Metric, labels: Labels | None) -> None:
+        """Refuse what would fail later. `labels` is None while the data is unknown."""
+        check_count(self.min_per_class, "min_per_class", 0)
+        check_random_state(self.random_state)
+
+    def _run(self, index: Index, labels: Labels) -> Selection:
+        """Call `select`, and keep the promise that each class has its floor."""
+        result = self.select(index, labels.codes)
+        selection = result if isinstance(result, Selection) else Selection.of_rows(index, labels.codes, result)
         _note_overspending(self, selection, labels)
         selection = self._restore_classes(selection, labels.codes)
-        if not len(selection.indices):
+        if not len(selection.rows):
             raise ValueError(f"{type(self).__name__} kept no series. With min_per_class=1 it keeps one of each class.")
         _note_lost_classes(selection, labels, "With min_per_class=1 (--min-per-class 1), each class keeps one.")
         return selection
-
-    def _check_settings(self, metric: Metric, labels: Labels | None) -> None:
-        check_count(self.min_per_class, "min_per_class", 0)
-        check_random_state(self.random_state)
 
     def _random(self) -> np.random.RandomState:
         return check_random_state(self.random_state)
 
     def _floors(self, labels: Indices) -> Indices:
-        """The fewest series that each class may keep."""
+        """Return the fewest series that each class may keep."""
         return np.minimum(np.bincount(labels), self.min_per_class)
 
     def _restore_classes(self, selection: Selection, labels: Indices) -> Selection:
@@ -146,55 +165,52 @@ class Selector(BaseSelector):
         lacking = floors - np.bincount(selection.codes, minlength=len(floors))
         if (lacking <= 0).all():
             return selection
-        counts = count_good_and_bad(selection.distances.nearest(1)[1], labels)
-        order = rank(CRITERIA["relative"](*counts), self._random())
-        order = order[~np.isin(order, selection.indices)]
-        indices = np.union1d(selection.indices, order[places_in_class(labels[order]) < lacking[labels[order]]])
-        return replace(selection, indices=indices, codes=labels[indices])
+        order = rank(CRITERIA["relative"](*selection.index.graph(1).good_and_bad(labels)), self._random())
+        order = order[~np.isin(order, selection.rows)]
+        rows = np.union1d(selection.rows, order[places_in_class(labels[order]) < lacking[labels[order]]])
+        return replace(selection, rows=rows, codes=labels[rows])
 
 
-def own_metric(selector: object) -> MetricArgument:
-    """The metric that one of our selectors was given, or else the one inside it was."""
-    if not isinstance(selector, BaseSelector):
-        return None
-    return own_metric(getattr(selector, "selector", None)) if selector.metric is None else selector.metric
+def rank(scores: Floats | Indices, random: np.random.RandomState) -> Indices:
+    """Order the rows by falling score. Equal scores are drawn by lot, because files are often sorted by class."""
+    return np.lexsort((random.permutation(len(scores)), -scores))
 
 
 def check_selector(selector: object, metric: Metric, labels: Labels | None) -> None:
-    if isinstance(selector, BaseSelector):
-        selector.__tsinsight_check__(metric, labels)
+    if isinstance(selector, Selector):
+        selector._check_settings(metric, labels)  # noqa: SLF001
     elif selector is not None and (
         isinstance(selector, type) or not (hasattr(selector, "fit_resample") or hasattr(selector, "fit"))
     ):
         raise ValueError(f"selector must be a selector object, such as tsinsight.Insight(); not {selector!r}.")
 
 
-def run_selector(selector: object, distances: Distances, labels: Labels) -> Selection:
+def run_selector(selector: object, index: Index, labels: Labels) -> Selection:
     """Apply one of our selectors, one from elsewhere, or None for all series. `selector` itself stays unfitted."""
     if selector is None:
-        return Selection.of_rows(distances, labels.codes, np.arange(len(distances)))
+        return Selection.of_rows(index, labels.codes, np.arange(len(index)))
     copy = clone(selector, safe=False)
-    if isinstance(copy, BaseSelector):
-        return copy.__tsinsight_select__(distances, labels)
-    selection = _run_sampler(copy, distances, labels)
+    if isinstance(copy, Selector):
+        return copy._run(index, labels)  # noqa: SLF001
+    selection = _run_sampler(copy, index, labels)
     _note_overspending(copy, selection, labels)
     _note_lost_classes(selection, labels, f"Make {type(copy).__name__} keep one of each class.")
     return selection
 
 
-def _run_sampler(sampler: Any, distances: Distances, labels: Labels) -> Selection:
-    X, y = distances.as_array().copy(), labels.classes[labels.codes]
+def _run_sampler(sampler: Any, index: Index, labels: Labels) -> Selection:
+    values = to_user_layout(index.preprocessor.rescale(index.series).values) if index.has_series else index.matrix()
+    X, y = values.copy(), labels.classes[labels.codes]
     resampled = getattr(sampler, "fit_resample", None)
     result = resampled(X, y) if resampled else sampler.fit(X, y)
     if hasattr(sampler, "sample_indices_"):
-        return Selection.of_rows(distances, labels.codes, sampler.sample_indices_, repeats=True)
+        return Selection.of_rows(index, labels.codes, sampler.sample_indices_, repeats=True)
     if not (resampled and np.isin(result[1], labels.classes).all()):
         raise ValueError("A selector must set sample_indices_, or return series and known labels from fit_resample.")
-    elastic = distances.elastic()
-    moved = elastic.bound.view.restore(
-        check_series(result[0], "The selector's result", channels=elastic.series.channels)
-    )
-    return Selection(distances, np.full(len(moved), -1), np.searchsorted(labels.classes, result[1]), moved=moved)
+    if not index.has_series:
+        raise ValueError(f"{type(sampler).__name__} makes new series, but a precomputed matrix holds only distances.")
+    moved = index.preprocessor.restore(check_series(result[0], "The selector's result", channels=index.series.channels))
+    return Selection(index, np.full(len(moved), -1), np.searchsorted(labels.classes, result[1]), moved=moved)
 
 
 def _note_overspending(selector: object, selection: Selection, labels: Labels) -> None:
@@ -203,8 +219,8 @@ def _note_overspending(selector: object, selection: Selection, labels: Labels) -
     if not (as_share(keep) or (is_whole(keep) and keep > 0)):  # type: ignore[operator]
         return
     floors = np.minimum(labels.sizes, getattr(selector, "min_per_class", 1)).sum()
-    if len(selection.indices) > max(resolve_keep(keep, total), floors):
-        name, share = type(selector).__name__, len(selection.indices) / total
+    if len(selection.rows) > max(resolve_keep(keep, total), floors):
+        name, share = type(selector).__name__, len(selection.rows) / total
         warn(f"{name} kept {share:.0%} of the series, which is more than its budget, keep={keep}.")
 
 

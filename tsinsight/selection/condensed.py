@@ -2,7 +2,7 @@ import numpy as np
 
 from tsinsight.data.labels import places_in_class
 from tsinsight.data.series import Indices
-from tsinsight.neighbors.base import Distances
+from tsinsight.neighbors.base import Index
 from tsinsight.selection.base import Selector
 from tsinsight.support import progress
 
@@ -25,7 +25,7 @@ class CondensedNN(Selector):
     (100, 13)
     """
 
-    def select(self, distances: Distances, labels: Indices) -> Indices:
+    def select(self, distances: Index, labels: Indices) -> Indices:
         distances = distances.for_ranking()
         order = self._random().permutation(len(labels))
         kept = np.zeros(len(labels), bool)

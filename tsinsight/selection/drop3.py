@@ -3,10 +3,10 @@ from collections import defaultdict
 import numpy as np
 
 from tsinsight.data.series import Indices
-from tsinsight.neighbors.base import Distances
+from tsinsight.neighbors.base import Index
 from tsinsight.selection.base import Selector
 from tsinsight.selection.edited import VOTERS, edit, enemy_distances
-from tsinsight.selection.search.shrinking import Mask, ShrinkingNeighbors
+from tsinsight.selection.shrinking import Mask, ShrinkingNeighbors
 from tsinsight.support import progress
 
 
@@ -29,7 +29,7 @@ class Drop3(Selector):
     (100, 30)
     """
 
-    def select(self, distances: Distances, labels: Indices) -> Indices:
+    def select(self, distances: Index, labels: Indices) -> Indices:
         distances = distances.for_ranking()
         rows = edit(distances, labels)
         order = rows[np.argsort(-enemy_distances(distances, labels, rows), kind="stable")]
@@ -42,19 +42,19 @@ class Drop3(Selector):
 
 
 class _Associates:
-    """Who has whom among its voters. Twins are dealt with together, since they may be thousands."""
+    """This tracks who has whom among its voters. Duplicates are dealt with together, since they may be thousands."""
 
-    def __init__(self, distances: Distances, labels: Indices, kept: Mask) -> None:
+    def __init__(self, distances: Index, labels: Indices, kept: Mask) -> None:
         self.kept, self._labels = kept, labels.tolist()
         # One more than vote, to know who would step in.
-        self._neighbors = ShrinkingNeighbors(distances, distances.twins(), kept, np.ones_like(kept), VOTERS + 1)
-        self._crowded = (np.bincount(distances.twins(), minlength=len(kept)) > VOTERS + 1).tolist()
+        self._neighbors = ShrinkingNeighbors(distances, distances.duplicates(), kept, np.ones_like(kept), VOTERS + 1)
+        self._crowded = (np.bincount(distances.duplicates(), minlength=len(kept)) > VOTERS + 1).tolist()
         self._of_site: list[set[int]] = [set() for _ in labels]
         self._tied: defaultdict[int, set[int]] = defaultdict(set)  # those of a crowded site that have another as near
         self._weights = [1] * len(labels)
         self._speakers: dict[tuple[int, int], int] = {}
         for row in np.flatnonzero(~kept).tolist():
-            self._join_dropped_twins(row)
+            self._join_dropped_duplicates(row)
         for row in range(len(labels)):
             self._enrol(row)
 
@@ -67,16 +67,16 @@ class _Associates:
             gain += self._weights[associate] * (self._is_right(associate, without) - self._is_right(associate, nearest))
         if gain >= 0:
             self.kept[row] = False
-            self._join_dropped_twins(row)
+            self._join_dropped_duplicates(row)
             for associate in affected:
                 self._enrol(associate)
 
     def _affected_by(self, row: int) -> set[int]:
-        site, twins = self._neighbors.site_of[row], self._neighbors.first_kept(row, VOTERS + 2)
-        if row not in twins:
+        site, duplicates = self._neighbors.site_of[row], self._neighbors.first_kept(row, VOTERS + 2)
+        if row not in duplicates:
             return set()
-        # A twin of the same class steps in, unless another series is just as near.
-        is_replaced = len(twins) == VOTERS + 2 and len({self._labels[twin] for twin in twins}) == 1
+        # A duplicate of the same class steps in, unless another series is just as near.
+        is_replaced = len(duplicates) == VOTERS + 2 and len({self._labels[duplicate] for duplicate in duplicates}) == 1
         return self._tied[site] if is_replaced else self._of_site[site]
 
     def _enrol(self, associate: int) -> None:
@@ -86,8 +86,8 @@ class _Associates:
             if self._crowded[site] and self._neighbors.may_tie(associate, distance):
                 self._tied[site].add(associate)
 
-    def _join_dropped_twins(self, row: int) -> None:
-        """Dropped twins of one class have the same neighbours, so the first speaks for all."""
+    def _join_dropped_duplicates(self, row: int) -> None:
+        """Dropped duplicates of one class have the same neighbours, so the first speaks for all."""
         speaker = self._speakers.setdefault((self._neighbors.site_of[row], self._labels[row]), row)
         self._weights[row] -= 1
         self._weights[speaker] += 1

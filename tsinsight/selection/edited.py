@@ -2,7 +2,7 @@ import numpy as np
 
 from tsinsight.data.labels import elect
 from tsinsight.data.series import Floats, Indices
-from tsinsight.neighbors.base import Distances, look_up
+from tsinsight.neighbors.base import Index, look_up
 from tsinsight.selection.base import Selector
 
 VOTERS = 3
@@ -26,17 +26,17 @@ class EditedNN(Selector):
     array([0, 1, 3, 4, 5, 6, 7])
     """
 
-    def select(self, distances: Distances, labels: Indices) -> Indices:
+    def select(self, distances: Index, labels: Indices) -> Indices:
         return edit(distances, labels)
 
 
-def edit(distances: Distances, labels: Indices) -> Indices:
+def edit(distances: Index, labels: Indices) -> Indices:
     winners = elect(look_up(labels, distances.nearest(VOTERS)[1]))
     return np.flatnonzero(winners == labels)
 
 
-def enemy_distances(distances: Distances, labels: Indices, rows: Indices) -> Floats:
-    """For each of `rows`, the distance to the nearest of them with another label, or inf."""
+def enemy_distances(distances: Index, labels: Indices, rows: Indices) -> Floats:
+    """Give each of `rows` its distance to the nearest of them with another label, or inf."""
     result = np.empty(len(rows))
     for label in np.unique(labels[rows]):
         own = labels[rows] == label

@@ -2,8 +2,9 @@ from collections.abc import Iterator
 
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Indices
-from tsinsight.neighbors.base import Distances, Metric
-from tsinsight.neighbors.windows import window_steps
+from tsinsight.neighbors.base import Ability, Index, Metric
+from tsinsight.neighbors.elastic import as_elastic
+from tsinsight.neighbors.tuning import window_steps
 from tsinsight.selection.naive_rank import NaiveRank
 
 
@@ -12,7 +13,7 @@ class FastAward(NaiveRank):
 
     It learns its own window, whatever the metric's is. `radius_` holds the last, and a classifier predicts
     with it. The window schedule is a reconstruction from secondary descriptions of the paper.
-    It takes the arguments of `NaiveRank`, but neither a precomputed matrix nor a metric with `hubness=`.
+    It takes the arguments of `NaiveRank`, and needs an elastic metric without `hubness=`.
 
     References
     ----------
@@ -30,14 +31,9 @@ class FastAward(NaiveRank):
 
     def _check_settings(self, metric: Metric, labels: Labels | None) -> None:
         super()._check_settings(metric, labels)
-        if not metric.is_on_series:
-            raise ValueError("FastAWARD changes the window, so it needs series. On a matrix, use Naive Rank.")
-        if metric.reduces_hubness:
-            raise ValueError(
-                "FastAWARD changes the window, and a hubness reduction holds for one window only. "
-                "Use Naive Rank, or leave out hubness= (--hubness)."
-            )
+        metric.require(Ability.WINDOW, "FastAWARD", "Use Naive Rank.")
 
-    def _schedule(self, distances: Distances, labels: Indices) -> Iterator[Distances]:
-        start, elastic = distances.best_radius(labels), distances.elastic()
-        return (elastic.with_radius(radius) for radius in window_steps(elastic.series.longest) if radius >= start)
+    def _schedule(self, distances: Index, labels: Indices) -> Iterator[Index]:
+        index = as_elastic(distances)
+        start = index.best_radius(labels)
+        return (index.with_radius(radius) for radius in window_steps(index.series.longest) if radius >= start)

@@ -3,7 +3,7 @@ from typing import Any
 import numpy as np
 
 from tsinsight.data.series import Indices
-from tsinsight.neighbors.base import Distances
+from tsinsight.neighbors.base import Index
 from tsinsight.selection.base import Selector
 from tsinsight.support import progress
 
@@ -29,7 +29,7 @@ class Ib3(Selector):
     (100, 25)
     """
 
-    def select(self, distances: Distances, labels: Indices) -> Indices:
+    def select(self, distances: Index, labels: Indices) -> Indices:
         distances = distances.for_ranking()
         random = self._random()
         kept = np.zeros(len(labels), bool)

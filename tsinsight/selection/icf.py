@@ -2,7 +2,7 @@ import numpy as np
 
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Indices
-from tsinsight.neighbors.base import Distances, Metric
+from tsinsight.neighbors.base import Index, Metric
 from tsinsight.selection.base import Selector
 from tsinsight.selection.edited import edit, enemy_distances
 from tsinsight.support.limits import require_memory
@@ -35,7 +35,7 @@ class Icf(Selector):
             size = int(8 * pairs.sum() + 3 * pairs.max())
             require_memory(size, "ICF's distance matrix of each class", "INSIGHT, ENN and margin selection hold none.")
 
-    def select(self, distances: Distances, labels: Indices) -> Indices:
+    def select(self, distances: Index, labels: Indices) -> Indices:
         distances = distances.for_ranking()
         rows = edit(distances, labels)
         # A local set ends at the nearest enemy, so it never leaves its class.

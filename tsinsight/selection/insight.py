@@ -2,17 +2,15 @@ import numpy as np
 
 from tsinsight.data.labels import Labels, places_in_class
 from tsinsight.data.series import Indices
-from tsinsight.neighbors.base import Distances, Metric
-from tsinsight.neighbors.binding import MetricArgument
-from tsinsight.neighbors.graph import CRITERIA, count_good_and_bad
-from tsinsight.selection.base import Seed
-from tsinsight.selection.quotas import QuotaSelector
-from tsinsight.selection.ranking import rank
-from tsinsight.selection.result import Selection
+from tsinsight.neighbors.base import Index, Metric
+from tsinsight.neighbors.estimator import MetricArgument
+from tsinsight.neighbors.graph import CRITERIA
+from tsinsight.selection.base import Seed, Selection, rank
+from tsinsight.selection.budget import BudgetSelector
 from tsinsight.support.arguments import check_choice
 
 
-class Insight(QuotaSelector):
+class Insight(BudgetSelector):
     """INSIGHT (Buza, Nanopoulos and Schmidt-Thieme, 2011): keep the best hubs.
 
     GN counts the series of its own class that have a series as their nearest, and BN those of other classes.
@@ -53,9 +51,9 @@ class Insight(QuotaSelector):
         super()._check_settings(metric, labels)
         check_choice(self.criterion, "criterion", CRITERIA)
 
-    def select(self, distances: Distances, labels: Indices) -> Selection:
+    def select(self, distances: Index, labels: Indices) -> Selection:
         budget = self.budget(labels)
-        scores = CRITERIA[self.criterion](*count_good_and_bad(distances.nearest(1)[1], labels)).astype(np.float64)
+        scores = CRITERIA[self.criterion](*distances.graph(1).good_and_bad(labels)).astype(np.float64)
         order = rank(scores, self._random())
         reserved = places_in_class(labels[order]) < self._reserved(labels, budget)[labels[order]]
         return Selection.of_rows(

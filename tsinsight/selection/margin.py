@@ -1,15 +1,15 @@
 import numpy as np
 
 from tsinsight.data.series import Indices
-from tsinsight.neighbors.base import Distances
-from tsinsight.neighbors.precomputed import MatrixDistances
+from tsinsight.neighbors.base import Index
+from tsinsight.neighbors.precomputed import MatrixIndex
+from tsinsight.selection import shortlist
+from tsinsight.selection.budget import BudgetSelector
 from tsinsight.selection.medoids import class_medoids
-from tsinsight.selection.quotas import QuotaSelector
-from tsinsight.selection.search import shortlist
-from tsinsight.selection.search.swaps import improve
+from tsinsight.selection.swaps import improve
 
 
-class MarginSelector(QuotaSelector):
+class MarginSelector(BudgetSelector):
     """Keep the series under which each training series is much nearer to its own class than to any other.
 
     From the per-class medoids, it swaps prototypes while a smooth leave-one-out accuracy rises. Past about
@@ -33,11 +33,11 @@ class MarginSelector(QuotaSelector):
     (8, True)
     """
 
-    def select(self, distances: Distances, labels: Indices) -> Indices:
+    def select(self, distances: Index, labels: Indices) -> Indices:
         quotas, random = self._quotas(labels), self._random()
         if shortlist.fits_whole(len(labels)):
             matrix = distances.matrix()
-            start = class_medoids(MatrixDistances(matrix), labels, quotas, random)
+            start = class_medoids(MatrixIndex.of(matrix), labels, quotas, random)
             around = shortlist.from_matrix(matrix, np.inf)
         else:
             rows = np.arange(len(labels))

@@ -3,13 +3,13 @@ from typing import Any
 import numpy as np
 
 from tsinsight.data.series import Indices
-from tsinsight.neighbors.base import Distances
-from tsinsight.selection.quotas import QuotaSelector
-from tsinsight.selection.search import shortlist
-from tsinsight.selection.search.swaps import improve
+from tsinsight.neighbors.base import Index
+from tsinsight.selection import shortlist
+from tsinsight.selection.budget import BudgetSelector
+from tsinsight.selection.swaps import improve
 
 
-class MedoidSelector(QuotaSelector):
+class MedoidSelector(BudgetSelector):
     """Per-class k-medoids: within each class, minimise the summed distance to the nearest kept series.
 
     `keep` is a count, or a share ("10%" or 0.1) that is rounded up, and is shared among the classes by size.
@@ -27,16 +27,16 @@ class MedoidSelector(QuotaSelector):
     array([1, 4])
     """
 
-    def select(self, distances: Distances, labels: Indices) -> Indices:
+    def select(self, distances: Index, labels: Indices) -> Indices:
         return class_medoids(distances, labels, self._quotas(labels), self._random())
 
 
-def class_medoids(distances: Distances, labels: Indices, quotas: Indices, random: Any) -> Indices:
+def class_medoids(distances: Index, labels: Indices, quotas: Indices, random: Any) -> Indices:
     classes = [(np.flatnonzero(labels == label), quota) for label, quota in enumerate(quotas) if quota]
     return np.concatenate([rows[_medoids(distances, rows, int(quota), random)] for rows, quota in classes])
 
 
-def _medoids(distances: Distances, rows: Indices, count: int, random: Any) -> Indices:
+def _medoids(distances: Index, rows: Indices, count: int, random: Any) -> Indices:
     if count == len(rows):
         return np.arange(count)
     one_class = np.zeros(len(rows), np.intp)

@@ -2,19 +2,16 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from tsinsight.data.labels import Labels
+from tsinsight.data.preprocessing import Preprocessor
 from tsinsight.data.series import Floats, Indices, SeriesSet
-from tsinsight.data.views import View
-from tsinsight.elastic.cpu import CpuIndex
-from tsinsight.elastic.paths import room_for_paths, sum_along_paths
-from tsinsight.neighbors.base import Distances, Metric, look_up
-from tsinsight.neighbors.binding import MetricArgument
-from tsinsight.neighbors.elastic import ElasticDistances
-from tsinsight.selection.base import BaseSelector, Selector, check_selector, run_selector
-from tsinsight.selection.result import Selection
-from tsinsight.selection.wrong_labels import estimate_wrong_share
+from tsinsight.elastic.paths import WarpingPaths
+from tsinsight.neighbors.base import Ability, Index, Metric, look_up
+from tsinsight.neighbors.elastic import ElasticIndex, as_elastic
+from tsinsight.neighbors.estimator import MetricArgument
+from tsinsight.selection.base import Selection, Selector, check_selector, run_selector
 from tsinsight.support import progress
 from tsinsight.support.arguments import check_count
 
@@ -27,8 +24,16 @@ _WATCHED = 4  # the friends, and the enemies, that a series is measured against 
 _SEARCHES = (0.0, 0.12, 0.3, 0.55)  # how far through the epochs; closest together while the steps are longest
 _DOUBTED_SHARES = (0.02, 0.1)  # of wrong labels: doubt is 0 up to the first, and 1 from the second
 
+# For the estimate of that share.
+_NEIGHBOURS = 10
+_MOST_ASKED = 2000  # series; more would not sharpen the estimate enough to matter
+_DECAY = 0.7  # the r-th neighbour's vote counts 1 / r to this power
+_SHARES = np.arange(0, 0.41, 0.01)
+_SHARPNESSES = np.geomspace(1, 32, 11)
+_SLACK = 0.5  # of the log-likelihood: the least share within about one standard error of the best
 
-class Refined(BaseSelector):
+
+class Refined(Selector):
     """Move a selector's prototypes so that they classify the training set better: generalised LVQ under DTW.
 
     **The prototypes are then no longer rows of the training set.** `fit_resample` returns the moved series,
@@ -42,7 +47,7 @@ class Refined(BaseSelector):
     epochs : int
         Passes over the training set, each of which moves every prototype once.
     metric : `DTW`, `ADTW` or `WDTW` without `hubness=`, or None
-        None is the selector's. Inside a classifier, the classifier's metric is used instead.
+        None is the selector's. Inside a classifier that has a metric, that one is used instead.
 
     Attributes
     ----------
@@ -69,50 +74,37 @@ class Refined(BaseSelector):
         self.epochs = epochs
         self.metric = metric
 
-    def __tsinsight_check__(self, metric: Metric, labels: Labels | None) -> None:
+    def select(self, distances: Index, labels: Indices) -> Selection:
+        return self._run(distances, Labels(np.arange(labels.max() + 1), labels))
+
+    def _check_settings(self, metric: Metric, labels: Labels | None) -> None:
         check_count(self.epochs, "epochs", 0)
-        if metric.reduces_hubness:
-            raise ValueError(
-                "Refinement moves series to lower their plain distances, which would undo a hubness reduction. "
-                "Leave out Refined (--refine) or hubness= (--hubness)."
-            )
-        if not metric.has_paths:
-            raise ValueError(f"Refinement moves series along warping paths, so it cannot work from {metric.name}.")
+        metric.require(Ability.PATHS, "Refinement", "Leave it out, or use DTW, ADTW or WDTW without hubness=.")
         check_selector(self.selector, metric, labels)
 
-    def __tsinsight_select__(self, distances: Distances, labels: Labels) -> Selection:
-        elastic = distances.elastic()
-        # Refused before the selector's long work, by the length that no prototype exceeds.
-        room_for_paths(elastic.prepared, _local_index(elastic, elastic.prepared))
-        selection = run_selector(self.selector, distances, labels)
-        moved = refine(
-            selection.distances.elastic(), labels.codes, selection.prototypes(), selection.codes, self.epochs
-        )
+    def _run(self, index: Index, labels: Labels) -> Selection:
+        _paths_of(as_elastic(index))  # refuses series that are too long, before the selector's long work
+        selection = run_selector(self.selector, index, labels)
+        moved = refine(as_elastic(selection.index), labels.codes, selection.prototypes(), selection.codes, self.epochs)
         return replace(selection, moved=moved)
 
 
-Selector.register(Refined)
+def _paths_of(index: ElasticIndex) -> WarpingPaths:
+    return WarpingPaths(index.prepared, index.alignment, index.n_jobs)
 
 
-def _local_index(distances: ElasticDistances, series: SeriesSet) -> CpuIndex:
-    return CpuIndex(series, distances.bound.alignment, distances.bound.backend.n_jobs)
-
-
-def refine(
-    distances: ElasticDistances, labels: Indices, prototypes: SeriesSet, codes: Indices, epochs: int
-) -> SeriesSet:
-    series, view = distances.prepared, distances.bound.view
-    rescaled = view.rescale(prototypes)
-    index = _local_index(distances, series)
+def refine(index: ElasticIndex, labels: Indices, prototypes: SeriesSet, codes: Indices, epochs: int) -> SeriesSet:
+    series, preprocessor, paths = index.prepared, index.preprocessor, _paths_of(index)
+    rescaled = preprocessor.rescale(prototypes)
     velocity, unit = np.zeros(rescaled.shape), 0.0
     searches = {int(share * epochs) for share in _SEARCHES}
-    doubt = float(np.interp(estimate_wrong_share(distances, labels), _DOUBTED_SHARES, (0, 1))) if epochs else 0.0
+    doubt = float(np.interp(estimate_wrong_share(index, labels), _DOUBTED_SHARES, (0, 1))) if epochs else 0.0
     with progress.task("Refining", epochs) as advance:
         for epoch in range(epochs):
-            prototypes = view.differentiate(rescaled)
+            prototypes = preprocessor.differentiate(rescaled)
             if epoch in searches:
-                watched = _nearest_friends_and_enemies(distances, labels, prototypes, codes)
-            measured = _local_index(distances, prototypes).to_candidates(series, watched.clip(0))
+                watched = _nearest_friends_and_enemies(index, labels, prototypes, codes)
+            measured = paths.distances(prototypes, watched.clip(0))
             gaps = np.where(watched < 0, np.inf, measured).reshape(len(series), 2, _WATCHED)
             if epoch == 0:
                 apart = gaps[(gaps[:, 0, 0] > 0) & (gaps[:, 0, 0] < np.inf), 0, 0]
@@ -120,37 +112,38 @@ def refine(
                     break
                 unit = float(np.median(apart))
                 # A step is one of values, so it is free of the weight that a measure gives the diagonal.
-                reach = unit / math.sqrt(distances.bound.alignment.measure.least_weight(series.longest))
+                reach = unit / math.sqrt(paths.diagonal_weight)
             weights = _pulls((gaps / unit) ** 2, doubt).reshape(watched.shape)
             rows, places = np.nonzero(weights)
-            descent = sum_along_paths(prototypes, index, watched[rows, places], rows, weights[rows, places] / unit)
-            descent = view.pull_back(descent)
+            descent = paths.summed_gaps(prototypes, watched[rows, places], rows, weights[rows, places] / unit)
+            descent = preprocessor.pull_back(descent)
             # Each prototype moves equally far, however many series pull at it.
             sizes = np.sqrt((descent**2).sum(axis=(1, 2), keepdims=True))
             velocity = _MOMENTUM * velocity + descent / np.where(sizes > 0, sizes, 1.0)
             moved = rescaled.values + _STEP * reach * (1 - epoch / epochs) * velocity
             # Normalised at each step, they stay where they are when DTW normalises them later.
-            rescaled = View(view.normalize).rescale(SeriesSet(moved, rescaled.lengths))
+            rescaled = Preprocessor(preprocessor.normalize).rescale(SeriesSet(moved, rescaled.lengths))
             advance(1)
-    return view.restore(rescaled)
+    return preprocessor.restore(rescaled)
 
 
 def _nearest_friends_and_enemies(
-    distances: ElasticDistances, labels: Indices, prototypes: SeriesSet, codes: Indices
+    index: ElasticIndex, labels: Indices, prototypes: SeriesSet, codes: Indices
 ) -> Indices:
-    """Per series, its `_WATCHED` nearest prototypes of its own class, then of the others; -1 where there are fewer."""
+    """List each series' `_WATCHED` nearest prototypes of its own class, then of the others; -1 fills up."""
     watched = np.full((len(labels), 2, _WATCHED), -1, np.intp)
     for label in np.unique(labels):
         members = np.flatnonzero(labels == label)
         for side, among in enumerate((np.flatnonzero(codes == label), np.flatnonzero(codes != label))):
             if len(among):
-                found = distances.bound.index(prototypes[among]).nearest(distances.queries(members), _WATCHED)[1]
+                some = prototypes[among]
+                found = index.with_series(some, some).kneighbors(index.queries(members), _WATCHED)[1]
                 watched[members, side] = look_up(among, found)
     return watched.reshape(len(labels), -1)
 
 
 def _pulls(squares: Floats, doubt: float = 0.0) -> Floats:
-    """How hard each series pulls (+) or pushes (-) its watched prototypes, (n, friend or enemy, watched).
+    """Return how hard each series pulls (+) or pushes (-) its watched prototypes, (n, friend or enemy, watched).
 
     It descends on log(1 + exp(-sharpness x margin)), where margin = (enemy - friend) / (enemy + friend). That
     loss has no bound, so a mislabelled series would pull hardest. `doubt`, from 0 to 1, weighs each pull by how likely
@@ -168,3 +161,35 @@ def _pulls(squares: Floats, doubt: float = 0.0) -> Floats:
     pulls = np.zeros((len(usable), 2, _WATCHED))
     pulls[usable] = np.where(shares > _LEAST_SHARE, shares, 0.0) * slope * np.concatenate([enemy, -friend], axis=1)
     return pulls
+
+
+def estimate_wrong_share(distances: Index, labels: Indices) -> float:
+    """Estimate the share of labels that are wrong at random. Errors that follow the series' shapes cannot be seen.
+
+    Classes that overlap also make neighbours disagree, so each of two estimates can be too high. The lower counts.
+    """
+    count = min(len(labels), _MOST_ASKED)
+    if count < 4 or labels.min() == labels.max():
+        return 0.0
+    asked = np.arange(count) * len(labels) // count
+    gaps, neighbours = distances.nearest(min(_NEIGHBOURS, count - 1), of=None if count == len(labels) else asked)
+    own, theirs = labels[asked], labels[neighbours]
+    return min(_by_votes(own, theirs, labels.max() + 1), _by_close_pairs(own, theirs[:, 0], gaps))
+
+
+def _by_votes(own: Indices, theirs: Indices, classes: int) -> float:
+    """Find the likeliest share, if the true class follows a softmax of the votes, and a wrong label is any other."""
+    weights = np.arange(1, theirs.shape[1] + 1) ** -_DECAY
+    rows, votes = np.arange(len(own)), np.zeros((len(own), classes))
+    np.add.at(votes, (rows[:, None], theirs), weights / weights.sum())
+    is_true = np.array([softmax(sharpness * votes, axis=1)[rows, own] for sharpness in _SHARPNESSES])
+    shares = _SHARES[:, None, None]
+    likelihoods = np.log((1 - shares) * is_true + shares * (1 - is_true) / (classes - 1)).sum(axis=2).max(axis=1)
+    return float(_SHARES[np.argmax(likelihoods >= likelihoods.max() - _SLACK)])
+
+
+def _by_close_pairs(own: Indices, nearest: Indices, gaps: Floats) -> float:
+    """A series and a neighbour far closer than its others are of one class, unless either label is wrong."""
+    closeness = gaps[:, 0] / np.where(gaps[:, -1] > 0, gaps[:, -1], 1.0)
+    pairs = closeness <= np.quantile(closeness, 0.25)
+    return float((own[pairs] != nearest[pairs]).mean() / 2)

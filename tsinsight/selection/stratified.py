@@ -1,10 +1,10 @@
 from tsinsight.data.labels import places_in_class
 from tsinsight.data.series import Indices
-from tsinsight.neighbors.base import Distances
-from tsinsight.selection.quotas import QuotaSelector
+from tsinsight.neighbors.base import Index
+from tsinsight.selection.budget import BudgetSelector
 
 
-class RandomSelector(QuotaSelector):
+class RandomSelector(BudgetSelector):
     """A stratified draw without replacement: the yardstick that every method has to beat.
 
     `keep` is a count, or a share ("10%" or 0.1) that is rounded up.
@@ -20,6 +20,6 @@ class RandomSelector(QuotaSelector):
     ['common', 'common', 'rare', 'rare']
     """
 
-    def select(self, distances: Distances, labels: Indices) -> Indices:
+    def select(self, distances: Index, labels: Indices) -> Indices:
         order = self._random().permutation(len(labels))
         return order[places_in_class(labels[order]) < self._quotas(labels)[labels[order]]]

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 
-from tsinsight.classification.base import PrototypeClassifier
+from tsinsight.classification.base import Classifier
+from tsinsight.classification.centrality import is_multilabel
 from tsinsight.classification.typicality import check_reject
 from tsinsight.data.containers import as_floats
 from tsinsight.data.frames import channel_names_of, in_channel_order, is_frame
@@ -35,7 +36,7 @@ class Event:
 
 
 def flag_ignored(classes: NDArray[Any], ignore: object) -> NDArray[np.bool_]:
-    """A flag for each class. `ignore` is a label or several, and may spell numbers as text, as a command line does."""
+    """Flag the classes in `ignore`: a label or several, which may spell numbers as text, as a command line does."""
     is_several = isinstance(ignore, Iterable) and not isinstance(ignore, str | bytes)
     labels = list(ignore) if isinstance(ignore, Iterable) and is_several else [] if ignore is None else [ignore]
     known, flags = decoded(classes).tolist(), np.zeros(len(classes), bool)
@@ -91,19 +92,18 @@ class Detector:
     """
 
     def __init__(
-        self, model: PrototypeClassifier[Any], hop: int | None = None, reject: float | str = 0.05, ignore: object = ()
+        self, model: Classifier, hop: int | None = None, reject: float | str = 0.05, ignore: object = ()
     ) -> None:
-        if not isinstance(model, PrototypeClassifier):
+        if not isinstance(model, Classifier):
             raise ValueError(f"A Detector needs a fitted classifier of tsinsight, not {type(model).__name__}.")
-        state = model.__tsinsight_state__
-        if state.prototypes.is_multilabel:
+        if is_multilabel(model.require_fitted()):
             raise ValueError("An event has one label, so a Detector cannot use a multilabel model.")
         self._reject = check_reject(reject)
-        self._is_ignored = flag_ignored(state.prototypes.classes, ignore)
-        self._typicality = state.require_typicality()
+        self._is_ignored = flag_ignored(model.classes_, ignore)
+        self._typicality = model.require_typicality()
         self._model = copy(model)  # which no later `fit` can reach
-        self._view, self._channel_names = state.prototypes.reference.elastic().view, state.channel_names
-        self._labels = state.prototypes.classes.tolist()
+        self._preprocessor, self._channel_names = model.preprocessor_, model.channel_names_
+        self._labels = model.classes_.tolist()
         self.channels = len(self._typicality.floors)
         self.window = int(self._typicality.window)
         self.hop = max(1, self.window // _HOPS_PER_WINDOW) if hop is None else check_count(hop, "hop")
@@ -143,16 +143,16 @@ class Detector:
         if is_frame(samples):
             frames: Any = in_channel_order([samples], self._channel_names)
             samples = frames[0][channel_names_of(frames) or frames[0].columns]
-        elif self._view.channels_first and np.ndim(samples) == 2:
+        elif self._preprocessor.channels_first and np.ndim(samples) == 2:
             samples = np.transpose(samples)
         values = as_floats(samples, "samples") if np.size(samples) else np.empty((0, self.channels))
         if values.ndim < 2 and self.channels in (1, values.size):
             values = values.reshape(-1, self.channels)
         if values.ndim != 2 or values.shape[1] != self.channels:
-            wanted = f"({self.channels}, n)" if self._view.channels_first else f"(n, {self.channels})"
+            wanted = f"({self.channels}, n)" if self._preprocessor.channels_first else f"(n, {self.channels})"
             raise ValueError(
                 f"The model has {self.channels} channel(s), so samples must have the shape {wanted}, "
-                f"not {np.shape(samples)[:: -1 if self._view.channels_first else 1]}."
+                f"not {np.shape(samples)[:: -1 if self._preprocessor.channels_first else 1]}."
             )
         if not np.isfinite(values).all():
             place = self._next_start + len(self._held) + int(np.isfinite(values).all(axis=1).argmin())
@@ -175,27 +175,28 @@ class Detector:
         return events
 
     def _accepted(self, held: Floats, starts: Indices) -> tuple[Indices, Indices, Floats, Floats]:
-        """The places of the windows that could be events, with their classes, doubts and typicality."""
-        view, is_open = self._view, starts >= self._free_from
-        if not view.normalize:  # scaling is the same in every window, so each sample takes it once
-            held = view.rescale(SeriesSet(held[None], np.array([len(held)]))).values[0]
+        """Return the places of the windows that could be events, with their classes, doubts and typicality."""
+        preprocessor, is_open = self._preprocessor, starts >= self._free_from
+        if not preprocessor.normalize:  # scaling is the same in every window, so each sample takes it once
+            held = preprocessor.rescale(SeriesSet(held[None], np.array([len(held)]))).values[0]
         windows = sliding_window_view(held, self.window, axis=0)[:: self.hop].transpose(0, 2, 1)
-        if view.normalize:  # which would blow flat noise up into shapes
+        if preprocessor.normalize:  # which would blow flat noise up into shapes
             deviations = np.ascontiguousarray(windows.transpose(0, 2, 1)).std(axis=2)
             is_open &= (deviations > self._typicality.floors).any(axis=1)
         places = np.flatnonzero(is_open)
         if not len(places):
             return places, places, np.empty(0), np.empty(0)
         series = SeriesSet(np.ascontiguousarray(windows[places]), np.full(len(places), self.window, np.intp))
-        series = view.apply(series) if view.normalize else view.differentiate(series)
-        codes, scores, probabilities = self._model.__tsinsight_spot__(series, ~self._is_ignored)
+        series = preprocessor.apply(series) if preprocessor.normalize else preprocessor.differentiate(series)
+        found = self._model.nonconformity(series, ~self._is_ignored)
+        codes, scores = found.codes, self._typicality.score(series, found)
         typicality = self._typicality.of_scores(scores)
         kept = (typicality >= self._reject) & ~self._is_ignored[codes]
-        doubts = scores / probabilities**_SURENESS_POWER
+        doubts = scores / found.confidence**_SURENESS_POWER
         return places[kept], codes[kept], doubts[kept], typicality[kept]
 
     def _settle(self, start: int) -> list[Event]:
-        """The pending event, once the window at `start` shares too little with it to be the same occurrence."""
+        """Release the pending event, once the window at `start` shares too little with it to be the same one."""
         event = self._pending
         if event is None or 4 * (start - event.start) <= 3 * self.window:
             return []

@@ -152,7 +152,7 @@ class OtherMeasure(DtwMeasure):
 
 
 class OtherMetric(ts.DTW):
-    _measure_type = OtherMeasure
+    measure_type = OtherMeasure
 
 
 class OtherClassifier(ts.NeighborsClassifier):

@@ -1,19 +1,21 @@
-"""Puts a model's header together, and says what it takes on a device."""
+"""This puts a model's header together, and says what it takes on a device."""
 
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from tsinsight import __version__
-from tsinsight.classification.base import PrototypeClassifier
-from tsinsight.classification.centrality import CentralityClassifier
+from tsinsight.classification.base import Classifier
+from tsinsight.classification.centrality import CentralityClassifier, is_multilabel
 from tsinsight.classification.hubness_aware import HubnessClassifier
 from tsinsight.classification.neighbors import NeighborsClassifier
-from tsinsight.classification.parts.classifier import PartsClassifier
+from tsinsight.classification.parts import PartsClassifier, Probes
+from tsinsight.classification.typicality import Typicality
 from tsinsight.data.labels import decoded
-from tsinsight.deploy.export import rejection, text, voting
-from tsinsight.deploy.export.hubness_reduction import check_reduction
+from tsinsight.deploy.export import distances, text
 from tsinsight.deploy.export.input import InputFrame
 from tsinsight.deploy.export.parts import add_parts
 from tsinsight.deploy.export.source import Source, with_prefix
@@ -26,12 +28,14 @@ PRECISIONS = ("float32", "int16")
 SUFFIXES = (".h", ".hpp", ".hh")
 
 _CLASSIFIERS: dict[type, Callable[[Source, Any, int], InputFrame]] = {
-    NeighborsClassifier: voting.add_neighbors,
-    CentralityClassifier: voting.add_centrality,
-    HubnessClassifier: voting.add_hubness,
+    NeighborsClassifier: distances.add_neighbors,
+    CentralityClassifier: distances.add_centrality,
+    HubnessClassifier: distances.add_hubness,
     PartsClassifier: add_parts,
 }
 _POINTER_BYTES = 4
+_LARGEST_SCORE = 1e30  # as in c/reject.h
+_DETECTOR_FIELDS = 38  # the bytes of tsi_detector in c/detect.h, without its two arrays
 _BYTES_PER_LITERAL = 250  # while a table is turned into text
 
 
@@ -50,38 +54,34 @@ class Export:
 class Header:
     """Making one checks that the model can be exported, and costs little. The text is made when asked for."""
 
-    def __init__(self, model: PrototypeClassifier[Any], name: str, precision: str) -> None:
+    def __init__(self, model: Classifier, name: str, precision: str) -> None:
         self.source = source = Source(check_choice(precision, "precision", PRECISIONS) == "int16")
         _check_classifier(model)
-        state = model.__tsinsight_state__
-        if (series := state.prototypes.reference.series) is None:
+        if (shape := model.require_fitted().shape_) is None:
             raise ValueError(
                 "A model on a precomputed matrix holds no series to compare with, so it cannot be exported."
             )
-        check_reduction(state.settings, state.prototypes.reference.elastic().hubness)
-        if state.prototypes.is_multilabel:
+        if is_multilabel(model):
             raise ValueError("The C code gives one label a series, so a multilabel model cannot be exported.")
-        self.labels = [str(label) for label in decoded(state.prototypes.classes)]
+        self.labels = [str(label) for label in decoded(model.classes_)]
         if cut_short := [label for label in self.labels if "\0" in label]:
             raise ValueError(f"The label {cut_short[0]!r} holds a NUL, at which a C string ends. Rename it.")
-        self.kind, self.channel_names = type(model).__name__, state.channel_names
+        self.kind, self.channel_names = type(model).__name__, model.channel_names_
 
-        longest = max(state.features, series.longest)
-        frame = _CLASSIFIERS[type(model)](source, state, longest)
+        longest = max(model.n_features_in_, shape.longest)
+        frame = _CLASSIFIERS[type(model)](source, model, longest)
         source.templates.append("predict")
-        self.constants = {"CHANNELS": series.channels, "CLASSES": len(self.labels), "LONGEST": longest}
+        self.constants = {"CHANNELS": shape.channels, "CLASSES": len(self.labels), "LONGEST": longest}
         self.constants["MIN_LENGTH"] = 3 if "DERIVATIVE" in source.options else 1
         rejection_bytes, detector_bytes = 0, None
-        self.why_no_rejection: str | None = None
-        try:
-            typicality = state.require_typicality()
-        except ValueError as reason:
-            self.why_no_rejection = str(reason)
-        else:
-            rejection_bytes = rejection.add_rejection(source, typicality, frame)
+        self.why_no_rejection = model.why_no_typicality()
+        if not self.why_no_rejection:
+            typicality = model.require_typicality()
+            probes = model.probes_ if isinstance(model, PartsClassifier) else None
+            rejection_bytes = _add_rejection(source, typicality, probes, frame)
             detector = Detector(model)
             self.constants |= {"WINDOW": detector.window, "HOP": detector.hop}
-            detector_bytes = rejection.detector_bytes(typicality, series.channels)
+            detector_bytes = _detector_bytes(typicality, shape.channels)
 
         flash = source.table_bytes + sum(len(text.encode(label)) + 1 + _POINTER_BYTES for label in self.labels)
         self.sizes = Export(name, precision, flash, rejection_bytes, source.scratch_bytes, detector_bytes)
@@ -119,6 +119,41 @@ class Header:
         write_text(check_output(path, suffixes=SUFFIXES), self.text())
 
 
+def _add_rejection(source: Source, typicality: Typicality, probes: Probes | None, frame: InputFrame) -> int:
+    """Add typicality and the detector. Return the bytes that a program which only predicts leaves out."""
+    if probes:
+        _add_probes(source, probes)
+    for_prediction, limits = source.table_bytes, np.finfo(source.real)
+    source.switch(TYPICALITY=True)
+    source.define(TRAINING_SCORES=len(typicality.scores))
+    source.add_table("training_scores", np.minimum(typicality.scores, _LARGEST_SCORE))
+    unit = 1.0 if probes else frame.scale  # distances grow with the frame, and the parts' features do not
+    usual = np.clip(typicality.scales * unit, limits.tiny, limits.max)
+    source.add_table("usual_nonconformity", usual, source.real)
+    if typicality.roughness:
+        source.switch(ROUGHNESS=True)
+        source.define(ROUGHEST=np.float32(np.clip(typicality.roughness * frame.scale**2, 1e-37, 1e37)))
+    if "NORMALIZE" in source.options:
+        source.add_table("floors", typicality.floors)
+    source.templates += ["reject", "detect"]
+    return source.table_bytes - for_prediction
+
+
+def _add_probes(source: Source, probes: Probes) -> None:
+    """The parts classifier keeps no features, so it reads these as it predicts."""
+    count, classes = probes.centres.shape
+    unit = source.add_stored("probe_centres", probes.centres)
+    source.define(PROBES=count, PROBE_STRIDE=probes.stride, PROBE_UNIT=unit)
+    source.add_table("probe_sharpness", probes.sharpness)
+    source.reserve(np.float32, nonconformity=classes)
+
+
+def _detector_bytes(typicality: Typicality, channels: int) -> int:
+    """This holds where an int has 32 bits."""
+    size = 4 * int(typicality.window) * channels + _DETECTOR_FIELDS + len(typicality.scales)
+    return size + -size % 4
+
+
 def _check_classifier(model: object) -> None:
     if type(model) not in _CLASSIFIERS:
         names = ", ".join(kind.__name__ for kind in _CLASSIFIERS)
@@ -126,7 +161,7 @@ def _check_classifier(model: object) -> None:
 
 
 def export_c(
-    model: PrototypeClassifier[Any], path: str | os.PathLike[str], name: str | None = None, precision: str = "float32"
+    model: Classifier, path: str | os.PathLike[str], name: str | None = None, precision: str = "float32"
 ) -> Export:
     """Write a fitted classifier as one self-contained header for C99 and C++, which allocates nothing.
 

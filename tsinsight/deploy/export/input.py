@@ -1,14 +1,13 @@
-"""How the C code reads a series: the metric's view, in a frame in which float32 loses least."""
+"""The C code reads a series the metric's preprocessor, in a frame in which float32 loses least."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from tsinsight.data.series import Floats, SeriesSet
-from tsinsight.data.views import View
+from tsinsight.data.preprocessing import Preprocessor
+from tsinsight.data.series import Floats, Floats32, SeriesSet
 from tsinsight.deploy.export.source import Source
-from tsinsight.features.views import Singles
 from tsinsight.support.notes import warn
 
 _LARGEST, _LEAST_RANGE = 1e38, 1e-36  # of raw values
@@ -17,7 +16,7 @@ _FEWEST_LEVELS = 1000  # float32 values within the data's range
 
 @dataclass(frozen=True, eq=False)
 class InputFrame:
-    """The C code sees what the view gives, less `centre` and times `scale`."""
+    """The C code sees the preprocessed values, less `centre` and times `scale`."""
 
     centre: Floats  # per channel
     scale: float
@@ -26,10 +25,12 @@ class InputFrame:
         return (viewed - self.centre) * self.scale
 
 
-def add_input(source: Source, view: View, prototypes: SeriesSet, least_extent: float = 0.0) -> InputFrame:
-    """`least_extent`, in the view's units, is how far values are known to reach, whatever the prototypes show."""
+def add_input(
+    source: Source, preprocessor: Preprocessor, prototypes: SeriesSet, least_extent: float = 0.0
+) -> InputFrame:
+    """`least_extent`, in preprocessed units, is how far values are known to reach, whatever the prototypes show."""
     channels = prototypes.channels
-    source.switch(NORMALIZE=view.normalize, DERIVATIVE=view.derivative)
+    source.switch(NORMALIZE=preprocessor.normalize, DERIVATIVE=preprocessor.derivative)
     source.templates.append("input")
     raw = prototypes.values.reshape(-1, channels)
     if (peak := np.nanmax(np.abs(raw))) > _LARGEST:
@@ -41,19 +42,19 @@ def add_input(source: Source, view: View, prototypes: SeriesSet, least_extent: f
     if 0 < ranges.max() < _LEAST_RANGE:
         raise ValueError(f"The prototypes vary by {ranges.max():.1e}, which a C float cannot hold. Rescale the data.")
     _doubt_resolution(raw, origins)
-    if view.normalize:
+    if preprocessor.normalize:
         source.reserve(np.float32, means=channels, deviations=channels)
         return InputFrame(np.zeros(channels), 1.0)
 
-    means, deviations = map(np.array, view.scale or ((0.0,) * channels, (1.0,) * channels))
+    means, deviations = map(np.array, preprocessor.scale or ((0.0,) * channels, (1.0,) * channels))
     extent = max(float((ranges / deviations).max()), least_extent) or 1.0
     scale = math.ldexp(1.0, -math.frexp(extent)[1])  # a power of two rounds nothing
     source.add_table("origins", origins)
     source.add_table("gains", scale / deviations)
-    return InputFrame(np.zeros(channels) if view.derivative else (origins - means) / deviations, scale)
+    return InputFrame(np.zeros(channels) if preprocessor.derivative else (origins - means) / deviations, scale)
 
 
-def _doubt_resolution(raw: Floats, origins: Singles) -> None:
+def _doubt_resolution(raw: Floats, origins: Floats32) -> None:
     spans = np.nanmax(raw, axis=0) - np.nanmin(raw, axis=0)
     is_coarse = (spans > 0) & (spans < _FEWEST_LEVELS * np.spacing(np.abs(origins)))
     if is_coarse.any():

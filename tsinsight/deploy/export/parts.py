@@ -1,39 +1,37 @@
-"""The parts classifier: its views, pieces, quantiles and head. It needs no prototypes."""
+"""The parts classifier needs its views, shapelets, quantiles and head in the header, and no prototypes."""
 
 import numpy as np
 
-from tsinsight.classification.parts.classifier import PartsClassifier
-from tsinsight.classification.parts.learned import WeighedParts
-from tsinsight.classification.state import State
+from tsinsight.classification.parts import PartsClassifier
+from tsinsight.data.series import SeriesSet
 from tsinsight.deploy.export.input import InputFrame, add_input
 from tsinsight.deploy.export.source import Source
-from tsinsight.features.pieces import FLAT, POINTS
 from tsinsight.features.quantiles import RANK, START, STOP
-from tsinsight.features.table import VIEW, Parts
-from tsinsight.features.views import SPECTRUM, Table, padded_size
+from tsinsight.features.shapelets import FLAT, POINTS
+from tsinsight.features.table import Parts
+from tsinsight.features.views import SPECTRUM, VIEW, Table, padded_size
 
-_BATCH = 16  # pieces that slide together, at 16 bytes of scratch each
+_BATCH = 16  # shapelets that slide together, at 16 bytes of scratch each
 
 
-def add_parts(source: Source, state: State[PartsClassifier, WeighedParts], longest: int) -> InputFrame:
-    learned, parts, reference = state.learned, state.learned.parts, state.prototypes.reference
-    assert reference.series is not None
+def add_parts(source: Source, model: PartsClassifier, longest: int) -> InputFrame:
+    parts, extremes = model.parts_, SeriesSet(model.value_range_[None], np.array([3]))
     means, deviations = parts.levels.T
     varying = deviations[deviations != 1]  # 1 stands in for a constant channel's
-    frame = add_input(source, reference.elastic().view, reference.series, varying.max(initial=0))
+    frame = add_input(source, model.preprocessor_, extremes, varying.max(initial=0))
     source.add_table("level_means", frame.apply(means))
     source.add_table("level_gains", np.minimum(1 / (deviations * frame.scale), np.finfo(np.float32).max))
     _add_views(source, parts)
 
     # What all classes share decides nothing, and would cost digits.
-    weights = learned.weights - learned.weights.mean(axis=1, keepdims=True, dtype=np.float64)
-    source.define(PIECES=len(parts.pieces), WEIGHT_UNIT=source.add_stored("weights", weights))
-    source.add_table("intercepts", np.maximum(learned.intercepts - learned.intercepts.max(), -1e30))
-    source.reserve(np.float32, scores=len(learned.intercepts))
+    weights = model.coef_ - model.coef_.mean(axis=1, keepdims=True, dtype=np.float64)
+    source.define(SHAPELETS=len(parts.shapelets), WEIGHT_UNIT=source.add_stored("weights", weights))
+    source.add_table("intercepts", np.maximum(model.intercept_ - model.intercept_.max(), -1e30))
+    source.reserve(np.float32, scores=len(model.intercept_))
     source.switch(PROBABILITIES=True)
     source.templates.append("head")
-    if len(parts.pieces):
-        _add_pieces(source, parts)
+    if len(parts.shapelets):
+        _add_shapelets(source, parts)
     if len(parts.quantiles):
         _add_quantiles(source, parts)
     source.templates.append("parts")
@@ -58,23 +56,23 @@ def _add_views(source: Source, parts: Parts) -> None:
     source.templates.append("views")
 
 
-def _add_pieces(source: Source, parts: Parts) -> None:
-    templates = parts.templates.reshape(len(parts.pieces), -1)
-    batch = min(_BATCH, int(np.bincount(parts.pieces[:, VIEW]).max()))
-    source.switch(PIECES=True)
-    source.define(BATCH=batch, FLAT=np.float32(FLAT), TERM_UNIT=source.add_stored("piece_terms", templates[:, :-2]))
-    source.add_table("piece_means", templates[:, -2])
-    source.add_table("piece_norms", templates[:, -1])
-    _add_starts(source, "piece_starts", parts.pieces, len(parts.views))
+def _add_shapelets(source: Source, parts: Parts) -> None:
+    templates = parts.templates.reshape(len(parts.shapelets), -1)
+    batch = min(_BATCH, int(np.bincount(parts.shapelets[:, VIEW]).max()))
+    source.switch(SHAPELETS=True)
+    source.define(BATCH=batch, FLAT=np.float32(FLAT), TERM_UNIT=source.add_stored("shapelet_terms", templates[:, :-2]))
+    source.add_table("shapelet_means", templates[:, -2])
+    source.add_table("shapelet_norms", templates[:, -1])
+    _add_starts(source, "shapelet_starts", parts.shapelets, len(parts.views))
     source.reserve(np.float32, window=POINTS, best=batch, often=batch, nearest=batch, strongest=batch)
-    source.templates.append("pieces")
+    source.templates.append("shapelets")
 
 
 def _add_quantiles(source: Source, parts: Parts) -> None:
     starts, stops, ranks = parts.quantiles[:, [START, STOP, RANK]].T
     source.switch(QUANTILES=True)
-    source.add_counts("stretch_starts", starts)
-    source.add_counts("stretch_stops", stops)
+    source.add_counts("interval_starts", starts)
+    source.add_counts("interval_stops", stops)
     source.add_counts("quantile_ranks", ranks)
     source.add_table("quantile_targets", parts.quantile_targets[:, 0])
     source.add_table("quantile_sharpness", parts.quantile_targets[:, 1])
@@ -85,5 +83,5 @@ def _add_quantiles(source: Source, parts: Parts) -> None:
 
 
 def _add_starts(source: Source, name: str, table: Table, views: int) -> None:
-    """Each view's first row, and the end."""
+    """Add each view's first row, and the end."""
     source.add_counts(name, np.searchsorted(table[:, VIEW], np.arange(views + 1)))

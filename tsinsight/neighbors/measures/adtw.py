@@ -6,7 +6,7 @@ import numpy as np
 from tsinsight.data.series import Floats, SeriesSet
 from tsinsight.elastic.cells import Cell, add_squared_gap, in_lanes
 from tsinsight.elastic.measure import Measure, Precision
-from tsinsight.neighbors.metric import ElasticMetric
+from tsinsight.neighbors.elastic import ElasticMetric
 from tsinsight.simd.vectors import Vector
 
 
@@ -65,4 +65,4 @@ class ADTW(ElasticMetric):
 
     penalty: float | str = "auto"
 
-    _measure_type = AdtwMeasure
+    measure_type = AdtwMeasure

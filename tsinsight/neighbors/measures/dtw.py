@@ -3,7 +3,7 @@ from typing import NamedTuple
 
 from tsinsight.elastic.cells import Cell, add_squared_gap
 from tsinsight.elastic.measure import Measure, Precision
-from tsinsight.neighbors.metric import ElasticMetric
+from tsinsight.neighbors.elastic import ElasticMetric
 from tsinsight.simd.vectors import Vector
 
 
@@ -70,4 +70,4 @@ class DTW(ElasticMetric):
     normalize: bool = False
     n_jobs: int | None = -1
 
-    _measure_type = DtwMeasure
+    measure_type = DtwMeasure

@@ -6,7 +6,7 @@ import numpy as np
 from tsinsight.data.series import Floats, SeriesSet
 from tsinsight.elastic.cells import Cell, absolute_gap, lane_extra, query_extra
 from tsinsight.elastic.measure import Measure, Precision
-from tsinsight.neighbors.metric import ElasticMetric
+from tsinsight.neighbors.elastic import ElasticMetric
 from tsinsight.simd.vectors import Vector
 
 _DELETION = 0  # a step's one extra: its distance to the gap value
@@ -25,6 +25,7 @@ class ErpMeasure(Measure):
     gap: float | tuple[float, ...]  # in a frame, one a channel
 
     signed = ("gap",)
+    added_steps = (1, 0)
 
     def recurrence(self, precision: Precision, longest: int) -> ErpRecurrence:
         return ErpRecurrence()
@@ -60,4 +61,4 @@ class ERP(ElasticMetric):
 
     gap: float = 0
 
-    _measure_type = ErpMeasure
+    measure_type = ErpMeasure

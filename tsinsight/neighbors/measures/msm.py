@@ -6,7 +6,7 @@ import numpy as np
 from tsinsight.data.series import Floats, SeriesSet
 from tsinsight.elastic.cells import Cell, absolute_gap, cell_of_extras, lane_extra, query_extra
 from tsinsight.elastic.measure import Measure, Precision
-from tsinsight.neighbors.metric import ElasticMetric
+from tsinsight.neighbors.elastic import ElasticMetric
 from tsinsight.simd.vectors import Vector
 
 _DELETION, _PREVIOUS = 0, 1  # a step's extras: what a split or merge there costs, and the step before
@@ -31,6 +31,7 @@ class MsmMeasure(Measure):
     cost: float
 
     aligns_channels_apart = is_concave = True
+    added_steps = (0, 1)
     tuned = "cost"
 
     def recurrence(self, precision: Precision, longest: int) -> MsmRecurrence:
@@ -79,4 +80,4 @@ class MSM(ElasticMetric):
 
     cost: float | str = "auto"
 
-    _measure_type = MsmMeasure
+    measure_type = MsmMeasure

@@ -6,7 +6,7 @@ import numpy as np
 from tsinsight.data.series import Floats, Reals, SeriesSet
 from tsinsight.elastic.cells import Cell, absolute_gap, cell_of_extras, lane_extra, query_extra
 from tsinsight.elastic.measure import Measure, Precision
-from tsinsight.neighbors.metric import ElasticMetric
+from tsinsight.neighbors.elastic import ElasticMetric
 from tsinsight.simd.vectors import Vector, splat_at
 
 _DELETION, _PREVIOUS = 0, 1  # a step's extras: what deleting it costs, then the channels of the step before
@@ -66,4 +66,4 @@ class TWE(ElasticMetric):
     stiffness: float = 0.001
     penalty: float = 1
 
-    _measure_type = TweMeasure
+    measure_type = TweMeasure

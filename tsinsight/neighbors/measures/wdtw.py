@@ -9,7 +9,7 @@ from tsinsight.data.series import Floats, Reals, SeriesSet
 from tsinsight.elastic.block import Block
 from tsinsight.elastic.cells import Cell, add_weighted_squared_gap
 from tsinsight.elastic.measure import Measure, Precision
-from tsinsight.neighbors.metric import ElasticMetric
+from tsinsight.neighbors.elastic import ElasticMetric
 from tsinsight.simd.vectors import Vector, empty_vectors, lane_count, load, splat_at, store
 
 _LEAST_WEIGHT = 1e-280  # times a square, a smaller one would be a denormal number or 0
@@ -89,4 +89,4 @@ class WDTW(ElasticMetric):
 
     steepness: float | str = "auto"
 
-    _measure_type = WdtwMeasure
+    measure_type = WdtwMeasure

@@ -89,7 +89,7 @@ static inline int tsi_decide(const tsi_query *query) {
 #if WITH_TYPICALITY
 
 /* The distance to the nearest prototype of a class. */
-static inline tsi_real tsi_strangeness(const tsi_query *query, int label) {
+static inline tsi_real tsi_nonconformity(const tsi_query *query, int label) {
     return tsi_to_distance(query->work->nearest[label]);
 }
 #endif

@@ -8,8 +8,8 @@ static inline int tsi_decide(const tsi_query *query) {
             loaded = (int)tsi_view_channels[view];
             tsi_load_channel(query, loaded);
         }
-#if WITH_PIECES
-        tsi_match_pieces(work, view, tsi_fill_view(work, view));
+#if WITH_SHAPELETS
+        tsi_match_shapelets(work, view, tsi_fill_view(work, view));
 #else
         tsi_fill_view(work, view);
 #endif

@@ -1,4 +1,4 @@
-/* ---- Quantiles of stretches of a view, and how close they come to the prototypes'. ---- */
+/* ---- Quantiles of intervals of a view, and how close they come to the prototypes'. ---- */
 
 /* Shell's sort, which needs neither memory nor recursion. */
 static inline void tsi_sort(float *values, int count) {
@@ -17,7 +17,7 @@ static inline void tsi_sort(float *values, int count) {
 static inline void tsi_read_quantiles(tsi_workspace *work, int view) {
     int sorted_start = 0, sorted_stop = 0;
     for (int part = (int)tsi_quantile_starts[view]; part < (int)tsi_quantile_starts[view + 1]; part++) {
-        int start = (int)tsi_stretch_starts[part], stop = (int)tsi_stretch_stops[part];
+        int start = (int)tsi_interval_starts[part], stop = (int)tsi_interval_stops[part];
         if (start != sorted_start || stop != sorted_stop) {
             sorted_start = start;
             sorted_stop = stop;
@@ -25,6 +25,6 @@ static inline void tsi_read_quantiles(tsi_workspace *work, int view) {
             tsi_sort(work->spare, stop - start);
         }
         float gap = fabsf(work->spare[tsi_quantile_ranks[part]] - tsi_quantile_targets[part]);
-        tsi_weigh(work, 4 * TSI_PIECES + part, 1 / (1 + gap * tsi_quantile_sharpness[part]));
+        tsi_weigh(work, 4 * TSI_SHAPELETS + part, 1 / (1 + gap * tsi_quantile_sharpness[part]));
     }
 }

@@ -19,7 +19,7 @@ static inline float tsi_roughness(const tsi_query *query) {
 #endif
 /* The lower, the more typical. */
 static inline float tsi_score(const tsi_query *query, int label) {
-    tsi_real score = tsi_strangeness(query, label) / tsi_usual_strangeness[label];
+    tsi_real score = tsi_nonconformity(query, label) / tsi_usual_nonconformity[label];
 #if WITH_ROUGHNESS
     float roughness = tsi_roughness(query);
     if (roughness > TSI_ROUGHEST) score = score * (tsi_real)roughness / (tsi_real)TSI_ROUGHEST;

@@ -32,7 +32,7 @@ static inline int tsi_class_of_neighbor(const tsi_query *query, int rank) {
 #if WITH_TYPICALITY
 
 /* The distance to the nearest prototype of a class. */
-static inline tsi_real tsi_strangeness(const tsi_query *query, int label) {
+static inline tsi_real tsi_nonconformity(const tsi_query *query, int label) {
 #if WITH_HUBNESS_WEIGHTS
     /* Without the weights, so the neighbours' totals do not tell it. */
 #else

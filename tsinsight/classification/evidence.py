@@ -1,0 +1,64 @@
+"""This finds where in a series the parts classifier saw the reasons for its answer."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tsinsight.classification.parts import PartsClassifier
+from tsinsight.data.series import Floats, Indices, SeriesSet
+from tsinsight.features.describe import features_of, view_of
+from tsinsight.features.quantiles import START, STOP
+from tsinsight.features.shapelets import FLAT, POINTS, stride_of
+from tsinsight.features.table import Parts
+from tsinsight.features.views import SPECTRUM, VIEW
+
+
+class Evidence(NamedTuple):
+    """This speaks for a class, in logits. A part's share is spread evenly over the steps that it reads."""
+
+    by_step: Floats  # (steps, channels)
+    in_spectrum: float  # which lies at no step
+
+
+def evidence_for(code: int, series: SeriesSet, model: PartsClassifier) -> Evidence:
+    """Weigh one preprocessed series for a class, against the others."""
+    parts, steps = model.parts_, series.longest
+    shares = _shares(code, series, model)
+    channels, kinds, _ = parts.views[np.concatenate([parts.shapelets[:, VIEW], parts.quantiles[:, VIEW]])].T
+    starts, stops = intervals_of(parts, series)
+    changes, is_placed = np.zeros((parts.length + 1, series.channels)), kinds != SPECTRUM
+    density = is_placed * shares / (stops - starts)
+    np.add.at(changes, (starts, channels), density)
+    np.add.at(changes, (stops, channels), -density)
+    # The parts see the series stretched to their own length.
+    by_step = changes.cumsum(axis=0)[np.rint(np.linspace(0, parts.length - 1, steps)).astype(np.intp)]
+    return Evidence(by_step * parts.length / steps, float(shares[~is_placed].sum()))
+
+
+def _shares(code: int, series: SeriesSet, model: PartsClassifier) -> Floats:
+    """Say how much more each part lifts the class in this series than in the training set's mean."""
+    parts, features = model.parts_, features_of(model.parts_, series, 1)[0].astype(np.float64)
+    weights = model.coef_.astype(np.float64)
+    lifts = weights[:, code] - (weights.sum(axis=1) - weights[:, code]) / max(1, weights.shape[1] - 1)
+    return np.add.reduceat((features - model.feature_means_) * lifts, np.cumsum(parts.sizes) - parts.sizes)
+
+
+def intervals_of(parts: Parts, series: SeriesSet) -> tuple[Indices, Indices]:
+    """Return the steps that each part reads: a quantile's interval, and where a shapelet correlates best."""
+    middles = np.empty(len(parts.shapelets), np.intp)
+    for view in np.unique(parts.shapelets[:, VIEW]):
+        channel, kind, width = parts.views[view].tolist()
+        points = parts.gains[view] * view_of(series, parts.length, parts.levels, channel, kind, width)[0]
+        places, reach = np.arange(0, len(points), stride_of(width)), width * (POINTS // 2)
+        windows = np.pad(points, reach)[places[:, None] + width * np.arange(POINTS)]
+        windows -= windows.mean(axis=1, keepdims=True)
+        windows /= np.sqrt((windows**2).sum(axis=1, keepdims=True) + FLAT)
+        rows = parts.shapelets[:, VIEW] == view
+        middles[rows] = places[(windows @ parts.shapelet_values[rows].T).argmax(axis=0)]
+
+    reaches = parts.views[parts.shapelets[:, VIEW], 2] * (POINTS // 2)
+    _, kinds, widths = parts.views[np.concatenate([parts.shapelets[:, VIEW], parts.quantiles[:, VIEW]])].T
+    starts = np.concatenate([middles - reaches, parts.quantiles[:, START]])
+    stops = np.concatenate([middles + reaches + 1, parts.quantiles[:, STOP]])
+    stops += np.where(kinds == SPECTRUM, 0, kinds * widths)  # each difference looks one width ahead
+    return starts.clip(0, parts.length - 1), stops.clip(1, parts.length)

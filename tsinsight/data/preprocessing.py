@@ -1,0 +1,171 @@
+"""Series are read in their user's layout, and then normalised, scaled or differentiated."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from tsinsight.data.checks import check_series
+from tsinsight.data.series import Floats, SeriesSet
+from tsinsight.support.notes import warn
+
+Scaling: TypeAlias = tuple[tuple[float, ...], tuple[float, ...]]  # each channel's mean, and its deviation
+
+# Outside this range, squared differences overflow or vanish in float64.
+_LARGEST, _SMALLEST = 1e145, 1e-140
+_MOST_CHANNELS_OF_A_POINT = 3
+
+
+class Shape(NamedTuple):
+    """A model remembers this much of its series, to check queries against."""
+
+    size: int
+    channels: int
+    shortest: int
+    longest: int
+
+    @classmethod
+    def of(cls, series: SeriesSet) -> "Shape":
+        return cls(len(series), series.channels, series.shortest, series.longest)
+
+
+@dataclass(frozen=True)
+class Preprocessor:
+    normalize: bool = False
+    derivative: bool = False
+    scale: Scaling | None = None
+    channels_first: bool = False
+
+    def read(self, X: object, name: str = "X", *, channels: int | None = None) -> SeriesSet:
+        """Check X, which has the user's layout."""
+        series = check_series(self.swap_axes(X), name, channels=channels)
+        if channels is None and series.longest == 1 and series.channels > _MOST_CHANNELS_OF_A_POINT:
+            raise ValueError(
+                f"{name} would be series of a single step with {series.channels} channels, so its axes are swapped. "
+                "A metric with channels_first=True (--channels-first) takes aeon's (series, channels, length), and one "
+                "without takes (series, length, channels). Or pass X.transpose(0, 2, 1)."
+            )
+        if self.derivative and series.shortest < 3:
+            raise ValueError(f"Series {series.lengths.argmin()} of {name} has under 3 steps, and so no derivative.")
+        return series
+
+    def prepare(self, X: object, known: Shape) -> SeriesSet:
+        """Read and preprocess queries for a model of the `known` series."""
+        queries = self.read(X, channels=known.channels)
+        # Lengths are suspect if they lie far apart, or differ where each side has several series of one length.
+        is_even = all(side.shortest == side.longest and side.size > 3 for side in (Shape.of(queries), known))
+        factor = 1 if is_even else 4
+        if factor * queries.longest < known.shortest or queries.shortest > factor * known.longest:
+            warn(
+                f"The series to classify have up to {queries.longest:,} step(s), unlike those of the training set. "
+                "They can be compared, but check that each row is one series, with no column extra or missing."
+            )
+        return self.apply(queries)
+
+    def swap_axes(self, X: Any) -> Any:
+        """Turn the user's layout into ours, or back. A DataFrame's columns are its channels anyway."""
+        if not self.channels_first:
+            return X
+        if getattr(X, "ndim", None) == 3:
+            return np.swapaxes(X, 1, 2)
+        if isinstance(X, list | tuple) or getattr(X, "ndim", None) == 1:
+            return [series if hasattr(series, "iloc") else np.transpose(series) for series in X]
+        return X
+
+    def apply(self, series: SeriesSet) -> SeriesSet:
+        return self.differentiate(self.rescale(series))
+
+    def rescale(self, series: SeriesSet) -> SeriesSet:
+        """Z-normalise each series and channel, which undoes any scaling; or else scale, and check the range."""
+        if self.normalize:
+            return SeriesSet(_z_normalize(series.values), series.lengths)
+        if self.scale:
+            series = SeriesSet((series.values - self.scale[0]) / self.scale[1], series.lengths)
+        _require_safe_squares(series)
+        return series
+
+    def restore(self, rescaled: SeriesSet) -> SeriesSet:
+        """Return series that `rescale` turns into these."""
+        if self.normalize or not self.scale:
+            return rescaled
+        return SeriesSet(rescaled.values * self.scale[1] + self.scale[0], rescaled.lengths)
+
+    def differentiate(self, rescaled: SeriesSet) -> SeriesSet:
+        if not self.derivative:
+            return rescaled
+        before, at, after = rescaled.values[:, :-2], rescaled.values[:, 1:-1], rescaled.values[:, 2:]
+        # From differences, so that an offset cancels before anything is rounded.
+        return SeriesSet((at - before + (after - before) / 2) / 2, rescaled.lengths - 2)
+
+    def pull_back(self, gradient: Floats) -> Floats:
+        """Turn a gradient with respect to what `differentiate` gives into one with respect to what it takes."""
+        if not self.derivative:
+            return gradient
+        padded = np.pad(gradient, ((0, 0), (2, 2), (0, 0)))
+        return (padded[:, :-2] + 2 * padded[:, 1:-1] - 3 * padded[:, 2:]) / 4
+
+    def integrate(self, change: Floats) -> Floats:
+        """Find the change of a series, but for its last two steps, that changes its derivative by `change`."""
+        if not self.derivative:
+            return change
+        values = np.pad(change, ((0, 0), (0, 2), (0, 0)))
+        # From the end, where each step shrinks the errors of the last; from the start they would triple.
+        for step in reversed(range(change.shape[1])):
+            values[:, step] = (values[:, step + 2] + 2 * values[:, step + 1] - 4 * change[:, step]) / 3
+        return values
+
+
+def measure_scaling(series: SeriesSet) -> Scaling:
+    """A constant channel is only shifted."""
+    means, deviations = [], []
+    for channel in series.values.transpose(2, 0, 1):
+        peak = float(np.nanmax(np.abs(channel))) or 1.0  # so that no square overflows
+        offsets = channel / peak - channel[0, 0] / peak  # exactly 0 if it is constant
+        means.append(float(channel[0, 0] + peak * np.nanmean(offsets)))
+        deviations.append(peak * float(np.nanstd(offsets)) or 1.0)
+    return tuple(means), tuple(deviations)
+
+
+def check_scaling(scale: object, channels: int) -> Scaling:
+    try:
+        means, deviations = np.asarray(scale, float).reshape(2, channels)
+    except (TypeError, ValueError):
+        means = deviations = np.array([np.nan])
+    if not (np.isfinite([means, deviations]).all() and deviations.min() > 0):
+        raise ValueError(f"scale must be True, False, or the means and the deviations of {channels} channel(s).")
+    return tuple(means.tolist()), tuple(deviations.tolist())
+
+
+def _require_safe_squares(series: SeriesSet) -> None:
+    flat = series.values.reshape(len(series), -1)
+    # One pass clears most sets: each series' summed squares lie well within the range.
+    energies = np.einsum("ij,ij->i", flat, flat)
+    if ((energies < _LARGEST**2) & (energies > _SMALLEST**2 * flat.shape[1])).all():
+        return
+    peaks = np.maximum(np.fmax.reduce(flat, axis=1), -np.fmin.reduce(flat, axis=1))
+    unsafe = (peaks > _LARGEST) | ((peaks < _SMALLEST) & (peaks > 0))
+    if unsafe.any():
+        row = int(unsafe.argmax())
+        raise ValueError(
+            f"Series {row} has values of size {peaks[row]:.1e}, whose squares do not fit in float64. "
+            "Rescale the data, or normalise it (normalize=True, --normalize)."
+        )
+
+
+def _z_normalize(values: Floats) -> Floats:
+    def total(terms: Floats) -> Floats:
+        # A running sum adds in one fixed order, so padding and batch cannot change the last bit.
+        return np.nancumsum(terms, axis=1)[:, -1:]
+
+    result = np.empty_like(values)
+    step = max(1, 2**17 // values[0].size)
+    for start in range(0, len(values), step):
+        part = values[start : start + step]
+        _, exponents = np.frexp(np.fmax.reduce(np.abs(part), axis=1, keepdims=True))
+        part = np.ldexp(part, -exponents)
+        part -= part[:, :1].copy()  # makes a constant series exactly zero, whatever its mean rounds to
+        counts = (~np.isnan(part)).sum(axis=1, keepdims=True)
+        part -= total(part) / counts
+        deviations = np.sqrt(total(part * part) / counts)
+        result[start : start + step] = part / np.where(deviations > 0, deviations, 1.0)
+    return result

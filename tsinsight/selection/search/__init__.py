@@ -1,1 +1,0 @@
-"""The machinery that several selectors share."""
