@@ -22,7 +22,7 @@ from tsinsight.tables.text import Table, printable
 
 if TYPE_CHECKING:
     from tsinsight.io.partly_labelled import PartlyLabelled
-    from tsinsight.neighbors.elastic import ElasticMetric
+    from tsinsight.neighbors.base import SeriesMetric
 
 
 @reads(without=("labels",))
@@ -173,7 +173,7 @@ def _suggest(
     amount: int | float | str,
     out: Path | None,
     plot: Path | None,
-    metric: "ElasticMetric",
+    metric: "SeriesMetric",
     seed: int,
 ) -> dict[str, Any]:
     import numpy as np
@@ -219,7 +219,7 @@ def _suggest(
     return {"given": int(is_given.sum()), "rows": rows, "out": str(out), "plot": plot and str(plot)}
 
 
-def _spread(data: "PartlyLabelled", out: Path, method: str, classifier: Any, metric: "ElasticMetric") -> dict[str, Any]:
+def _spread(data: "PartlyLabelled", out: Path, method: str, classifier: Any, metric: "SeriesMetric") -> dict[str, Any]:
     import numpy as np
 
     from tsinsight.cli import inputs

@@ -17,6 +17,7 @@ from tsinsight.io.datasets.lookup import Dataset
 from tsinsight.io.output import write_text
 from tsinsight.io.writing import SERIES_SUFFIXES, check_writable_as, write_series
 from tsinsight.neighbors.base import Ability, as_series, describe_metric
+from tsinsight.neighbors.elastic import ElasticMetric
 from tsinsight.plotting import canvas
 from tsinsight.plotting.confusion import plot_confusion
 from tsinsight.plotting.series import plot_prototypes
@@ -104,9 +105,13 @@ def _hint(run: SelectionRun, method: str, results: list[HoldoutResult]) -> str |
     hits_rare_classes = lost_balanced > lost + _MUCH_LOST or lost <= _MUCH_LOST
     metric, has_budget = run.training.metric, bool(settings_named(run.selector, "keep"))
     can_balance = None in settings_named(run.selector, "class_weight").values()
+    # The parts distance has no export and no warping, and the parts classifier gains nothing by it.
+    needs_warping = run.size_search is not None or run.selection.moved is not None or "fastaward" in method
+    can_use_parts = isinstance(metric, ElasticMetric) and not needs_warping and run.chosen != "parts"
     untried = {
         "--class-weight balanced": hits_rare_classes and can_balance,
         "--classifier parts": Ability.FIXED in metric.abilities and run.chosen != "parts",
+        "--measure parts": can_use_parts,
         "--method margin": "margin" not in method,
         "--refine": Ability.PATHS in metric.abilities and run.selection.moved is None,
         "a larger --max-size": run.size_search is not None,
