@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import accuracy_score
@@ -20,11 +20,12 @@ from tsinsight.classification.typicality import (
     distances_to_class,
 )
 from tsinsight.data.containers import in_fitted_order, text_columns
-from tsinsight.data.frames import channel_names_of
+from tsinsight.data.duplicates import number_groups
+from tsinsight.data.frames import by_id, channel_names_of
 from tsinsight.data.labels import Labels, check_labels, decoded, name_classes, places_in_class
 from tsinsight.data.preprocessing import Shape
 from tsinsight.data.series import Floats, Indices, SeriesSet
-from tsinsight.neighbors.base import Index, Metric, Rows, as_series, places_in
+from tsinsight.neighbors.base import Index, Metric, Rows, as_series, look_up, places_in
 from tsinsight.neighbors.estimator import MetricEstimator, as_metric, stated_metric
 from tsinsight.selection.base import Selection, check_selector, run_selector
 from tsinsight.support.arguments import check_count, is_auto
@@ -75,14 +76,18 @@ class Classifier(ClassifierMixin, MetricEstimator, ABC):
 
     selector: object
     typicality_: Typicality | None
+    groups_: Indices | None  # of the prototypes, with -1 for one in no known group
     takes_similarities: ClassVar[bool] = False
     # A model file holds these fitted attributes, named without their underscore. A letter stands for each axis:
     # (p)rototypes, (c)lasses, or any other, whose size must be the same wherever it stands.
     stored: ClassVar[dict[str, str]] = {}
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """X is (n, length[, channels]), a list of series, or an (n, n) precomputed matrix; y is (n,)."""
-        training = self.check_training(X, y)
+    def fit(self, X: Any, y: Any, *, groups: ArrayLike | None = None) -> Self:
+        """X is (n, length[, channels]), a list of series, or an (n, n) precomputed matrix; y is (n,).
+
+        `groups`, (n,), names each series' subject or recording. `typicality` then holds for a new group.
+        """
+        training = self.check_training(X, y, groups)
         selection = training.select(self.selector)
         self.learn(training, selection)
         return self.calibrate(training, selection)
@@ -100,6 +105,7 @@ class Classifier(ClassifierMixin, MetricEstimator, ABC):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the share of the series that get their own label."""
+        y, sample_weight = by_id(X, y), by_id(X, sample_weight, "sample_weight")
         return accuracy_score(decoded(y), decoded(self.predict(X)), sample_weight=sample_weight)
 
     def nearest_prototype(self, X: Any) -> tuple[Floats, Indices]:
@@ -122,17 +128,18 @@ class Classifier(ClassifierMixin, MetricEstimator, ABC):
 
     # The steps of `fit`. `select`, `compare` and `find_budget` call them one by one, to share work among models.
 
-    def check_training(self, X: object, y: object) -> Training:
+    def check_training(self, X: object, y: object, groups: ArrayLike | None = None) -> Training:
         """Refuse all that can be refused without computing a distance."""
         metric = as_metric(stated_metric(self), allow_similarity=self.takes_similarities)
         rows = metric.check(X)
-        labels = self._read_labels(y, len(rows))
+        labels = self._read_labels(by_id(X, y), len(rows))
+        numbers = None if groups is None else number_groups(by_id(X, groups, "groups"), len(rows))
         self.check_settings(metric, labels)
         check_selector(self.selector, metric, labels)
         own = stated_metric(self.selector)
         if own is not None and not as_metric(own, allow_similarity=True).measures_like(metric):
             warn("The selector's metric is ignored, since the classifier has another. Give only one of them.")
-        return Training(metric, rows, labels, tuple(text_columns(X)), tuple(channel_names_of(X) or ()))
+        return Training(metric, rows, labels, tuple(text_columns(X)), tuple(channel_names_of(X) or ()), groups=numbers)
 
     @abstractmethod
     def check_settings(self, metric: Metric, labels: Labels | None) -> None:
@@ -145,7 +152,9 @@ class Classifier(ClassifierMixin, MetricEstimator, ABC):
     def calibrate(self, training: Training, selection: Selection) -> Self:
         """Score training series, for `typicality`. A model that holds them all waits until that is asked for."""
         if self.index_.has_series and not self.keeps_all_:
-            self.typicality_ = calibrate_distances(self.index_, selection, training.labels, self.nonconformity)
+            self.typicality_ = calibrate_distances(
+                self.index_, selection, training.labels, training.groups, self.nonconformity
+            )
         return self
 
     # What streams, model files and pictures need of a fitted model.
@@ -187,7 +196,7 @@ class Classifier(ClassifierMixin, MetricEstimator, ABC):
         if self.typicality_ is None:
             everyone = Selection(self.index_, np.arange(len(self.codes_)), self.codes_)
             labels = Labels(self.targets_, self.codes_)
-            self.typicality_ = calibrate_distances(self.index_, everyone, labels, self.nonconformity)
+            self.typicality_ = calibrate_distances(self.index_, everyone, labels, self.groups_, self.nonconformity)
         return self.typicality_
 
     def set_labels(self, rows: Indices, codes: Indices, targets: NDArray[Any]) -> None:
@@ -225,6 +234,7 @@ class Classifier(ClassifierMixin, MetricEstimator, ABC):
         self.set_labels(selection.rows, selection.codes, training.labels.classes)
         self.set_index(selection.prototype_index().for_model())
         self.keeps_all_ = selection.moved is None and np.array_equal(selection.rows, np.arange(len(training.rows)))
+        self.groups_ = None if training.groups is None else look_up(training.groups, selection.rows)
         self.typicality_ = None
 
     def _nearest_to_training(self, selection: Selection, k: int, rows: Indices | None = None) -> tuple[Floats, Indices]:

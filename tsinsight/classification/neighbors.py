@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from tsinsight.classification.base import Classifier, Training, check_k, voters_for
 from tsinsight.classification.typicality import Nonconformity
 from tsinsight.data.containers import in_fitted_order
+from tsinsight.data.frames import by_id
 from tsinsight.data.labels import Labels, check_labels, elect, name_classes
 from tsinsight.data.series import Floats, Indices, SeriesSet, concatenate
 from tsinsight.neighbors.base import Ability, Metric, Rows
@@ -88,7 +89,7 @@ class NeighborsClassifier(Classifier):
         if added.longest == 1 < known.shortest:
             raise ValueError("X holds series of a single step, unlike the model's. Give one series as [series].")
         self.index_.prepare(added)
-        labels = check_labels(y, len(added))
+        labels = check_labels(by_id(X, y), len(added))
         targets, old_codes, new_codes = _united(self.classes_, labels.classes)
 
         # The new series are numbered on from those that the model has seen, which a version 1 file does not tell.
@@ -101,10 +102,12 @@ class NeighborsClassifier(Classifier):
         self.set_index(self.index_.with_series(concatenate(known, added)))
         self.set_labels(np.concatenate([self.sample_indices_, rows]), codes, targets)
         self.n_features_in_ = max(self.n_features_in_, added.longest)
+        if self.groups_ is not None:
+            self.groups_ = np.append(self.groups_, np.full(len(added), -1))
         if self.keeps_all_:
             self.typicality_ = None
         elif self.typicality_ is not None:
-            self.typicality_ = self.typicality_.widened(self.index_, codes, old_codes, added)
+            self.typicality_ = self.typicality_.widened(self.index_, codes, self.groups_, old_codes, added)
         return self
 
     def nonconformity(self, queries: SeriesSet, wanted: NDArray[np.bool_] | None = None) -> Nonconformity:

@@ -6,16 +6,19 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
 from tsinsight.classification.base import Classifier, Training
 from tsinsight.classification.head import fit_head, sample_rows
+from tsinsight.classification.relatives import MOST_COPIES, groups_to_avoid, overlaps, reach_of_copies
 from tsinsight.classification.typicality import Nonconformity, Typicality, rows_to_score
 from tsinsight.data.containers import as_floats, in_fitted_order
-from tsinsight.data.duplicates import number_groups
+from tsinsight.data.frames import by_id
 from tsinsight.data.labels import Labels, decoded, places_in_class
 from tsinsight.data.preprocessing import Shape
 from tsinsight.data.series import Floats, Floats32, Indices, SeriesSet
+from tsinsight.data.spikes import without_spikes
 from tsinsight.features.describe import features_of, scores_of
 from tsinsight.features.drawing import MOST_PARTS
 from tsinsight.features.table import Parts
@@ -91,14 +94,13 @@ class PartsClassifier(Classifier):
         """X is (n, length[, channels]) or a list of series; y, `sample_weight` and `groups` are (n,).
 
         Only the ratios of the weights matter, and a series of weight 0 is left out. `groups` names each series' subject
-        or recording. The head then makes its own choices by leaving out whole groups, as it always does duplicates.
+        or recording. The head then makes its own choices by leaving out whole groups, as it always does duplicates,
+        and `typicality` holds for a new group.
         """
-        training = self.check_training(X, y)
+        training = self.check_training(X, y, groups)
         rows = np.arange(len(training.rows))
-        if groups is not None:
-            training = replace(training, groups=number_groups(groups, len(rows)))
         if sample_weight is not None:
-            weights = _check_sample_weight(sample_weight, len(rows))
+            weights = _check_sample_weight(by_id(X, sample_weight, "sample_weight"), len(rows))
             rows = np.flatnonzero(weights)
             training = replace(training, weights=weights).fold(rows)
         selection = training.select(self.selector)
@@ -161,7 +163,8 @@ class PartsClassifier(Classifier):
         labels, rows = training.labels, rows_to_score(training.labels)
         if len(rows) > 1:
             series = as_series(selection.index.queries(rows))
-            self.probes_, raw, codes = Probes.fit(self.parts_, series, labels.codes[rows], self.n_jobs_)
+            groups = np.full(len(rows), -1) if training.groups is None else training.groups[rows]
+            self.probes_, raw, codes = Probes.fit(self.parts_, series, labels.codes[rows], groups, self.n_jobs_)
             self.typicality_ = Typicality.of(raw, codes, selection.index.series, labels, rows)
         return self
 
@@ -206,17 +209,18 @@ class Probes:
     sharpness: Floats32  # one over each probe's usual gap
 
     @classmethod
-    def fit(cls, parts: Parts, series: SeriesSet, codes: Indices, n_jobs: int | None) -> tuple[Self, Floats, Indices]:
+    def fit(
+        cls, parts: Parts, series: SeriesSet, codes: Indices, groups: Indices, n_jobs: int | None
+    ) -> tuple[Self, Floats, Indices]:
         """Learn from series of every class. Also return some of those series' left-out scores, and their classes."""
         unfitted = cls(parts, np.empty((0, 0), np.float32), np.empty(0, np.float32))
         values, sizes = unfitted.read(series, n_jobs), np.bincount(codes)
         centres = np.array([values[codes == code].mean(axis=0) for code in range(len(sizes))])
-        has_classmates = sizes[codes] > 1
-        if has_classmates.sum() > 2:
-            values, codes = values[has_classmates], codes[has_classmates]
-            # Each series is left out of its class's mean, and of the usual gap.
-            gaps = np.abs(values - centres[codes]) * (sizes[codes] / (sizes[codes] - 1))[:, None]
+        gaps = _gaps_to_strangers(values, series, codes, groups)
+        if (has_classmates := ~np.isnan(gaps[:, 0])).sum() > 2:
+            gaps, codes = gaps[has_classmates], codes[has_classmates]
             usual = gaps.mean(axis=0) + _LEAST_GAP
+            # Each series is also left out of the usual gap.
             raw = (gaps / ((gaps.sum(axis=0) - gaps) / (len(gaps) - 1) + _LEAST_GAP)).mean(axis=1)
         else:
             # Too few series have a classmate to be compared with. The way to the middle of all series stands in.
@@ -246,9 +250,26 @@ class Probes:
         return self.parts.only(is_needed), np.flatnonzero(is_probe[np.repeat(is_needed, sizes)])
 
 
+def _gaps_to_strangers(values: Floats, series: SeriesSet, codes: Indices, groups: Indices) -> Floats:
+    """Measure each series' probes from the mean of its class without its relatives; NaN where that leaves none."""
+    classes = [np.flatnonzero(codes == code) for code in np.unique(codes)]
+    distances = [cdist(values[rows], values[rows], "cityblock") for rows in classes]
+    nearest = np.full((len(codes), MOST_COPIES), np.inf)
+    for rows, matrix in zip(classes, distances, strict=True):
+        nearest[rows, : len(rows) - 1] = np.sort(matrix)[:, 1 : MOST_COPIES + 1]
+    reaches = reach_of_copies(nearest, np.bincount(codes)[codes] - 1)
+    is_related = overlaps(series, series).toarray() | (groups_to_avoid(groups, codes, groups, codes)[:, None] == groups)
+    gaps = np.empty_like(values)
+    for rows, matrix in zip(classes, distances, strict=True):
+        is_stranger = (matrix > reaches[rows, None]) & ~is_related[np.ix_(rows, rows)]
+        with np.errstate(invalid="ignore"):
+            gaps[rows] = np.abs(values[rows] - is_stranger @ values[rows] / is_stranger.sum(axis=1, keepdims=True))
+    return gaps
+
+
 def range_of(series: SeriesSet) -> Floats:
-    """Return each channel's least, median and largest value, from which the C export learns how to read floats."""
-    values = series.values.reshape(-1, series.channels)
+    """Return each channel's least, median and largest value, spikes aside. The C export reads floats by them."""
+    values = without_spikes(series).values.reshape(-1, series.channels)
     return np.array([np.nanmin(values, axis=0), np.nanmedian(values, axis=0), np.nanmax(values, axis=0)])
 
 

@@ -10,10 +10,13 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
+from tsinsight.classification.relatives import MOST_COPIES, groups_to_avoid, overlaps, reach_of_copies
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Floats, Indices, SeriesSet
-from tsinsight.neighbors.base import Index, Rows, as_series, places_in
+from tsinsight.data.spikes import without_spikes
+from tsinsight.neighbors.base import Index, Rows, as_series, look_up, places_in
 from tsinsight.neighbors.reduction import without_reduction
 from tsinsight.selection.base import Selection
 from tsinsight.support.arguments import as_share, is_whole
@@ -44,7 +47,7 @@ class Nonconformity(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Typicality:
-    scores: Floats  # rising; of training series, each left out and over its class's scale
+    scores: Floats  # rising; of training series, each without its relatives, and over its class's scale
     scales: Floats  # each class's usual nonconformity
     sizes: Indices  # of the classes in the training set
     window: int  # the training series' median length
@@ -92,7 +95,9 @@ class Typicality:
         if not is_sound:
             raise ValueError("its typicality scores do not fit the rest.")
 
-    def widened(self, index: Index, codes: Indices, old_codes: Indices, added: SeriesSet) -> Self:
+    def widened(
+        self, index: Index, codes: Indices, groups: Indices | None, old_codes: Indices, added: SeriesSet
+    ) -> Self:
         """Follow a model whose last prototypes were `added`, and whose old classes are now `old_codes`.
 
         The scores stay, since their series are gone. A class of which no series was dropped gets its scale anew.
@@ -105,8 +110,10 @@ class Typicality:
         is_whole = sizes == np.bincount(codes, minlength=classes)
         for code in np.flatnonzero(is_whole & (new > 0) & (sizes > 1)):
             latest = np.flatnonzero(codes == code)[-MOST_SCORES:]
-            raw = distances_to_class(index, codes, index.queries(latest), codes[latest], latest)
-            scales[code] = _scale_of(raw, usual)
+            avoided = None if groups is None else (groups[latest], groups)
+            raw, _ = _distances_to_strangers(index, codes, index.queries(latest), codes[latest], latest, avoided)
+            if np.isfinite(raw).any():
+                scales[code] = _scale_of(raw[np.isfinite(raw)], usual)
         floors = np.minimum(self.floors, _floors_of(added))
         roughness = max(self.roughness, float(_roughness_of(index.preprocessor.apply(added)).max()))
         return replace(self, scales=scales, sizes=sizes, floors=floors, roughness=roughness)
@@ -127,30 +134,73 @@ def rows_to_score(labels: Labels) -> Indices:
     return np.sort(by_class[np.concatenate(places)])
 
 
-def distances_to_class(
-    index: Index, prototype_codes: Indices, queries: Rows, codes: Indices, skip: Indices | None = None
-) -> Floats:
-    """Measure from each query to the nearest prototype of its class in `codes`, but for the one at `skip`; inf if none.
+def distances_to_class(index: Index, prototype_codes: Indices, queries: Rows, codes: Indices) -> Floats:
+    """Measure from each query to the nearest prototype of its class in `codes`; inf if there is none.
 
     This is the nonconformity of the classifiers that go by distance. It is taken before any hubness reduction, whose
     very aim is to make a remote series look like any other.
     """
     index = without_reduction(index)
-    nearest, places = index.kneighbors(queries, 1, skip)
+    nearest, places = index.kneighbors(queries, 1)
     distances, is_elsewhere = nearest[:, 0], prototype_codes[places[:, 0]] != codes
     for code in np.unique(codes[is_elsewhere]):
         rows, members = np.flatnonzero(is_elsewhere & (codes == code)), np.flatnonzero(prototype_codes == code)
         distances[rows] = np.inf
         if len(members):
-            left_out = None if skip is None else np.append(places_in(members, len(index)), -1)[skip[rows]]
-            distances[rows] = index.subset(members).kneighbors(queries[rows], 1, left_out)[0][:, 0]
+            distances[rows] = index.subset(members).kneighbors(queries[rows], 1)[0][:, 0]
     return distances
 
 
+def _distances_to_strangers(
+    index: Index,
+    prototype_codes: Indices,
+    queries: Rows,
+    codes: Indices,
+    skip: Indices,
+    groups: tuple[Indices, Indices] | None,
+) -> tuple[Floats, NDArray[np.bool_]]:
+    """Measure from training series to the nearest prototype of their class that is no relative; inf if there is none.
+
+    Also flag those that have a relative among the prototypes. `skip` holds the prototype that each became, and `groups`
+    those of the queries and of the prototypes.
+    """
+    index, queries = without_reduction(index), as_series(queries)
+    own_groups, prototype_groups = groups or (np.full(len(codes), -1), np.full(len(index), -1))
+    avoided = groups_to_avoid(own_groups, codes, prototype_groups, prototype_codes)
+    shared = overlaps(queries, as_series(index.queries()))
+
+    def neighbors(rows: Indices, k: int) -> tuple[Floats, Indices]:
+        found, places = np.full((len(rows), k), np.inf), np.full((len(rows), k), -1)
+        for code in np.intersect1d(codes[rows], prototype_codes):
+            some, members = np.flatnonzero(codes[rows] == code), np.flatnonzero(prototype_codes == code)
+            left_out, most = look_up(places_in(members, len(index)), skip[rows[some]]), min(k, len(members))
+            found[some, :most], among = index.subset(members).kneighbors(queries[rows[some]], most, left_out)
+            places[some, :most] = look_up(members, among)
+        return found, places
+
+    rows, distances = np.arange(len(codes)), np.full(len(codes), np.inf)
+    found, places = neighbors(rows, MOST_COPIES)
+    classmates = np.bincount(prototype_codes, minlength=codes.max() + 1)[codes] - (skip >= 0)
+    reaches = reach_of_copies(found, classmates)
+    has_relative = (found[:, 0] <= reaches) | (shared.sum(axis=1) > 0) | np.isin(avoided, prototype_groups)
+    while True:
+        is_related = (found <= reaches[rows, None]) | (prototype_groups[places] == avoided[rows, None])
+        is_related |= shared[rows[:, None], places].toarray()
+        distances[rows] = np.where(is_related, np.inf, found).min(axis=1)
+        rows = rows[np.isinf(distances[rows]) & (classmates[rows] > found.shape[1])]
+        if not len(rows):
+            return distances, has_relative
+        found, places = neighbors(rows, min(8 * found.shape[1], classmates[rows].max()))
+
+
 def calibrate_distances(
-    index: Index, selection: Selection, labels: Labels, nonconformity: Callable[[SeriesSet], Nonconformity]
+    index: Index,
+    selection: Selection,
+    labels: Labels,
+    groups: Indices | None,
+    nonconformity: Callable[[SeriesSet], Nonconformity],
 ) -> Typicality:
-    """Score some training series against the prototypes in `index`, each leaving out the one that it became."""
+    """Score some training series against the prototypes in `index`, as if each were new."""
     rows, plain = rows_to_score(labels), without_reduction(index)
     queries, codes = as_series(selection.index.queries(rows)), labels.codes[rows]
     skip = places_in(selection.rows, len(labels.codes))[rows]
@@ -159,16 +209,21 @@ def calibrate_distances(
         rounding = 1e-9 * np.nanmax(np.abs(queries.values), axis=(1, 2))
         skip = np.where(nearest[:, 0] <= rounding, places[:, 0], skip)
     allowances = np.ones(len(labels.classes)) if selection.moved is None else _allowance_for_moving(selection, labels)
-    raw = allowances[codes] * distances_to_class(index, selection.codes, queries, codes, skip)
+    avoided = None if groups is None else (groups[rows], look_up(groups, selection.rows))
+    raw, has_relative = _distances_to_strangers(index, selection.codes, queries, codes, skip, avoided)
+    raw *= allowances[codes]
     if not np.isfinite(raw).any():
         # No series has a classmate to be compared with. Half the way to another class stands in.
-        raw = plain.kneighbors(queries, 1, skip)[0][:, 0] / 2
-    is_known, roughness = np.isfinite(raw), float(_roughness_of(queries).max())
+        as_one = np.zeros_like(selection.codes), queries, np.zeros_like(codes)
+        raw = _distances_to_strangers(index, *as_one, skip, (codes, selection.codes))[0] / 2
+    if not np.isfinite(raw).any():  # all series are one and the same
+        raw = plain.kneighbors(queries, 1, skip)[0][:, 0]
+    is_known, roughness = np.isfinite(raw), float(_roughness_of(without_spikes(queries)).max())
     typicality = Typicality.of(raw[is_known], codes[is_known], selection.index.series, labels, rows, roughness)
     scores = raw / typicality.scales[codes]
 
-    # A new series is scored for the class that it is given, right or wrong. So are those that the model does not hold.
-    if len(dropped := np.flatnonzero(skip < 0)):
+    # A new series is scored for the class that it is given, right or wrong. So are those that are new to the model.
+    if len(dropped := np.flatnonzero((skip < 0) & ~has_relative)):
         given, distances, _ = nonconformity(queries[dropped])
         as_new = allowances[given] * distances / typicality.scales[given]
         scores[dropped] = np.where(np.isfinite(as_new), as_new, scores[dropped])

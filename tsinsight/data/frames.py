@@ -1,7 +1,7 @@
 """DataFrames that hold series with named channels: in a list, under a MultiIndex, or nested as in sktime."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, TypeGuard
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 
@@ -94,6 +94,26 @@ def instance_rows(frame: "DataFrame") -> list[Indices]:
     times = frame.index.get_level_values(-1).factorize(sort=True)[0]
     order = np.lexsort((times, instances))
     return np.split(order, np.flatnonzero(np.diff(instances[order])) + 1)
+
+
+def by_id(X: object, values: Any, name: str = "y") -> Any:
+    """Put pandas `values` that are indexed by the ids of an (instance, time) frame X in the order of its series."""
+    if not hasattr(values, "iloc") or not is_indexed_by_steps(X):
+        return values
+    ids, index = X.index.droplevel(-1).unique(), values.index
+    if index.nlevels != ids.nlevels:
+        return values
+    is_known = ids.isin(index)
+    if is_known.all() and index.is_unique:
+        return values.loc[ids]
+    is_unnamed = not any(index.names)
+    if is_unnamed and (not is_known.any() or index.tolist() == list(range(len(index)))):
+        return values  # its index only counts rows
+    fault = f"lacks {ids[~is_known].tolist()[0]!r}" if index.is_unique else f"repeats {index[index.duplicated()][0]}"
+    raise ValueError(
+        f"{name} is matched to the series of X by id, but its index {fault}. "
+        f"To go by the order in which the series first appear, pass {name}.to_numpy()."
+    )
 
 
 def _only_channels(frame: "DataFrame", name: str) -> list[object]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from tsinsight.data.checks import check_series
 from tsinsight.data.series import Floats, SeriesSet
+from tsinsight.data.spikes import without_spikes
 from tsinsight.support.notes import warn
 
 Scaling: TypeAlias = tuple[tuple[float, ...], tuple[float, ...]]  # each channel's mean, and its deviation
@@ -116,9 +117,9 @@ class Preprocessor:
 
 
 def measure_scaling(series: SeriesSet) -> Scaling:
-    """A constant channel is only shifted."""
+    """A constant channel is only shifted, and spikes play no part."""
     means, deviations = [], []
-    for channel in series.values.transpose(2, 0, 1):
+    for channel in without_spikes(series).values.transpose(2, 0, 1):
         peak = float(np.nanmax(np.abs(channel))) or 1.0  # so that no square overflows
         offsets = channel / peak - channel[0, 0] / peak  # exactly 0 if it is constant
         means.append(float(channel[0, 0] + peak * np.nanmean(offsets)))

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from tsinsight import __version__, registry
 from tsinsight.classification.base import Classifier
+from tsinsight.classification.neighbors import NeighborsClassifier
 from tsinsight.classification.parts import PartsClassifier, Probes
 from tsinsight.classification.typicality import Typicality
 from tsinsight.data.checks import check_series
@@ -73,6 +74,8 @@ def save_model(model: Classifier, path: str | os.PathLike[str]) -> None:
         arrays |= {f"typical_{name}": value for name, value in vars(model.require_typicality()).items()}
         if isinstance(model, PartsClassifier):
             arrays |= {"probe_centres": model.probes_.centres, "probe_sharpness": model.probes_.sharpness}
+    if model.groups_ is not None and isinstance(model, NeighborsClassifier):  # partial_fit scores series anew
+        arrays["groups"] = model.groups_
     header = {
         "format": FORMAT,
         "version": VERSION,
@@ -175,6 +178,7 @@ def _rebuild(header: Header, arrays: Arrays, n_jobs: int) -> Classifier:
     model.metric = metric = _read_metric(header["metric"], n_jobs)
     model.check_settings(as_metric(metric, allow_similarity=model.takes_similarities), Labels(targets, codes))
     model.set_labels(rows, codes, targets)
+    model.groups_ = _whole_numbers(arrays.pop("groups"), "groups", count, -1, np.inf) if "groups" in arrays else None
 
     sizes = {"p": count, "c": len(model.classes_), "t": len(targets), "3": 3}
     for name, axes in model.stored.items():

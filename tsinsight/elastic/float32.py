@@ -10,6 +10,9 @@ from tsinsight.elastic.engine import Engine, Skip, new_lists, new_matrix
 from tsinsight.elastic.frame import LARGEST, Frame, peaks
 from tsinsight.elastic.measure import Alignment
 
+_WIDEST = 2.0**13  # of a channel's extent over its usual deviation; float32 then keeps 12 bits of that deviation
+_SAMPLED_STEPS = 1024
+
 
 @dataclass(frozen=True)
 class Float32Engine:
@@ -23,7 +26,9 @@ class Float32Engine:
     @classmethod
     def of(cls, series: SeriesSet, alignment: Alignment, build: Callable[[SeriesSet, Alignment], Engine]) -> Engine:
         exact, frame = build(series, alignment), Frame.of(series)
-        if frame is None or not (framed := _in_frame(alignment, frame)).measure.longest_in_float32():
+        if frame is None or not _resolves(frame, series):
+            return exact
+        if not (framed := _in_frame(alignment, frame)).measure.longest_in_float32():
             return exact
         return cls(exact, build(frame.apply(series), framed), frame, framed.measure.longest_in_float32())
 
@@ -75,6 +80,19 @@ class Float32Engine:
             return [(self.exact, queries, slice(None), 1.0)]
         narrow, wide = np.flatnonzero(fits), np.flatnonzero(~fits)
         return [(self.narrow, framed[narrow], narrow, 1 / self.frame.scale), (self.exact, queries[wide], wide, 1.0)]
+
+
+def _resolves(frame: Frame, series: SeriesSet) -> bool:
+    """Tell whether the usual values stay apart in the frame, which one spike can stretch until they all are equal."""
+    draws = np.arange(min(_SAMPLED_STEPS, series.values[:, :, 0].size))
+    rows = draws * len(series) // len(draws)
+    sample = series.values[rows, (draws * 0.618034 % 1 * series.lengths[rows]).astype(np.intp)]
+    middle = np.sort(sample, axis=0)[len(sample) // 2]
+    deviations = np.sort(np.abs(sample - middle), axis=0)
+    equal = (deviations == 0).sum(axis=0)
+    usual = deviations[(equal + len(sample) - 1) // 2, np.arange(series.channels)]  # the median of those above 0
+    is_apart = np.abs(frame.centre - middle) <= _WIDEST * usual
+    return bool((is_apart | (usual == 0)).all() and (not usual.any() or usual.max() * frame.scale * _WIDEST >= 1))
 
 
 def _in_frame(alignment: Alignment, frame: Frame) -> Alignment:

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from tsinsight.data.series import Floats, Floats32, Indices, SeriesSet
+from tsinsight.data.series import Floats, Floats32, Indices, SeriesSet, concatenate
+from tsinsight.data.spikes import without_spikes
 from tsinsight.features.describe import quantiles_of, view_of
 from tsinsight.features.shapelets import POINTS
 from tsinsight.features.table import Parts
@@ -22,6 +23,9 @@ _NOISE = 1e-5  # in deviations of a channel; anything smaller may be float32 rou
 
 def draw_parts(prototypes: SeriesSet, turns: Indices, sample: SeriesSet, n_jobs: int | None) -> Parts:
     """The prototypes give parts in the order of `turns`, and `sample` stands for the training set."""
+    # One spike would settle the levels, the gains and the sharpness. It may lie in a prototype outside the sample.
+    both = without_spikes(concatenate(sample, prototypes))
+    sample, prototypes = both[: len(sample)], both[len(sample) :]
     length, levels = int(np.median(sample.lengths)), _levels(sample)
     shapelets = _lay_out_shapelets(length, sample.channels, len(turns))
     quantiles = _lay_out_quantiles(length, sample.channels, len(turns))
