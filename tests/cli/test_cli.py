@@ -25,12 +25,11 @@ def test_the_main_job_runs_offline_in_an_empty_folder(cli):
     report, data = json.loads(cli("select --json").out), ts.load_dataset("Trace")
     assert (report["total"], report["kept"], report["radius"]) == (100, 10, 14)
     assert report["indices"] == ts.Insight().fit(data.X_train, data.y_train).sample_indices_.tolist()
-    assert len(report["results"]) == 4
+    assert [row["training_set"] for row in report["results"]] == ["full", "reduced", "random"] * 2
     for row in report["results"]:
         kind = ts.NeighborsClassifier if row["classifier"] == "1nn" else ts.CentralityClassifier
-        model = kind(selector=ts.Insight() if row["training_set"] == "reduced" else None).fit(
-            data.X_train, data.y_train
-        )
+        selector = {"reduced": ts.Insight(), "random": ts.RandomSelector()}.get(row["training_set"])
+        model = kind(selector=selector).fit(data.X_train, data.y_train)
         assert row["accuracy"] == model.score(data.X_test, data.y_test) and row["seconds"] > 0
     assert json.loads(cli("select --json --no-evaluate").out)["results"] == []
     assert list(Path().iterdir()) == []

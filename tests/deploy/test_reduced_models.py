@@ -196,7 +196,7 @@ def test_select_and_predict(cli):
     command = "select data.npz --test data.npz --window 2 --hubness mutual-proximity --model model.npz"
     printed = cli(command).out
     assert "hubness reduced by mutual-proximity" in printed and "keeps all 60 training series" in printed
-    assert "--refine" not in printed and "parts" not in printed
+    assert "--refine" not in printed and "--classifier parts" not in printed
     report = json.loads(cli(command, "--json").out)
     model = ts.NeighborsClassifier(selector=ts.Insight(), metric=dtw("mutual-proximity")).fit(X, Y)
     assert report["metric"]["hubness"] == "mutual-proximity" and report["indices"] == model.sample_indices_.tolist()

@@ -59,7 +59,7 @@ def test_matrices_and_searches_are_those_of_one_machine(address, cli, monkeypatc
     np.testing.assert_array_equal(ts.dtw_matrix(X, window=3, dask=address), ts.dtw_matrix(X, window=3))
     np.testing.assert_array_equal(ts.dtw_neighbors(X, k=3, dask=address), ts.dtw_neighbors(X, k=3))
     ts.write_series("data.npz", X, y)
-    kept = json.loads(cli("select data.npz --json --dask", address).out)["indices"]
+    kept = json.loads(cli("select data.npz --no-evaluate --json --dask", address).out)["indices"]
     assert kept == ts.Insight().fit(X, y).sample_indices_.tolist() and len(calls) == 3
 
 

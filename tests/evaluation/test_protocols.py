@@ -17,7 +17,8 @@ from sklearn.model_selection import (
 )
 
 import tsinsight as ts
-from tsinsight.evaluation.protocols import Pool, Protocol
+from tsinsight.evaluation.pool import Pool
+from tsinsight.evaluation.protocols import Protocol
 from tsinsight.neighbors.estimator import as_metric
 
 # From aeon 1.6.0's stratified_resample_data, by random_state.
@@ -47,7 +48,7 @@ def test_resamples_are_the_own_split_and_then_aeons():
 
 
 def test_a_resample_of_splits_with_other_classes_keeps_each_class_count():
-    data = ts.Dataset("d", np.zeros((4, 1)), list("aabb"), np.zeros((3, 1)), list("bcc"))
+    data = ts.Dataset("d", np.c_[:4], list("aabb"), np.c_[4:7], list("bcc"))
     fold = cut(data, "resample", seed=1)[0]
     assert fold.y_train.tolist() == list("aabb") and sorted([*fold.train, *fold.test]) == list(range(7))
 
@@ -74,7 +75,7 @@ def test_folds_are_scikit_learns_for_the_same_seed():
 def test_tiny_classes_are_spread_over_the_folds_with_one_note(sizes):
     y = np.repeat(np.arange(len(sizes)), sizes)
     with pytest.warns(ts.TsinsightWarning, match="only") as caught:
-        folds = cut(ts.Dataset("d", np.zeros((len(y), 1)), y), "cv")
+        folds = cut(ts.Dataset("d", np.c_[: len(y)], y), "cv")
     assert len(caught) == 1 and len(folds) == min(10, len(y))
     assert sorted(np.concatenate([fold.test for fold in folds])) == list(range(len(y)))
     assert np.ptp([np.bincount(y[fold.test], minlength=len(sizes)) for fold in folds], axis=0).max() == 1
@@ -97,7 +98,7 @@ def test_many_groups_are_dealt_whole_evenly_and_anew(seed):
     random = np.random.default_rng(seed)
     groups = np.repeat(np.arange(90), random.integers(3, 12, 90))
     y = np.minimum(groups % 9, 2)  # a class a group, and two rare ones
-    folds = cut(ts.Dataset("d", np.zeros((len(y), 1)), y, groups_train=groups), "cv", folds=5, repeats=2)
+    folds = cut(ts.Dataset("d", np.c_[: len(y)], y, groups_train=groups), "cv", folds=5, repeats=2)
     assert sorted(np.concatenate([fold.test for fold in folds[:5]])) == list(range(len(y)))
     for fold in folds:
         assert not set(groups[fold.train]) & set(groups[fold.test])
@@ -109,10 +110,9 @@ def test_many_groups_are_dealt_whole_evenly_and_anew(seed):
     ("groups", "protocol", "message"),
     [
         ({"groups_train": np.zeros(60), "groups_test": np.zeros(30)}, "cv", "All series are of one group"),
-        ({"groups_train": np.arange(60) // 20}, "cv", "test split counts as one more group"),
+        ({"groups_train": np.arange(60) // 20}, "cv", "keep the 4 groups whole"),
         ({"groups_train": np.arange(60) % 3, "groups_test": np.arange(30) % 3}, "groups", "lies in one group only"),
         ({"groups_train": np.arange(60) // 9, "groups_test": np.full(30, "6")}, "split", "on both sides"),
-        ({"groups_train": np.arange(60) // 9, "groups_test": np.full(30, 9)}, "resample", "on both sides"),
         ({"groups_train": np.arange(60) // 9, "groups_test": np.full(30, 9)}, KFold(3), "on both sides"),
     ],
 )

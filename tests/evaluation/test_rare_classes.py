@@ -82,7 +82,7 @@ def test_select_and_predict_show_recalls_and_sizes(cli, files):
         assert all(
             part in text for part in ("Recall per class", f"{recalls[2]:.3f}", f"{recalls.mean():.4f}", "1.28 kB")
         )
-    assert "takes 1.28 kB" in cli("select train.csv --method random --model m.npz").out
+    assert "takes 1.28 kB" in cli("select train.csv --method random --model m.npz --no-evaluate").out
 
 
 def test_a_great_loss_gets_one_line_of_advice(cli, files):
@@ -97,7 +97,7 @@ def test_a_great_loss_gets_one_line_of_advice(cli, files):
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("select train.csv --confusion c.png", "needs a test split"),
+        ("select train.csv --confusion c.png --no-evaluate", "only to evaluate"),
         ("select train.csv --test test.csv --confusion c.jpg", "must end with"),
         ("select train.csv --scoring balanced_accuracy", "--max-loss"),
         ("select train.csv --method enn --class-weight balanced", "applies to"),

@@ -11,7 +11,7 @@ from scipy.special import log_softmax
 from tsinsight.classification.ridge import Examples, fit_sample, fit_stream, is_learnable, one_hot, ridge_coef
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Floats, Floats32, Indices, SeriesSet
-from tsinsight.features.describe import features_of
+from tsinsight.features.describe import features_of, scores_of
 from tsinsight.features.table import Parts
 from tsinsight.features.transformer import SAMPLE_SIZE, PartsTransformer, rescale_rows
 from tsinsight.support import progress
@@ -34,6 +34,9 @@ class Head(NamedTuple):
     means: Floats32  # of the features
     coef: Floats32
     intercept: Floats
+
+    def logits(self, series: SeriesSet, n_jobs: int | None) -> Floats:
+        return scores_of(self.parts, self.coef, series, n_jobs) + self.intercept
 
 
 def sample_rows(labels: Labels) -> Indices:

@@ -133,25 +133,37 @@ class PartsClassifier(Classifier):
             check_count(self.max_features, "max_features")
         _check_class_weight(self.class_weight)
         if labels is not None:
-            _class_weights(self.class_weight, labels.classes, labels.sizes)
+            class_weights(self.class_weight, labels.classes, labels.sizes)
+
+    def cut_parts(
+        self, training: Training, selection: Selection, sample: Indices
+    ) -> tuple[Selection, PartsTransformer, Floats32]:
+        """Return the prototypes that give parts, the transformer, and the features of the rows `sample`.
+
+        The folds of an estimate share these, so whatever is chosen by how well it tells classes apart is `fit_head`'s.
+        """
+        assert isinstance(training.metric, SeriesMetric)
+        most = MOST_PARTS if self.max_features is None else self.max_features // _FEATURES_PER_PROTOTYPE
+        selection = selection.take(np.sort(_taking_turns(selection.codes)[: max(len(training.labels.classes), most)]))
+        donors = selection.index.preprocessor.apply(selection.prototypes())
+        transformer, series = (
+            PartsTransformer(n_jobs=training.metric.n_jobs),
+            as_series(selection.index.queries(sample)),
+        )
+        return selection, transformer, transformer.learn_parts(series, donors, _taking_turns(selection.codes))
 
     def learn(self, training: Training, selection: Selection) -> Self:
         assert isinstance(training.metric, SeriesMetric)
         labels, series, n_jobs = training.labels, as_series(selection.index.queries()), training.metric.n_jobs
         weights = np.ones(len(series)) if training.weights is None else training.weights / training.weights.mean()
-        groups = _groups_to_leave_out(selection.index.duplicates(), training.groups)
-
-        most = MOST_PARTS if self.max_features is None else self.max_features // _FEATURES_PER_PROTOTYPE
-        selection = selection.take(np.sort(_taking_turns(selection.codes)[: max(len(labels.classes), most)]))
-        donors = selection.index.preprocessor.apply(selection.prototypes())
-        transformer = PartsTransformer(n_jobs=n_jobs)
-        features = transformer.learn_parts(series[sample_rows(labels)], donors, _taking_turns(selection.codes))
+        groups = groups_to_leave_out(selection.index.duplicates(), training.groups)
+        selection, transformer, features = self.cut_parts(training, selection, sample_rows(labels))
         head = fit_head(transformer, features, series, labels, weights, groups, self.max_features)
 
         used, parts = head.parts.without_idle_prototypes()
         self._keep(training, selection.take(used))
         self.set_parts(parts, n_jobs)
-        priors = _class_weights(self.class_weight, labels.classes, np.bincount(labels.codes, weights))
+        priors = class_weights(self.class_weight, labels.classes, np.bincount(labels.codes, weights))
         self.coef_, self.intercept_, self.feature_means_ = head.coef, head.intercept + np.log(priors), head.means
         self.shape_, self.value_range_ = Shape.of(selection.index.series), range_of(self.index_.series)
         self.keeps_all_ = False  # whatever it keeps, its typicality does not come from the prototypes
@@ -273,7 +285,7 @@ def range_of(series: SeriesSet) -> Floats:
     return np.array([np.nanmin(values, axis=0), np.nanmedian(values, axis=0), np.nanmax(values, axis=0)])
 
 
-def _groups_to_leave_out(duplicates: Indices, given: Indices | None) -> Indices:
+def groups_to_leave_out(duplicates: Indices, given: Indices | None) -> Indices:
     """A duplicate joins the group of its first. To join the whole groups, one idle signal could make them all one."""
     if given is not None and np.ptp(given[duplicates]):
         return given[duplicates]
@@ -310,7 +322,7 @@ def _check_class_weight(class_weight: object) -> None:
         raise ValueError(f"class_weight must be 'balanced', a dict of label: weight, or None; not {class_weight!r}.")
 
 
-def _class_weights(class_weight: object, classes: NDArray[Any], sizes: Floats | Indices) -> Floats:
+def class_weights(class_weight: object, classes: NDArray[Any], sizes: Floats | Indices) -> Floats:
     """Return each class's weight, which multiplies its calibrated probability, by Bayes' rule.
 
     Weights on the training series would do little, since the head fits those almost exactly.

@@ -4,9 +4,12 @@ import io
 import os
 import sys
 import warnings
-from typing import Annotated
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from tsinsight import __version__
 from tsinsight.cli import (
@@ -21,24 +24,56 @@ from tsinsight.cli import (
     predict,
     report,
     select,
+    train,
 )
+from tsinsight.cli.options import READING_PANEL, RUNNING_PANEL
 from tsinsight.cli.terminal import BAD_INPUT, INTERRUPTED, listen_to_progress, listen_to_readers, note, show_warning
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (
-    select.select,
-    predict.predict,
-    detect.detect,
-    export.export,
-    compare.compare,
-    report.report,
-    distances.distances,
-    hubness.hubness,
-    cluster.cluster,
-    label.label,
-):
-    app.command()(command)
-app.add_typer(datasets.app, name="datasets")
+_JOBS: dict[str, tuple[Callable[..., None], ...]] = {
+    "Train a model and use it": (train.train, predict.predict, detect.detect, export.export),
+    "Improve a training set": (select.select, label.label),
+    "Explore data": (cluster.cluster, hubness.hubness, distances.distances),
+    "Compare methods": (compare.compare, report.report),
+}
+
+
+def _write_panels(formatter: Any, rows: Iterable[tuple[str, tuple[str, str]]]) -> None:
+    """Write each row under its panel. Typer does so only through Rich, which cuts long flags short in a narrow box."""
+    panels = defaultdict(list)
+    for panel, row in rows:
+        panels[panel].append(row)
+    for panel, own in panels.items():
+        with formatter.section(panel):
+            formatter.write_dl(own)
+
+
+class _Command(TyperCommand):
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        rows = []
+        for parameter in self.get_params(ctx):
+            if row := parameter.get_help_record(ctx):
+                usual = "Arguments" if parameter.param_type_name == "argument" else "Options"
+                rows.append((getattr(parameter, "rich_help_panel", None) or usual, row))
+        last = {"Arguments": -2, "Options": -1, READING_PANEL: 1, RUNNING_PANEL: 2}
+        _write_panels(formatter, sorted(rows, key=lambda row: last.get(row[0], 0)))
+
+
+class _Group(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        rows = [
+            (vars(command)["rich_help_panel"], (name, command.get_short_help_str(sys.maxsize)))
+            for name, command in self.commands.items()
+        ]
+        _write_panels(formatter, rows)
+
+
+app = typer.Typer(
+    cls=_Group, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+for job, commands in _JOBS.items():
+    for command in commands:
+        app.command(cls=_Command, rich_help_panel=job)(command)
+app.add_typer(datasets.app, name="datasets", rich_help_panel="Compare methods")
 
 
 def _show_version(asked: bool) -> None:
@@ -53,7 +88,7 @@ def _root(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """Classify, cluster and label time series from a few prototypes, on fast exact DTW."""
+    """Classify, select, cluster and label time series. To begin: tsinsight train DATA"""
 
 
 def run(arguments: list[str] | None = None) -> int:

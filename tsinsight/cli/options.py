@@ -1,7 +1,7 @@
 """Several commands share these options, and the functions that parse their text."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
@@ -11,12 +11,20 @@ from typer import Argument, Option
 from tsinsight.io.datasets.suites import SUITES
 from tsinsight.support.arguments import PLOT_SUFFIXES, check_choice, resolve_window
 
+# Help lists an option under its panel, and those that have none first.
+MODEL_PANEL, READING_PANEL, RUNNING_PANEL = "Model options", "Reading options", "Running options"
+_PANELS = {"measuring": "Distance options", "reading": READING_PANEL}  # of the groups of flags
+
 Data = Annotated[
     str | None,
     Argument(help="A dataset's name, its folder, or a file. Without it: Trace, offline.", show_default=False),
 ]
-DataDir = Annotated[Path | None, Option(help="A folder in which to look up dataset names first.")]
-Precomputed = Annotated[bool, Option("--precomputed", help="DATA is a square distance matrix.")]
+DataDir = Annotated[
+    Path | None, Option(help="A folder in which to look up dataset names first.", rich_help_panel=READING_PANEL)
+]
+Precomputed = Annotated[
+    bool, Option("--precomputed", help="DATA is a square distance matrix.", rich_help_panel=READING_PANEL)
+]
 Neighbors = Annotated[
     int | None,
     Option(
@@ -24,24 +32,61 @@ Neighbors = Annotated[
         min=1,
         help="The neighbours that vote in knn and the hubness-aware classifiers.  "
         "[default: 5, or fewer if a class has fewer prototypes]",
+        rich_help_panel=MODEL_PANEL,
     ),
 ]
 Suite = Annotated[str | None, Option(help=f"Add the datasets of a suite: {' or '.join(SUITES)}.")]
-Seed = Annotated[int, Option(min=0, help="Seeds every draw.")]
-Jobs = Annotated[int, Option(help="Threads; -1 is every core.")]
-Dask = Annotated[str | None, Option(metavar="ADDRESS", help="Spread the work over the cluster of this Dask scheduler.")]
+Seed = Annotated[int, Option(min=0, help="Seeds every draw.", rich_help_panel=RUNNING_PANEL)]
+Jobs = Annotated[int, Option(help="Threads; -1 is every core.", rich_help_panel=RUNNING_PANEL)]
+Dask = Annotated[
+    str | None,
+    Option(
+        metavar="ADDRESS",
+        help="Spread the work over the cluster of this Dask scheduler.",
+        rich_help_panel=RUNNING_PANEL,
+    ),
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 MaxFeatures = Annotated[
-    int | None, Option(min=1, help="For the classifier parts: keep only so many features, for a smaller, faster model.")
+    int | None,
+    Option(
+        min=1,
+        help="For the classifier parts: keep only so many features, for a smaller, faster model.",
+        rich_help_panel=MODEL_PANEL,
+    ),
 ]
 ClassWeight = Annotated[
     str | None,
-    Option(help="balanced lifts rare classes: parts weighs them up, and a method with a budget shares that equally."),
+    Option(
+        help="balanced lifts rare classes: parts weighs them up, and a method with a budget shares that equally.",
+        rich_help_panel=MODEL_PANEL,
+    ),
 ]
 Boost = Annotated[
-    int | None, Option(min=0, help="For the classifier hfnn: learn its votes in so many rounds of boosting (100).")
+    int | None,
+    Option(
+        min=0,
+        help="For the classifier hfnn: learn its votes in so many rounds of boosting (100).",
+        rich_help_panel=MODEL_PANEL,
+    ),
 ]
-Confusion = Annotated[Path | None, Option(help="Draw the confusion matrix: .png, .pdf or .svg.")]
+MaxSize = Annotated[
+    str | None,
+    Option(
+        help="Choose the features of parts, or else the budget, so that the exported model fits this flash (20kB).",
+        rich_help_panel=MODEL_PANEL,
+    ),
+]
+ExportPrecision = Annotated[
+    str | None,
+    Option(
+        help="The export that --max-size plans for: float32 or int16.  [default: float32]", rich_help_panel=MODEL_PANEL
+    ),
+]
+Test = Annotated[Path | None, Option(help="A labelled test file, in place of the dataset's test split.")]
+Confusion = Annotated[
+    Path | None, Option(help="Draw the confusion matrix: .png, .pdf or .svg.", rich_help_panel=MODEL_PANEL)
+]
 PlotFormat = Annotated[list[str] | None, Option(help="png, pdf or svg, or several joined by commas.  [default: png]")]
 Command: TypeAlias = Callable[..., None]
 
@@ -74,6 +119,23 @@ def with_suite(names: list[str] | None, suite: str | None) -> list[str]:
     )
 
 
+def size_limit(
+    max_size: str | None, precision: str | None, conflicting: Mapping[str, object]
+) -> tuple[int, str] | None:
+    """Return the bytes and the precision. The `conflicting` options would set what the size is to choose."""
+    from tsinsight.deploy.export.header import PRECISIONS
+    from tsinsight.deploy.sizing import parse_size
+
+    if max_size is None:
+        if precision is not None:
+            raise ValueError("--export-precision goes with --max-size. The header itself is written by export.")
+        return None
+    for flag, value in conflicting.items():
+        if value is not None:
+            raise ValueError(f"--max-size chooses how large the model is, so leave out {flag}.")
+    return parse_size(max_size), check_choice(precision or "float32", "--export-precision", PRECISIONS)
+
+
 def plot_suffixes(formats: list[str] | None) -> list[str]:
     names = [name.lower().removeprefix(".") for name in parse_list(formats) or ["png"]]
     return [f".{check_choice(name, '--plot-format', [suffix[1:] for suffix in PLOT_SUFFIXES])}" for name in names]
@@ -82,6 +144,8 @@ def plot_suffixes(formats: list[str] | None) -> list[str]:
 def flag_group(name: str, gather: Callable[..., object], without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
     """Give a command the flags of `gather`, less those `without`. Its parameter `name` receives what they gather."""
     flags = {key: flag for key, flag in inspect.signature(gather).parameters.items() if key not in without}
+    for flag in flags.values():
+        flag.annotation.__metadata__[0].rich_help_panel = _PANELS[name]
 
     def attach(command: Command) -> Command:
         @wraps(command)

@@ -1,6 +1,5 @@
 """`tsinsight select` builds a selector and classifiers from its options, and runs them. select_report.py reports."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,51 +12,65 @@ from tsinsight.cli.reading_options import reads
 from tsinsight.cli.terminal import note, print_json
 from tsinsight.io.options import ReadOptions
 from tsinsight.registry import CLASSIFIERS, DEFAULT_CLASSIFIERS, REFINED, SELECTORS, build_classifiers, build_selector
-from tsinsight.support.arguments import check_choice
 
 if TYPE_CHECKING:
     from tsinsight.classification.base import Classifier
     from tsinsight.io.datasets.lookup import Dataset
+
+_METHOD = "Method options"
 
 
 @reads()
 @measures
 def select(
     data: shared.Data = None,
-    method: Annotated[str, Option(help=f"{', '.join(SELECTORS)}, or your own module:Class.")] = "insight",
-    score: Annotated[str | None, Option(help="INSIGHT's score: good, relative or xi.  [default: relative]")] = None,
     keep: Annotated[str | None, Option(help="A count (20) or a share (10%).  [default: 10%]")] = None,
     max_loss: Annotated[
         str | None,
         Option(help="In place of --keep: find the smallest budget that loses at most this much accuracy (1%)."),
     ] = None,
-    scoring: Annotated[str, Option(help="What --max-loss goes by: accuracy or balanced_accuracy.")] = "accuracy",
-    max_size: Annotated[
-        str | None,
-        Option(help="Choose the budget, or for parts the features, so that the exported model fits this flash (20kB)."),
-    ] = None,
-    export_precision: Annotated[
-        str | None, Option(help="The export that --max-size plans for: float32 or int16.  [default: float32]")
-    ] = None,
-    refine: Annotated[
-        bool, Option("--refine", help="Move the kept series to classify better. They are then no longer rows of DATA.")
-    ] = False,
-    min_per_class: Annotated[int, Option(min=0, help="The fewest series that a class keeps.")] = 1,
-    classifier: Annotated[
-        str, Option(help=f"For --model and --max-loss, and evaluated too: {', '.join(CLASSIFIERS)}.")
-    ] = "1nn",
-    k: shared.Neighbors = None,
-    boost: shared.Boost = None,
-    max_features: shared.MaxFeatures = None,
-    class_weight: shared.ClassWeight = None,
-    test: Annotated[Path | None, Option(help="A labelled test file, in place of the dataset's test split.")] = None,
-    evaluate: Annotated[bool, Option(help="Classify the test split with the full and the reduced set.")] = True,
+    method: Annotated[str, Option(help=f"{', '.join(SELECTORS)}, or your own module:Class.")] = "insight",
     out: Annotated[Path | None, Option(help="Write the reduced set: .tsv, .csv, .ts or .npz.")] = None,
-    model: Annotated[Path | None, Option(help="Save the classifier on the reduced set: .npz.")] = None,
     scores: Annotated[
         Path | None, Option(help="Write each row's number, label, score and whether it is kept: .csv.")
     ] = None,
     plot: Annotated[Path | None, Option(help="Draw the prototypes over their classes: .png, .pdf or .svg.")] = None,
+    score: Annotated[
+        str | None, Option(help="INSIGHT's score: good, relative or xi.  [default: relative]", rich_help_panel=_METHOD)
+    ] = None,
+    refine: Annotated[
+        bool,
+        Option(
+            "--refine",
+            help="Move the kept series to classify better. They are then no longer rows of DATA.",
+            rich_help_panel=_METHOD,
+        ),
+    ] = False,
+    min_per_class: Annotated[
+        int, Option(min=0, help="The fewest series that a class keeps.", rich_help_panel=_METHOD)
+    ] = 1,
+    scoring: Annotated[
+        str, Option(help="What --max-loss goes by: accuracy or balanced_accuracy.", rich_help_panel=_METHOD)
+    ] = "accuracy",
+    test: shared.Test = None,
+    evaluate: Annotated[bool, Option(help="Estimate the accuracy of the reduced, the full and a random set.")] = True,
+    classifier: Annotated[
+        str | None,
+        Option(
+            help=f"The one to evaluate, to save and for --max-loss: {', '.join(CLASSIFIERS)}.  "
+            "[default: 1nn, with centrality beside it]",
+            rich_help_panel=shared.MODEL_PANEL,
+        ),
+    ] = None,
+    model: Annotated[
+        Path | None, Option(help="Save the classifier on the reduced set: .npz.", rich_help_panel=shared.MODEL_PANEL)
+    ] = None,
+    max_size: shared.MaxSize = None,
+    export_precision: shared.ExportPrecision = None,
+    k: shared.Neighbors = None,
+    boost: shared.Boost = None,
+    max_features: shared.MaxFeatures = None,
+    class_weight: shared.ClassWeight = None,
     confusion: shared.Confusion = None,
     precomputed: shared.Precomputed = False,
     data_dir: shared.DataDir = None,
@@ -73,47 +86,57 @@ def select(
     from tsinsight.cli import inputs, select_report
     from tsinsight.evaluation.scores import check_scoring
     from tsinsight.evaluation.selection_run import SelectionRun
+    from tsinsight.evaluation.validation import plan_validation
 
     metric = measuring.precomputed(dask) if precomputed else measuring.one(jobs, dask)
     if keep is not None and max_loss is not None:
         raise ValueError("--max-loss chooses the budget, so leave out --keep.")
     if check_scoring(scoring) != "accuracy" and max_loss is None:
         raise ValueError("--scoring says what --max-loss goes by. Both scores are shown anyway.")
-    if test and not evaluate:
-        raise ValueError("--test is used only to evaluate, so leave out --no-evaluate.")
+    if (test or confusion) and not evaluate:
+        raise ValueError("--test and --confusion are used only to evaluate, so leave out --no-evaluate.")
+    if precomputed and max_size is not None:
+        raise ValueError("--max-size is that of the exported model, and one on a precomputed matrix has no export.")
     budget = {"--max-features": max_features} if classifier == "parts" else {"--keep": keep}
-    size_limit = _size_limit(max_size, export_precision, precomputed, {"--max-loss": max_loss, **budget})
+    size_limit = shared.size_limit(max_size, export_precision, {"--max-loss": max_loss, **budget})
     selector = _configure_selector(method, score, keep, refine, min_per_class, seed)
-    built = build_classifiers([*DEFAULT_CLASSIFIERS, classifier], k, max_features=max_features, boost=boost)
+    names = DEFAULT_CLASSIFIERS if classifier is None else [classifier]
+    chosen, built = names[0], build_classifiers(names, k, max_features=max_features, boost=boost)
     shared.weigh_classes(class_weight, selector, *built.values())
     classifiers = _with_metric(built, metric)
     dataset = inputs.read_training(data, data_dir, reading, precomputed)
     outputs = select_report.Outputs(out, model, scores, plot, confusion)
     outputs.check(dataset, test, precomputed)
     dataset = _with_test_split(dataset, test, reading, precomputed, evaluate)
-    if confusion and dataset.y_test is None:
-        raise ValueError("--confusion needs a test split to evaluate on. Give one with --test FILE.")
 
-    run = SelectionRun(dataset, selector, classifiers, classifier)
+    # The head of parts learns from every series, so only its figure from a subset alone says anything of that subset.
+    alone = out is not None or (chosen == "parts" and not (model or size_limit))
+    run = SelectionRun(dataset, selector, classifiers, chosen, alone, seed)
+    validation = None
+    if evaluate:
+        try:
+            validation = plan_validation(dataset, run.training.metric, seed)
+        except ValueError as error:
+            if confusion or dataset.X_test is not None:
+                raise
+            note(f"Note: the accuracy cannot be estimated. {error}")
     if max_loss is not None:
         if isinstance(share := shared.parse_amount(max_loss), float) and 0 < share < 1:
             note(f"Note: --max-loss {share:g} means {100 * share:g} points. For {share:g} points, write {share:g}%.")
-        run.search_budget(share, seed, scoring)
+        run.search_budget(share, scoring)
     if size_limit:
         run.select_within(*size_limit)
     else:
         run.select()
     outputs.write(run)
-    results = run.evaluate()
+    results = run.evaluate(validation) if validation else []
     outputs.draw_confusion(run, results)
-    report = select_report.gather(run, method, seed, results)
+    report = select_report.gather(run, method, validation, results)
     if as_json:
         print_json(report)
     else:
         select_report.show(report)
     outputs.announce(run)
-    if evaluate and dataset.y_test is None and not as_json:
-        note("There is no test split, so accuracy is not shown. Give one with --test FILE, or use compare.")
 
 
 def _configure_selector(method: str, score: str | None, keep: str | None, refine: bool, floor: int, seed: int) -> Any:
@@ -127,25 +150,6 @@ def _configure_selector(method: str, score: str | None, keep: str | None, refine
                 raise ValueError(f"{flag} does not apply to the method {method}: {reason}.")
             selector = with_setting(selector, name, value)
     return with_setting(with_setting(selector, "min_per_class", floor), "random_state", seed)
-
-
-def _size_limit(
-    max_size: str | None, precision: str | None, precomputed: bool, conflicting: Mapping[str, object]
-) -> tuple[int, str] | None:
-    """Return the bytes and the precision. The `conflicting` options would set what the size is to choose."""
-    from tsinsight.deploy.export.header import PRECISIONS
-    from tsinsight.deploy.sizing import parse_size
-
-    if max_size is None:
-        if precision is not None:
-            raise ValueError("--export-precision goes with --max-size. The header itself is written by export.")
-        return None
-    if precomputed:
-        raise ValueError("--max-size is that of the exported model, and one on a precomputed matrix has no export.")
-    for flag, value in conflicting.items():
-        if value is not None:
-            raise ValueError(f"--max-size chooses how large the model is, so leave out {flag}.")
-    return parse_size(max_size), check_choice(precision or "float32", "--export-precision", PRECISIONS)
 
 
 def _with_metric(classifiers: dict[str, Any], metric: Any) -> "dict[str, Classifier]":

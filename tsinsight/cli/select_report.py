@@ -9,10 +9,11 @@ import pandas as pd
 
 from tsinsight.cli.inputs import check_outputs
 from tsinsight.cli.metric_options import describe_distance
-from tsinsight.cli.terminal import note, print_table, recall_table
-from tsinsight.deploy.model_file import save_model
+from tsinsight.cli.terminal import describe_estimate, describe_size, note, print_table, recall_table
+from tsinsight.deploy.model_file import model_bytes, save_model
 from tsinsight.evaluation.plan import describe_budget, settings_named
-from tsinsight.evaluation.selection_run import HoldoutResult, SelectionRun
+from tsinsight.evaluation.selection_run import REDUCED, HoldoutResult, SelectionRun
+from tsinsight.evaluation.validation import TEST, Validation
 from tsinsight.io.datasets.lookup import Dataset
 from tsinsight.io.output import write_text
 from tsinsight.io.writing import SERIES_SUFFIXES, check_writable_as, write_series
@@ -28,7 +29,9 @@ from tsinsight.tables.text import Table, format_seconds, format_size, printable
 _MUCH_LOST = 0.05
 
 
-def gather(run: SelectionRun, method: str, seed: int, results: list[HoldoutResult]) -> dict[str, Any]:
+def gather(
+    run: SelectionRun, method: str, validation: Validation | None, results: list[HoldoutResult]
+) -> dict[str, Any]:
     def setting(name: str) -> Any:
         return next(iter(settings_named(run.selector, name).values()), None)
 
@@ -55,7 +58,7 @@ def gather(run: SelectionRun, method: str, seed: int, results: list[HoldoutResul
         "keep": setting("keep"),
         "min_per_class": setting("min_per_class"),
         "class_weight": setting("class_weight"),
-        "seed": seed,
+        "seed": run.seed,
         "refined": selection.moved is not None,
         "precomputed": not index.has_series,
         "normalize": index.has_series and index.preprocessor.normalize,
@@ -73,12 +76,22 @@ def gather(run: SelectionRun, method: str, seed: int, results: list[HoldoutResul
         "select_seconds": run.seconds,
         "budget_search": search,
         "size_search": run.size_search and asdict(run.size_search),
-        "test_size": 0 if run.dataset.y_test is None else len(run.dataset.y_test),
+        **(validation.describe() if validation else {"estimate": None}),
+        "test_size": len(validation.tested) if validation and validation.kind == TEST else 0,
+        "subset_alone": run.alone,
         "results": list(map(_describe, results)),
         "classifier": run.chosen,
-        "model_bytes": run.size(results),
+        "model_bytes": _model_bytes(run, results),
         "hint": _hint(run, method, results),
     }
+
+
+def _model_bytes(run: SelectionRun, results: list[HoldoutResult]) -> int | None:
+    """Return None for a model that was never fitted, since that may take long."""
+    if run.model is not None:
+        return model_bytes(run.model)
+    sizes = {(result.classifier, result.training_set): result.model_bytes for result in results}
+    return sizes.get((run.chosen, REDUCED))
 
 
 def _describe(result: HoldoutResult) -> dict[str, object]:
@@ -150,10 +163,7 @@ def show(report: dict[str, Any]) -> None:
     elif report["model_bytes"] is not None:
         print(f"The {report['classifier']} model takes {format_size(report['model_bytes'])}.")
     if found := report["size_search"]:
-        print(
-            f"With {found['setting'].replace('_', '-')} {found['count']}, export --precision {found['precision']} "
-            f"gives {found['flash_bytes']:,} bytes of flash, code aside, of the {found['max_size']:,} allowed."
-        )
+        print(describe_size(found))
     if report["hint"]:
         print(report["hint"])
 
@@ -174,7 +184,12 @@ def _show_results(report: dict[str, Any]) -> None:
         for row in results
     ]
     header = ["classifier", "training set", "accuracy", "balanced", "model size", "predict", "speed-up"]
-    print_table(Table(f"On {report['test_size']:,} test series", header, rows, text_columns=2))
+    title, *notes = describe_estimate(report)
+    if report["subset_alone"]:
+        notes.append("The reduced and the random set each train the classifier alone.")
+    if any(row["training_set"] == "model" for row in results):
+        notes.append("The saved model learns from the other series too.")
+    print_table(Table(title, header, rows, text_columns=2, notes=tuple(notes)))
     chosen = {row["training_set"]: row["recalls"] for row in results if row["classifier"] == report["classifier"]}
     print_table(recall_table(f"Recall per class of {report['classifier']}; balanced accuracy is its mean", chosen))
 
@@ -230,7 +245,7 @@ class Outputs:
             y = labels.classes[selection.codes]
             write_series(self.out, selection.prototypes(), y, groups=groups, channel_names=names)
         if self.model:
-            save_model(run.fit(run.chosen, selection).calibrate(run.training, selection), self.model)
+            save_model(run.fit_model(), self.model)
         if self.scores:
             rows = np.arange(len(labels.codes))
             table = {"row": rows, "label": labels.classes[labels.codes], "score": selection.scores_or_flags()}

@@ -80,6 +80,32 @@ def recall_table(title: str, recalls: dict[str, list[dict[str, Any]]]) -> Table:
     return Table(title, ["class", "test series", *recalls], rows)
 
 
+def describe_estimate(report: dict[str, Any]) -> list[str]:
+    """Say in a line how the accuracy of `train` or `select` was estimated, and in further lines what was left out."""
+    tested, leaked, whole = report["tested"], report["leaked"], report["sampled_from"]
+    if report["estimate"] == "test":
+        lines = [f"On {tested:,} test series"]
+    else:
+        kept = f"its {report['groups']:,} groups and any copies" if report["groups"] else "any copies"
+        lines = [f"By {report['folds']}-fold cross-validation on {tested:,} series, with {kept} kept whole"]
+    if leaked:
+        lines.append(f"Left out: {leaked:,} test series that are training series too.")
+    if report["inferred"]:
+        lines.append(f"Left out: {report['inferred']:,} series whose labels were inferred, not given.")
+    if whole:
+        lines.append(f"The estimate is from a sample of the {whole:,} series.")
+        if report["estimate"] != "test":
+            lines[-1] += " What learns from all of them is likely to do better."
+    return lines
+
+
+def describe_size(found: dict[str, Any]) -> str:
+    return (
+        f"With {found['setting'].replace('_', '-')} {found['count']}, export --precision {found['precision']} "
+        f"gives {found['flash_bytes']:,} bytes of flash, code aside, of the {found['max_size']:,} allowed."
+    )
+
+
 class _Bars:
     """Each task under way gets a bar. They are on the screen only while there is one, so results never meet them."""
 

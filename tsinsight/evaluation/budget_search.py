@@ -1,7 +1,7 @@
 """`find_budget` searches for the smallest budget that loses no more accuracy than the user allows."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
@@ -13,11 +13,14 @@ from sklearn.base import clone
 from tsinsight.classification.base import Classifier, Training
 from tsinsight.classification.neighbors import NeighborsClassifier
 from tsinsight.data.duplicates import number_groups
-from tsinsight.data.series import Indices, SeriesSet, to_user_layout
+from tsinsight.data.labels import Labels
+from tsinsight.data.series import Indices
 from tsinsight.evaluation import protocols
 from tsinsight.evaluation.plan import settings_named, with_setting
+from tsinsight.evaluation.pool import Pool
 from tsinsight.evaluation.scores import ACCURACY, BALANCED, check_scoring
 from tsinsight.neighbors.estimator import MetricArgument
+from tsinsight.selection.base import Selection
 from tsinsight.selection.insight import Insight
 from tsinsight.support import progress
 from tsinsight.support.arguments import as_share, check_count, resolve_keep
@@ -58,7 +61,8 @@ def find_budget(
     a `keep`, by default the classifier's own or INSIGHT; `classifier` is one of ours, 1-NN by default.
     As in `compare`, `metric` serves if neither has its own.
 
-    `groups` names each series' subject or recording, and the folds keep those whole. `folds` may be a scikit-learn
+    `groups` names each series' subject or recording, and the folds keep those whole, as they do copies.
+    `folds` may be a scikit-learn
     splitter. With `scoring="balanced_accuracy"`, the loss is in the mean recall of the classes.
 
     The result has `keep`, which is None if no share qualifies, `full_accuracy`, and the `curve` of the shares tried.
@@ -71,25 +75,39 @@ def find_budget(
     >>> search.keep
     '20%'
     """
-    scoring = check_scoring(scoring)
-    allowed = Fraction(0) if max_loss == 0 else as_share(max_loss)
-    if allowed is None or allowed == 1:
-        raise ValueError(f"max_loss must be a share below 100%, such as '1%' or 0.01 for one point; not {max_loss!r}.")
     own = getattr(classifier, "selector", None)
     if selector is not None and own is not None:
         raise ValueError("The classifier has a selector of its own, so leave out selector=.")
     selector = next(given for given in (selector, own, Insight()) if given is not None)
-    if not settings_named(selector, "keep"):
-        raise ValueError("A budget can be searched only for a selector that takes one (keep).")
     model = clone(NeighborsClassifier() if classifier is None else classifier, safe=False)
     if not isinstance(model, Classifier):
         raise ValueError("A budget can be searched only with one of tsinsight's classifiers.")
     metrics = [model.metric, *settings_named(selector, "metric").values(), metric]
     model.set_params(selector=selector, metric=next((given for given in metrics if given is not None), None))
     training = model.check_training(X, y)
-    labels = training.labels
-    numbers = None if groups is None else number_groups(groups, len(labels.codes))
-    cuts = _cut(training, numbers, folds, seed)
+    groups = None if groups is None else number_groups(groups, len(training.rows))
+    pool = Pool(training.rows, training.labels, len(training.rows), groups)
+    return search_budget(model, replace(training, groups=groups), pool, max_loss, folds, seed, scoring)
+
+
+def search_budget(
+    model: Classifier,
+    training: Training,
+    pool: Pool,
+    max_loss: float | str,
+    folds: int | protocols.Splitter,
+    seed: int,
+    scoring: str,
+    alone: bool = False,
+) -> BudgetSearch:
+    """Search the budget of the model's selector. `pool` holds the rows of `training`; for `alone`, see `learn_from`."""
+    scoring, selector = check_scoring(scoring), model.selector
+    allowed = Fraction(0) if max_loss == 0 else as_share(max_loss)
+    if allowed is None or allowed == 1:
+        raise ValueError(f"max_loss must be a share below 100%, such as '1%' or 0.01 for one point; not {max_loss!r}.")
+    if not settings_named(selector, "keep"):
+        raise ValueError("A budget can be searched only for a selector that takes one (keep).")
+    labels, cuts = training.labels, _cut(pool, folds, seed)
     fold_trainings = [training.fold(train) for train, _ in cuts]
     y = labels.classes[labels.codes]
     tested = labels.codes[np.concatenate([test for _, test in cuts])]
@@ -98,7 +116,7 @@ def find_budget(
         right = []
         for fold, (train, test) in zip(fold_trainings, cuts, strict=True):
             queries = training.metric.take(training.rows, test, train)
-            predicted = model.learn(fold, fold.select(selector)).predict(queries)
+            predicted = learn_from(model, fold, fold.select(selector), alone).predict(queries)
             right.append((predicted == y[test]).reshape(len(test), -1).all(axis=1))
         return _exact_scores(tested, tested[np.concatenate(right)])
 
@@ -119,27 +137,38 @@ def find_budget(
             if keep is not None and percent >= _SHOWN_PERCENT:
                 break
     table = pd.DataFrame(curve, columns=["keep", ACCURACY, "loss", BALANCED])
-    is_grouped = numbers is not None and not protocols.divides_groups(cuts, numbers)
+    is_grouped = pool.groups is not None and not protocols.divides_groups(cuts, pool.groups)
     return BudgetSearch(
         keep,
         float(full[ACCURACY]),
         table if scoring == BALANCED else table.drop(columns=BALANCED),
         scoring,
         float(full[BALANCED]),
-        len(np.unique(np.asarray(numbers))) if is_grouped else None,
+        len(np.unique(np.asarray(pool.groups))) if is_grouped else None,
     )
 
 
-def _cut(
-    training: Training, groups: Indices | None, folds: int | protocols.Splitter, seed: int
-) -> list[protocols.Split]:
+def learn_from(model: Classifier, training: Training, selection: Selection, alone: bool) -> Classifier:
+    """Many classifiers learn from the dropped series too. `alone` withholds those, as a written file does."""
+    if not alone or (selection.moved is None and len(selection.rows) == len(training.rows)):
+        return model.learn(training, selection)
+    metric, labels = selection.index.metric, training.labels
+    assert not isinstance(metric, str)
+    present, codes = np.unique(selection.codes, return_inverse=True)
+    subset = Training(metric, selection.prototypes(), Labels(labels.classes[present], codes))
+    return model.learn(subset, subset.select(None))
+
+
+def _cut(pool: Pool, folds: int | protocols.Splitter, seed: int) -> list[protocols.Split]:
     if not protocols.is_splitter(folds):
-        count = check_count(folds, "folds", 2)
-        return protocols.cross_validation(training.labels, groups, count, np.random.RandomState(seed))
-    X = to_user_layout(training.rows.values) if isinstance(training.rows, SeriesSet) else training.rows
-    cuts = protocols.run_splitter(folds, X, training.labels.codes, groups, seed)
-    protocols.note_divided_groups(cuts, groups)
-    return cuts
+        return protocols.cross_validation(pool, check_count(folds, "folds", 2), np.random.RandomState(seed))
+    cuts = protocols.run_splitter(folds, pool, seed)
+    protocols.note_divided_groups(cuts, pool.groups)
+    # Unlike the table of a comparison, a budget has no column that could show a leak.
+    purged = [(train[~pool.leaks(train, test)], test) for train, test in cuts]
+    if not all(len(train) for train, _ in purged):
+        raise ValueError(f"A fold of {type(folds).__name__} trains only on copies of its test series. Give folds=5.")
+    return purged
 
 
 def _exact_scores(tested: Indices, right: Indices) -> dict[str, Fraction]:

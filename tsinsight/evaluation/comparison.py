@@ -15,7 +15,8 @@ from joblib.hashing import NumpyHasher
 from sklearn.base import clone
 
 from tsinsight.evaluation.plan import SERIES_LIBRARIES, Metrics, Plan, Settings, describe_run, make_plan
-from tsinsight.evaluation.protocols import Fold, Pool, Protocol, Splitter
+from tsinsight.evaluation.pool import Pool
+from tsinsight.evaluation.protocols import Fold, Protocol, Splitter
 from tsinsight.evaluation.report import Report
 from tsinsight.evaluation.results import ResultFolder, Reuse, Row, locked, to_table, versions
 from tsinsight.evaluation.trial import collected_notes, run_fold, run_fold_on_worker

@@ -1,11 +1,11 @@
-"""A dataset is pooled into one list of rows, and a protocol cuts that into folds."""
+"""A protocol cuts a pool into folds. In those that we cut ourselves, nothing lies on both sides."""
 
 import copy
 import math
 import typing
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TypeAlias, TypeGuard
 
 import numpy as np
@@ -13,86 +13,16 @@ from numpy.random import RandomState
 from numpy.typing import ArrayLike
 from sklearn.model_selection import StratifiedKFold
 
-from tsinsight.data.duplicates import number_groups
-from tsinsight.data.labels import Labels, check_labels, name_classes
-from tsinsight.data.series import Floats, Indices, SeriesSet, concatenate, to_user_layout
-from tsinsight.io.datasets.lookup import Dataset
-from tsinsight.io.labels import LabelArray, align_labels
-from tsinsight.neighbors.base import Metric, Rows, SeriesMetric
-from tsinsight.neighbors.precomputed import check_matrix
+from tsinsight.data.labels import Labels, name_classes, places_in_class
+from tsinsight.data.series import Floats, Indices, to_user_layout
+from tsinsight.evaluation.pool import Pool, Windows
+from tsinsight.io.labels import LabelArray
 from tsinsight.support.arguments import as_share, check_count, is_whole
 from tsinsight.support.notes import warn
 
 CV, SPLIT, RESAMPLE, GROUPS = NAMES = ("cv", "split", "resample", "groups")
 GROUPED_CV = "grouped-cv"  # what the table calls "cv" where it kept groups whole
 Split: TypeAlias = tuple[Indices, Indices]  # training rows, test rows
-
-
-@dataclass(frozen=True, eq=False)
-class Pool:
-    """A pool holds the training rows, then the test rows. Those of a matrix hold distances to the training series."""
-
-    rows: Rows
-    labels: Labels
-    training: int
-    groups: Indices | None = None  # numbered from 0
-
-    @classmethod
-    def of(cls, dataset: Dataset, metric: Metric, is_from_file: bool = False) -> "Pool":
-        """A user's arrays are in the metric's layout, but what is read from a file is in ours."""
-        rows, training = _read(dataset, metric, is_from_file)
-        labels = check_labels(dataset.y_train, training)
-        if dataset.X_test is not None:
-            test = check_labels(dataset.y_test, len(rows) - training)
-            y = np.concatenate(align_labels(labels.classes[labels.codes], test.classes[test.codes]))
-            labels = check_labels(y, len(y))
-        return cls(rows, labels, training, _pooled_groups(dataset, training, len(rows) - training))
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    @property
-    def values(self) -> Floats:
-        return self.rows.values if isinstance(self.rows, SeriesSet) else self.rows
-
-    @property
-    def can_be_mixed(self) -> bool:
-        """Tell whether a test row can be trained on. A matrix lacks the distances to it."""
-        return isinstance(self.rows, SeriesSet) or self.training == len(self)
-
-    def training_split(self) -> "Pool":
-        rows = np.arange(self.training)
-        groups = None if self.groups is None else number_groups(self.groups[rows], self.training)
-        return replace(self, rows=self.rows[: self.training], labels=self.labels.take(rows), groups=groups)
-
-
-def _read(dataset: Dataset, metric: Metric, is_from_file: bool) -> tuple[Rows, int]:
-    """Return the pooled rows, and how many of them are for training."""
-    if not isinstance(metric, SeriesMetric):
-        matrix = np.asarray(metric.check(dataset.X_train))
-        tested = [] if dataset.X_test is None else [check_matrix(dataset.X_test, len(matrix))]
-        return np.vstack([matrix, *tested]) if tested else matrix, len(matrix)
-    preprocessor = replace(metric.preprocessor(), channels_first=False) if is_from_file else metric.preprocessor()
-    series = preprocessor.read(dataset.X_train, "X_train")
-    if dataset.X_test is None:
-        return series, len(series)
-    return concatenate(series, preprocessor.read(dataset.X_test, "X_test", channels=series.channels)), len(series)
-
-
-def _pooled_groups(dataset: Dataset, training: int, test: int) -> Indices | None:
-    first, second = dataset.groups_train, dataset.groups_test
-    if first is None:
-        if test and second is not None:
-            raise ValueError("The dataset has groups_test, but no groups_train. Give both.")
-        return None
-    numbers = number_groups(first, training, "groups_train")
-    if not test:
-        return numbers
-    if second is None:
-        warn("The dataset has no groups_test, so its test split counts as one more group.")
-        return np.concatenate([numbers, np.full(test, numbers.max() + 1)])
-    number_groups(second, test, "groups_test")
-    return number_groups(np.concatenate(align_labels(np.ravel(first), np.ravel(second))), training + test)
 
 
 class Splitter(typing.Protocol):
@@ -113,6 +43,7 @@ class Fold:
     train: Indices
     test: Indices
     y_train: LabelArray  # with noise, if any was asked for
+    leaked: float  # the share of the test rows that copy a training row, or share a step with one
 
 
 @dataclass(frozen=True)
@@ -153,7 +84,8 @@ class Protocol:
             flips = random if self.name == CV else RandomState([self.seed + repeat, 1])
             for train, test in self._splits(pool, self.seed + repeat, random):
                 y_train = pool.labels.classes[self._flip(pool.labels.codes[train], flips)]
-                folds.append(Fold(name, repeat, len(folds), train, test, y_train))
+                leaked = float(pool.leaks(test, train).mean())
+                folds.append(Fold(name, repeat, len(folds), train, test, y_train, leaked))
         per_repeat = sum(fold.repeat == 0 for fold in folds)
         if is_grouped and pool.groups is not None:
             warn(f"The {per_repeat} folds keep the {pool.groups.max() + 1:,} groups whole.")
@@ -166,6 +98,11 @@ class Protocol:
     def _usable(self, pool: Pool) -> Pool:
         if self.name in (SPLIT, RESAMPLE) and pool.training == len(pool):
             raise ValueError(f"The protocol {self.name!r} needs a test split, and this dataset has none.")
+        if self.name == RESAMPLE and can_keep_whole(pool.groups):
+            raise ValueError(
+                "The protocol 'resample' draws single series, and would divide this dataset's groups. "
+                "The protocol 'cv' keeps them whole, with any number of repeats."
+            )
         if self.name == SPLIT or pool.can_be_mixed:
             return pool
         if self.name == RESAMPLE:
@@ -175,15 +112,19 @@ class Protocol:
 
     def _splits(self, pool: Pool, seed: int, random: RandomState) -> list[Split]:
         if not isinstance(self.name, str):
-            X = to_user_layout(pool.values) if pool.values.ndim == 3 else pool.values
-            return run_splitter(self.name, X, pool.labels.codes, pool.groups, seed)
+            return run_splitter(self.name, pool, seed)
         if self.name == CV:
-            return cross_validation(pool.labels, pool.groups, self.folds, random)
+            return cross_validation(pool, self.folds, random)
         if self.name == GROUPS:
-            return leave_one_group_out(pool.labels, pool.groups)
+            return leave_one_group_out(pool)
+        train, test = np.arange(pool.training), np.arange(pool.training, len(pool))
+        if pool.leaks(test, train).all():
+            raise ValueError("Every test series is a training series, so the split tests nothing. Use protocol 'cv'.")
         if self.name == RESAMPLE and seed > 0:
-            return [resample(pool.labels.codes, pool.training, random)]
-        return [(np.arange(pool.training), np.arange(pool.training, len(pool)))]
+            return _of_given_labels(pool, [resample(pool.labels.codes, pool.training, random)])
+        if not len(test := pool.given(test)):
+            raise ValueError("Every label of the test split was inferred, so none can be scored. Use protocol 'cv'.")
+        return [(train, test)]
 
     def _flip(self, codes: Indices, random: RandomState) -> Indices:
         """Give a share of the series another of the training classes, drawn evenly."""
@@ -194,25 +135,76 @@ class Protocol:
         return present[places]
 
 
-def _by_place(places: Indices) -> list[Split]:
-    return [(np.flatnonzero(places != fold), np.flatnonzero(places == fold)) for fold in range(places.max() + 1)]
-
-
 def can_keep_whole(groups: Indices | None) -> bool:
     return groups is not None and bool(groups.any())
 
 
-def cross_validation(labels: Labels, groups: Indices | None, folds: int, random: RandomState) -> list[Split]:
-    """Cut stratified folds, which keep groups whole."""
+def cross_validation(pool: Pool, folds: int, random: RandomState) -> list[Split]:
+    """Cut stratified folds, which keep groups and copies whole."""
+    rows = _rows_to_test(pool)
+    labels, groups = pool.labels.take(rows), None if pool.groups is None else _renumbered(pool.groups[rows])
+    if not can_keep_whole(groups):
+        if groups is not None:
+            warn("All series are of one group, so the accuracy is for more of that group, and not for a new one.")
+        groups = None if pool.windows is None else _stretches(labels, pool.windows, rows, folds)
     if groups is not None and can_keep_whole(groups):
         _note_classes_of_one_group(labels, groups)
-        return _by_place(_deal_groups(labels, groups, folds, random)[groups])
-    if groups is not None:
-        warn("All series are of one group, so the folds divide it, and the accuracy may not hold for a new group.")
-    return _stratified(labels.codes, folds, random)
+        return _purged(pool, rows, _deal_groups(labels, groups, folds, random)[groups])
+    _, firsts, distinct = np.unique(pool.copies[rows], return_index=True, return_inverse=True)
+    return _purged(pool, rows, _stratified(labels.codes[firsts], folds, random)[distinct])
 
 
-def _stratified(codes: Indices, folds: int, random: RandomState) -> list[Split]:
+def _renumbered(numbers: Indices) -> Indices:
+    return np.unique(numbers, return_inverse=True)[1]
+
+
+def _rows_to_test(pool: Pool) -> Indices:
+    """Pass over inferred labels, and a class that is one series many times, as an idle one is: it has nothing new."""
+    rows = pool.given(np.arange(len(pool)))
+    codes = pool.labels.codes[rows]
+    is_repeated = (_groups_per_class(codes, pool.copies[rows]) == 1) & (np.bincount(codes) > 1)
+    if is_repeated[codes].all():
+        raise ValueError("Cross-validation needs a class with at least 2 different series, whose labels were given.")
+    if len(repeated := pool.labels.classes[np.flatnonzero(is_repeated)]):
+        warn(f"Class {name_classes(repeated)} repeats one series, and is not tested.")
+    return rows[~is_repeated[codes]]
+
+
+def _stretches(labels: Labels, windows: Windows, rows: Indices, folds: int) -> Indices:
+    """Group windows by their recording, or if some class has only one, into runs of each class."""
+    recordings = _renumbered(windows.recordings[rows])
+    if _groups_per_class(labels.codes, recordings).min() > 1:
+        return recordings
+    places, in_time = np.empty(len(rows), np.intp), np.argsort(windows.positions[rows])
+    places[in_time] = places_in_class(labels.codes[in_time])
+    return _renumbered(places * folds // labels.sizes[labels.codes])
+
+
+def _purged(pool: Pool, rows: Indices, places: Indices) -> list[Split]:
+    """Test the `rows` of each place in turn, and train on what neither copies them nor shares a step with them.
+
+    To join the groups that share a copy instead, one idle signal could make them all one.
+    """
+    splits = []
+    for place in np.unique(places):
+        test = rows[places == place]
+        others = np.setdiff1d(np.arange(len(pool)), test)
+        splits.append((others[~pool.leaks(others, test)], test))
+    return _of_given_labels(pool, splits)
+
+
+def _of_given_labels(pool: Pool, splits: list[Split]) -> list[Split]:
+    """An inferred label is no truth to score. Nor may a fold learn from it, as it may stem from a label under test."""
+    if pool.is_inferred is not None and pool.is_inferred.any():
+        warn(f"The folds leave out the {pool.is_inferred.sum():,} series whose labels were inferred.")
+        splits = [(pool.given(train), pool.given(test)) for train, test in splits]
+    if not (usable := [(train, test) for train, test in splits if len(train) and len(test)]):
+        raise ValueError("No fold can be tested on series that are new to it: they are too few, or all alike.")
+    return usable
+
+
+def _stratified(codes: Indices, folds: int, random: RandomState) -> Indices:
+    """Return each series' fold."""
     if len(codes) < 2:
         raise ValueError("Cross-validation needs at least 2 series.")
     sizes = np.bincount(codes)
@@ -221,9 +213,12 @@ def _stratified(codes: Indices, folds: int, random: RandomState) -> list[Split]:
     elif sizes.min() < folds:
         warn(f"A class has only {sizes.min()} series, so some of the {folds} folds do not test it.")
     if sizes.max() < folds:  # scikit-learn refuses this, so the series take turns, class by class
-        return _by_place(np.lexsort((random.permutation(len(codes)), codes)).argsort() % folds)
+        return np.lexsort((random.permutation(len(codes)), codes)).argsort() % folds
+    places = np.empty(len(codes), np.intp)
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # of small classes, as above
-        return list(StratifiedKFold(folds, shuffle=True, random_state=random).split(codes, codes))
+        for fold, (_, test) in enumerate(StratifiedKFold(folds, shuffle=True, random_state=random).split(codes, codes)):
+            places[test] = fold
+    return places
 
 
 def _deal_groups(labels: Labels, groups: Indices, folds: int, random: RandomState) -> Indices:
@@ -249,21 +244,25 @@ def _deal_groups(labels: Labels, groups: Indices, folds: int, random: RandomStat
     return places
 
 
-def leave_one_group_out(labels: Labels, groups: Indices | None) -> list[Split]:
-    if groups is None:
+def leave_one_group_out(pool: Pool) -> list[Split]:
+    if pool.groups is None:
         raise ValueError(
             "The protocol 'groups' needs groups, and this dataset has none. Name their column with --group-column, "
             "or give the Dataset its groups_train."
         )
-    if not can_keep_whole(groups):
+    if not can_keep_whole(pool.groups):
         raise ValueError("The protocol 'groups' needs at least 2 groups, and all series are of one.")
-    _note_classes_of_one_group(labels, groups)
-    return _by_place(groups)
+    rows = _rows_to_test(pool)
+    _note_classes_of_one_group(pool.labels.take(rows), pool.groups[rows])
+    return _purged(pool, rows, pool.groups[rows])
+
+
+def _groups_per_class(codes: Indices, groups: Indices) -> Indices:
+    return np.bincount(np.unique(np.column_stack([codes, groups]), axis=0)[:, 0])
 
 
 def _note_classes_of_one_group(labels: Labels, groups: Indices) -> None:
-    classes_of_pairs = np.unique(np.column_stack([labels.codes, groups]), axis=0)[:, 0]
-    if len(alone := labels.classes[np.bincount(classes_of_pairs) == 1]):
+    if len(alone := labels.classes[_groups_per_class(labels.codes, groups) == 1]):
         warn(f"Class {name_classes(alone)} lies in one group only, so the fold that tests it has none to learn from.")
 
 
@@ -275,18 +274,19 @@ def resample(codes: Indices, training: int, random: RandomState) -> Split:
     return train, test
 
 
-def run_splitter(splitter: Splitter, X: Floats, codes: Indices, groups: Indices | None, shift: int) -> list[Split]:
+def run_splitter(splitter: Splitter, pool: Pool, shift: int) -> list[Split]:
     """Run a splitter with its `random_state` moved on by `shift`, as an estimator's is; None counts as 0."""
     splitter = copy.deepcopy(splitter)
     if (seed := getattr(splitter, "random_state", False)) is None or is_whole(seed):
         vars(splitter)["random_state"] = (seed or 0) + shift
-    rows = np.arange(len(codes))
+    X = to_user_layout(pool.values) if pool.values.ndim == 3 else pool.values
+    rows, codes, groups = np.arange(len(pool)), pool.labels.codes, pool.groups
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The groups parameter is ignored")  # `note_divided_groups` says what follows
         splits = [(rows[np.asarray(train)], rows[np.asarray(test)]) for train, test in splitter.split(X, codes, groups)]
     if not splits or not all(len(train) and len(test) for train, test in splits):
         raise ValueError(f"{type(splitter).__name__} gives no folds, or one without training or test series.")
-    return splits
+    return _of_given_labels(pool, splits)
 
 
 def divides_groups(splits: list[Split], groups: Indices) -> bool:

@@ -17,7 +17,8 @@ import pandas as pd
 from filelock import FileLock
 
 from tsinsight.evaluation.plan import Settings, name_metric
-from tsinsight.evaluation.protocols import Fold, Pool
+from tsinsight.evaluation.pool import Pool
+from tsinsight.evaluation.protocols import Fold
 from tsinsight.io.output import check_output, write_text
 from tsinsight.neighbors.measures.dtw import DTW
 from tsinsight.support.arguments import PLOT_SIGNATURE, PLOT_SUFFIXES

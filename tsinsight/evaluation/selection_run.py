@@ -1,61 +1,84 @@
-"""`tsinsight select` makes one selection from a dataset, and measures what it costs and saves on the test split."""
+"""`tsinsight select` makes one selection from a dataset, and measures it beside the full set and a random subset."""
 
+import warnings
+from collections import defaultdict
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.base import clone
 
-from tsinsight.classification.base import Classifier
+from tsinsight.classification.base import Classifier, Training
 from tsinsight.classification.parts import PartsClassifier
 from tsinsight.deploy.export.distances import check_exportable
 from tsinsight.deploy.model_file import model_bytes
 from tsinsight.deploy.sizing import SizeSearch, largest_that_fits
-from tsinsight.evaluation.budget_search import BudgetSearch, find_budget
+from tsinsight.evaluation.budget_search import BudgetSearch, learn_from, search_budget
 from tsinsight.evaluation.clock import Clock
-from tsinsight.evaluation.plan import settings_named, with_setting
+from tsinsight.evaluation.plan import FULL, RANDOM, settings_named, with_setting
+from tsinsight.evaluation.pool import Pool
 from tsinsight.evaluation.scores import Predictions
+from tsinsight.evaluation.training_run import check_dataset, most_features_within
+from tsinsight.evaluation.validation import FOLDS, TEST, Validation
 from tsinsight.io.datasets.lookup import Dataset
+from tsinsight.io.labels import LabelArray
+from tsinsight.neighbors.base import Rows
 from tsinsight.selection.base import Selection
+from tsinsight.selection.stratified import RandomSelector
 from tsinsight.support import progress
+from tsinsight.support.notes import TsinsightWarning
 
+REDUCED, MODEL = "reduced", "model"
 _QUICK_SECONDS = 0.1  # a shorter prediction is timed thrice, and the best counts
-_MOST_FEATURES = 10_000  # more than the parts classifier ever draws
 
 
 @dataclass(frozen=True)
 class HoldoutResult:
-    training_set: str  # "full" or "reduced"
+    training_set: str  # "full", "reduced", "random", or "model" for a saved one that knows more than the written set
     classifier: str
     predictions: Predictions
+    seconds: float
+    model_bytes: int  # over folds, the mean
+
+
+class _Trial(NamedTuple):
+    predicted: LabelArray
     seconds: float
     model_bytes: int
 
 
 class SelectionRun:
-    """The constructor runs every check, and computes no distance. The classifiers share the `chosen` one's metric."""
+    """The constructor runs every check, and computes no distance. The classifiers share the `chosen` one's metric.
+
+    With `alone`, the figures of a subset are from classifiers that have seen nothing else.
+    """
 
     selection: Selection
     seconds: float
 
-    def __init__(self, dataset: Dataset, selector: object, classifiers: dict[str, Classifier], chosen: str) -> None:
+    def __init__(
+        self,
+        dataset: Dataset,
+        selector: object,
+        classifiers: dict[str, Classifier],
+        chosen: str,
+        alone: bool,
+        seed: int,
+    ) -> None:
         self.dataset, self.selector, self.classifiers, self.chosen = dataset, selector, classifiers, chosen
+        self.alone, self.seed = alone, seed
         self.search: tuple[float | str, BudgetSearch] | None = None
         self.size_search: SizeSearch | None = None
-        model = clone(classifiers[chosen]).set_params(selector=selector)
-        self.training = replace(
-            model.check_training(dataset.X_train, dataset.y_train),
-            channel_names=tuple(dataset.channel_names or ()),
-            sample_rate=dataset.sample_rate,
-        )
-        if dataset.X_test is not None:
-            self.training.metric.check_queries(dataset.X_test, self.training.rows)
-        self._models: dict[tuple[str, Selection], Classifier] = {}
+        self.model: Classifier | None = None  # once it is fitted for saving
+        self.training = check_dataset(self._with_selector(), dataset)
 
-    def search_budget(self, max_loss: float | str, seed: int, scoring: str) -> None:
-        X, y, classifier = self.dataset.X_train, self.dataset.y_train, self.classifiers[self.chosen]
-        groups = self.dataset.groups_train
-        found = find_budget(
-            X, y, max_loss, selector=self.selector, classifier=classifier, seed=seed, groups=groups, scoring=scoring
+    def _with_selector(self) -> Classifier:
+        return clone(self.classifiers[self.chosen]).set_params(selector=self.selector)
+
+    def search_budget(self, max_loss: float | str, scoring: str) -> None:
+        pool = Pool.of(replace(self.dataset, X_test=None, y_test=None), self.training.metric)
+        found = search_budget(
+            self._with_selector(), self.training, pool, max_loss, FOLDS, self.seed, scoring, self.alone
         )
         self.search = max_loss, found
         self.selector = None if found.keep is None else with_setting(self.selector, "keep", found.keep)
@@ -66,24 +89,17 @@ class SelectionRun:
     def select_within(self, max_size: int, precision: str) -> None:
         """Select at the largest budget whose exported model fits. For parts, the budget counts features."""
         training, model = self.training, self.classifiers[self.chosen]
-        if not isinstance(model, PartsClassifier):
-            check_exportable(type(model), model.get_params(), training.metric)
-
-        def fitted(unfitted: Classifier, selection: Selection) -> Classifier:
-            return unfitted.learn(training, selection).calibrate(training, selection)
-
-        def with_features(count: int) -> Classifier:
-            return fitted(clone(model).set_params(max_features=count), self.selection)
-
-        def with_budget(count: int) -> Classifier:
-            return fitted(clone(model), training.select(with_setting(self.selector, "keep", count)))
-
         if isinstance(model, PartsClassifier):
             self.select()
-            counts = range(1, _MOST_FEATURES + 1)
-            self.size_search = largest_that_fits(with_features, "max_features", counts, max_size, precision)
+            self.size_search = most_features_within(model, training, self.selection, max_size, precision)
             model.set_params(max_features=self.size_search.count)
             return
+
+        def with_budget(count: int) -> Classifier:
+            selection = training.select(with_setting(self.selector, "keep", count))
+            return clone(model).learn(training, selection).calibrate(training, selection)
+
+        check_exportable(type(model), model.get_params(), training.metric)
         if not settings_named(self.selector, "keep"):
             raise ValueError("--max-size needs a method with a budget (--keep), and this one finds its own size.")
         floor = max(settings_named(self.selector, "min_per_class").values(), default=0)
@@ -92,33 +108,60 @@ class SelectionRun:
         self.selector = with_setting(self.selector, "keep", self.size_search.count)
         self.select()
 
-    def fit(self, name: str, selection: Selection) -> Classifier:
-        if (name, selection) not in self._models:
-            self._models[name, selection] = clone(self.classifiers[name]).learn(self.training, selection)
-        return self._models[name, selection]
+    def fit_model(self) -> Classifier:
+        model = clone(self.classifiers[self.chosen]).learn(self.training, self.selection)
+        self.model = model.calibrate(self.training, self.selection)
+        return self.model
 
-    def size(self, results: list[HoldoutResult]) -> int | None:
-        """Return the bytes of the chosen model, or None if it was never fitted: that may take long."""
-        if (model := self._models.get((self.chosen, self.selection))) is not None:
-            return model_bytes(model)
-        sizes = {(result.classifier, result.training_set): result.model_bytes for result in results}
-        return sizes.get((self.chosen, "reduced"))
+    def evaluate(self, validation: Validation) -> list[HoldoutResult]:
+        """Without a test split, each fold makes a selection of its own."""
+        trials = defaultdict(list)
+        with progress.task("Evaluating", len(validation.splits)) as advance, progress.reported_to(None):
+            for split in validation.splits:
+                with warnings.catch_warnings():
+                    training, selection = self.training, self.selection
+                    if validation.kind != TEST:
+                        warnings.simplefilter("ignore", TsinsightWarning)  # they are about models that are thrown away
+                        training = training.fold(split[0])
+                        selection = training.select(self.selector)
+                    queries = validation.queries(training.metric, split)
+                    for key, trial in self._try_all(training, selection, queries, validation.kind == TEST).items():
+                        trials[key].append(trial)
+                advance(1)
+        return [
+            HoldoutResult(
+                training_set,
+                name,
+                validation.score([trial.predicted for trial in own]),
+                sum(trial.seconds for trial in own),
+                sum(trial.model_bytes for trial in own) // len(own),
+            )
+            for (name, training_set), own in trials.items()
+        ]
 
-    def evaluate(self) -> list[HoldoutResult]:
-        X, y, results = self.dataset.X_test, self.dataset.y_test, []
-        if y is None:
-            return []
-        sets = {"full": self.training.select(None), "reduced": self.selection}
-        with progress.task("Evaluating", 2 * len(self.classifiers)) as advance, progress.reported_to(None):
-            for name in self.classifiers:
-                for training_set, selection in sets.items():
-                    model = self.fit(name, selection)
-                    predicted, seconds = Clock().measure(model.predict, X)
-                    if seconds < _QUICK_SECONDS:
-                        seconds = min(seconds, *(Clock().measure(model.predict, X)[1] for _ in range(2)))
-                    results.append(
-                        HoldoutResult(training_set, name, Predictions.of(predicted, y), seconds, model_bytes(model))
-                    )
-                    self._models.pop((name, selection))
-                    advance(1)
-        return results
+    def _try_all(
+        self, training: Training, selection: Selection, queries: Rows, is_final: bool
+    ) -> dict[tuple[str, str], _Trial]:
+        yardstick = RandomSelector(len(selection.rows), random_state=self.seed)
+        for name in ("min_per_class", "class_weight"):  # it gets the same help
+            for value in settings_named(self.selector, name).values():
+                yardstick.set_params(**{name: value})
+        with warnings.catch_warnings(action="ignore", category=TsinsightWarning):
+            subsets = {FULL: training.select(None), REDUCED: selection, RANDOM: training.select(yardstick)}
+        trials = {}
+        for name, classifier in self.classifiers.items():
+            saved = self.model if name == self.chosen else None
+            for training_set in [*subsets, MODEL] if saved and self.alone else subsets:
+                alone = self.alone and training_set != MODEL
+                with warnings.catch_warnings():
+                    if training_set == RANDOM:
+                        warnings.simplefilter("ignore", TsinsightWarning)
+                    if saved and is_final and not alone and training_set in (REDUCED, MODEL):
+                        model = saved
+                    else:
+                        model = learn_from(clone(classifier), training, subsets.get(training_set, selection), alone)
+                predicted, seconds = Clock().measure(model.predict, queries)
+                if is_final and seconds < _QUICK_SECONDS:
+                    seconds = min(seconds, *(Clock().measure(model.predict, queries)[1] for _ in range(2)))
+                trials[name, training_set] = _Trial(predicted, seconds, model_bytes(model))
+        return trials

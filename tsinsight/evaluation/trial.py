@@ -20,7 +20,8 @@ from tsinsight.data.series import Floats, SeriesSet, to_user_layout
 from tsinsight.deploy.model_file import model_bytes
 from tsinsight.evaluation.clock import Clock
 from tsinsight.evaluation.plan import Entry, Plan, library_of, reseeded
-from tsinsight.evaluation.protocols import Fold, Pool
+from tsinsight.evaluation.pool import Pool
+from tsinsight.evaluation.protocols import Fold
 from tsinsight.evaluation.results import Row
 from tsinsight.evaluation.scores import Predictions
 from tsinsight.io.labels import LabelArray

@@ -1,0 +1,124 @@
+import json
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pytest
+from samples import bumps
+
+import tsinsight as ts
+from tsinsight.cli.main import app
+from tsinsight.evaluation import training_run, validation
+
+
+def trained(cli, options):
+    return json.loads(cli(f"train {options} --json").out)
+
+
+def noise(count=60):
+    """No model can learn these labels, so any accuracy far above a half is a leak."""
+    return np.random.default_rng(0).normal(size=(count, 24)), np.arange(count) % 2
+
+
+def test_with_no_flags_it_saves_the_parts_model_and_scores_the_test_split(cli):
+    (X, y), (X_new, y_new) = bumps(0, 45), bumps(1, 30)
+    np.savez("d.npz", X_train=X, y_train=y, X_test=X_new, y_test=y_new)
+    printed, model = cli("train d.npz").out, ts.PartsClassifier().fit(X, y)
+    np.testing.assert_array_equal(ts.load_model("model.npz").predict_proba(X_new), model.predict_proba(X_new))
+    assert f"Accuracy {model.score(X_new, y_new):.4f}" in printed and "On 30 test series" in printed
+    assert "Recall per class" in printed
+    command = printed.partition("Next: tsinsight ")[2].replace("NEW_DATA", "d.npz")
+    assert json.loads(cli(command, "--json").out)["labels"] == model.predict(X_new).tolist()
+
+
+def test_the_groups_reach_the_folds_and_the_model(cli):
+    X, y = bumps(0, 48)
+    np.savez("d.npz", X=X, y=y, groups=(groups := np.arange(48) // 12))
+    report = trained(cli, "d.npz --normalize --class-weight balanced --max-features 300 --confusion c.png")
+    assert (report["estimate"], report["groups"], report["folds"], report["tested"]) == ("grouped-cv", 4, 4, 48)
+    model = ts.PartsClassifier(max_features=300, class_weight="balanced", metric=ts.DTW("5%", normalize=True))
+    np.testing.assert_array_equal(ts.load_model("model.npz").coef_, model.fit(X, y, groups=groups).coef_)
+    assert Path("c.png").exists()
+
+
+def test_the_estimate_is_near_that_of_fitting_each_fold_anew(cli):
+    X, y = bumps(0, 120)
+    np.savez("d.npz", X=X, y=y)
+    folds = validation.plan_validation(ts.Dataset("d", X, y), ts.DTW(), 0, training_run.count_folds(120)).splits
+    refitted = [ts.PartsClassifier().fit(X[train], y[train]).score(X[test], y[test]) for train, test in folds]
+    assert trained(cli, "d.npz")["accuracy"] == pytest.approx(np.mean(refitted), abs=0.05)
+
+
+@pytest.mark.parametrize("options", ["", "--max-features 40"])
+@pytest.mark.parametrize("copies", [1, 3])
+def test_labels_that_mean_nothing_score_by_chance(cli, options, copies):
+    X, y = noise()
+    np.savez("d.npz", X=np.tile(X, (copies, 1)), y=np.tile(y, copies))
+    report = trained(cli, f"d.npz {options}")
+    assert report["estimate"] == "cv" and report["tested"] == 60 * copies and report["accuracy"] < 0.7
+
+
+@pytest.mark.parametrize("command", ["train", "select"])
+def test_training_series_in_the_test_file_are_left_out(cli, command):
+    X, y = noise()
+    ts.write_series("train.csv", X[:40], y[:40])
+    ts.write_series("mixed.csv", X[10:], y[10:])
+    ts.write_series("new.csv", X[40:], y[40:])
+    mixed, new, same = (
+        json.loads(cli(f"{command} train.csv --test {name}.csv --json").out) for name in ("mixed", "new", "train")
+    )
+    accuracy = [report.get("results", [report])[0]["accuracy"] for report in (mixed, new, same)]
+    assert (mixed["estimate"], mixed["leaked"], mixed["tested"]) == ("test", 30, 20) and accuracy[0] == accuracy[1]
+    assert (same["estimate"], same["leaked"]) == ("cv", 40) and accuracy[2] < 0.75
+    assert "Left out: 30 test series" in cli(f"{command} train.csv --test mixed.csv").out
+    if command == "train":
+        assert mixed["accuracy_with_leaked"] == pytest.approx(ts.load_model("model.npz").score(X[10:], y[10:]))
+
+
+@pytest.mark.parametrize("command", ["train", "select"])
+def test_a_large_set_is_sampled_and_that_is_said(cli, monkeypatch, command):
+    monkeypatch.setattr(validation, "SAMPLE_SIZE", 30)
+    ts.write_series("d.csv", *bumps(0))
+    assert "on 30 series" in (printed := cli(f"{command} d.csv").out) and "a sample of the 90 series" in printed
+
+
+def test_a_size_limit_leads_to_the_export(cli):
+    ts.write_series("d.csv", *bumps(0, 30))
+    report = trained(cli, f"d.csv --max-size 6kB --export-precision int16 --out {shlex.quote('my model.npz')}")
+    exported = json.loads(cli(report["next"].removeprefix("tsinsight"), "--json").out)
+    assert 5000 < exported["flash_bytes"] == report["size_search"]["flash_bytes"] <= 6000
+
+
+def test_only_a_model_is_replaced_unasked(cli):
+    ts.write_series("d.csv", *bumps(0, 12))
+    np.savez("model.npz", mine=[1])
+    assert "would be replaced" in cli("train d.csv", code=2).err and np.load("model.npz")["mine"] == 1
+    cli("train d.csv --out model.npz")
+    cli("train d.csv")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("d.npz --out d.npz", "replace the input"),
+        ("d.npz --out m.pkl", "must end with"),
+        ("d.npz --class-weight even", "class_weight must be"),
+        ("d.npz --max-size 9kB --max-features 9", "leave out --max-features"),
+        ("one.npz", "two classes"),
+    ],
+)
+def test_refusals(cli, options, message):
+    ts.write_series("d.npz", *bumps(0, 12))
+    ts.write_series("one.npz", bumps(0, 12)[0], ["a"] * 12)
+    assert message in cli(f"train {options}", code=2).err and not Path("model.npz").exists()
+
+
+def test_help_is_in_panels_and_cuts_nothing_off(cli):
+    overview = " ".join(cli("--help").out.split())
+    assert "Train a model and use it: train" in overview
+    for command in app.registered_commands:
+        assert command.callback.__doc__.partition(". ")[0] in overview
+        before, _, reading = cli(f"{command.callback.__name__} --help").out.partition("\nReading options:")
+        assert "\n  --delimiter" not in before and (not reading or "\n  --delimiter" in reading)
+    first_panel = cli("train --help").out.partition("\nOptions:")[2].partition("\n\n")[0]
+    assert 0 < first_panel.count("\n  --") <= 8

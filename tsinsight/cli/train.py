@@ -1,0 +1,141 @@
+"""`tsinsight train` fits the parts classifier, saves it, and says how well it will do on new series."""
+
+import shlex
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from tsinsight.cli import options as shared
+from tsinsight.cli.reading_options import reads
+from tsinsight.cli.terminal import describe_estimate, describe_size, note, print_json, print_table, recall_table
+from tsinsight.io.options import ReadOptions
+from tsinsight.support.arguments import PLOT_SUFFIXES
+from tsinsight.tables.text import format_seconds, format_size, printable
+
+_USUAL_OUT = Path("model.npz")
+
+
+@reads()
+def train(
+    data: shared.Data = None,
+    test: shared.Test = None,
+    out: Annotated[Path | None, Option(help=f"Where the model is saved: .npz.  [default: {_USUAL_OUT}]")] = None,
+    as_json: shared.Json = False,
+    normalize: Annotated[
+        bool, Option("--normalize", help="Z-normalise each series.", rich_help_panel=shared.MODEL_PANEL)
+    ] = False,
+    class_weight: shared.ClassWeight = None,
+    max_features: shared.MaxFeatures = None,
+    max_size: shared.MaxSize = None,
+    export_precision: shared.ExportPrecision = None,
+    confusion: shared.Confusion = None,
+    data_dir: shared.DataDir = None,
+    seed: shared.Seed = 0,
+    jobs: shared.Jobs = -1,
+    *,
+    reading: ReadOptions,
+) -> None:
+    """Train the most accurate model, save it, and estimate its accuracy."""
+    from tsinsight.classification.parts import PartsClassifier
+    from tsinsight.cli import inputs
+    from tsinsight.deploy.model_file import model_bytes, save_model
+    from tsinsight.evaluation import training_run
+    from tsinsight.evaluation.clock import Clock
+    from tsinsight.evaluation.validation import TEST, plan_validation
+    from tsinsight.neighbors.estimator import as_metric
+    from tsinsight.plotting.canvas import require_matplotlib
+    from tsinsight.plotting.confusion import plot_confusion
+
+    size_limit = shared.size_limit(max_size, export_precision, {"--max-features": max_features})
+    metric = as_metric(None).with_settings(normalize=normalize, n_jobs=jobs)
+    model = PartsClassifier(max_features=max_features, class_weight=class_weight, metric=metric)
+    model.check_settings(metric, None)
+    if confusion:
+        require_matplotlib()
+    dataset = inputs.read_training(data, data_dir, reading, False)
+    if test is not None:
+        dataset = inputs.with_test_file(dataset, test, reading, False)
+    path = out or _USUAL_OUT
+    inputs.check_outputs([(path, [".npz"]), (confusion, PLOT_SUFFIXES)], [*dataset.files, *([test] if test else [])])
+    if out is None:
+        _refuse_foreign_file(path)
+    training = training_run.check_dataset(model, dataset)
+    if len(training.labels.classes) < 2:
+        raise ValueError(
+            f"Every series has the label {training.labels.classes[0]}, and a model needs two classes. "
+            "If the wrong column was read as labels, use --label-column."
+        )
+    validation = plan_validation(dataset, metric, seed, training_run.count_folds(len(training.rows)))
+
+    everyone, size_search = training.select(None), None
+    if size_limit:
+        size_search = training_run.most_features_within(model, training, everyone, *size_limit)
+        model.set_params(max_features=size_search.count)
+    _, seconds = Clock().measure(lambda: model.learn(training, everyone).calibrate(training, everyone))
+    save_model(model, path)
+    predictions = training_run.estimate(model, training, validation)
+    with_leaked = None
+    if validation.kind == TEST and len(validation.leaked):
+        with_leaked = training_run.accuracy_with_leaked(model, validation, predictions)
+    if confusion:
+        plot_confusion(confusion, predictions, f"{dataset.name}: parts")
+    report = {
+        "dataset": dataset.name,
+        "total": len(training.rows),
+        "classes": training.labels.classes,
+        "accuracy": predictions.accuracy,
+        "balanced_accuracy": predictions.balanced_accuracy,
+        "recalls": predictions.recalls(),
+        **validation.describe(),
+        "accuracy_with_leaked": with_leaked,
+        "model": str(path),
+        "model_bytes": model_bytes(model),
+        "features": model.n_part_features_,
+        "fit_seconds": seconds,
+        "size_search": size_search and asdict(size_search),
+        "next": _next_command(path, reading, size_search.precision if size_search else None),
+    }
+    if as_json:
+        print_json(report)
+    else:
+        _show(report)
+    if confusion:
+        note(f"Wrote the confusion matrix to {confusion}.")
+
+
+def _refuse_foreign_file(path: Path) -> None:
+    """The user did not name this file, so it is replaced only if it is a model."""
+    from tsinsight.deploy.model_file import load_model
+
+    if path.exists():
+        try:
+            load_model(path)
+        except ValueError:
+            raise ValueError(
+                f"{path} is not a tsinsight model, and would be replaced. Name a file with --out."
+            ) from None
+
+
+def _next_command(model: Path, reading: ReadOptions, precision: str | None) -> str:
+    name = f"./{model}" if str(model).startswith("-") else str(model)
+    if precision:
+        return shlex.join(["tsinsight", "export", name, "--precision", precision])
+    return shlex.join(["tsinsight", "predict", name, "NEW_DATA", *(["--cut", str(reading.cut)] if reading.cut else [])])
+
+
+def _show(report: dict[str, Any]) -> None:
+    learned = f"{len(report['classes']):,} classes from {report['total']:,} series"
+    print(printable(f"{report['dataset']}: learned {learned} in {format_seconds(report['fit_seconds'])}."))
+    how, *left_out = describe_estimate(report)
+    print(f"\nAccuracy {report['accuracy']:.4f}, balanced accuracy {report['balanced_accuracy']:.4f}")
+    print(f"{how}.", *left_out, sep="\n")
+    if report["accuracy_with_leaked"] is not None:
+        print(f"With the training series among them, the test split would give {report['accuracy_with_leaked']:.4f}.")
+    print()
+    print_table(recall_table("Recall per class; balanced accuracy is its mean", {"recall": report["recalls"]}))
+    if report["size_search"]:
+        print(describe_size(report["size_search"]))
+    print(printable(f"Wrote the model, {format_size(report['model_bytes'])}, to {report['model']}."))
+    print(printable(f"Next: {report['next']}"))
