@@ -7,8 +7,10 @@ import pytest
 from samples import bumps
 
 import tsinsight as ts
+from tsinsight.classification import head
 from tsinsight.cli.main import app
-from tsinsight.evaluation import training_run, validation
+from tsinsight.evaluation import validation
+from tsinsight.evaluation.training_run import TrainingRun
 
 
 def trained(cli, options):
@@ -44,7 +46,7 @@ def test_the_groups_reach_the_folds_and_the_model(cli):
 def test_the_estimate_is_near_that_of_fitting_each_fold_anew(cli):
     X, y = bumps(0, 120)
     np.savez("d.npz", X=X, y=y)
-    folds = validation.plan_validation(ts.Dataset("d", X, y), ts.DTW(), 0, training_run.count_folds(120)).splits
+    folds = TrainingRun(ts.PartsClassifier(), ts.Dataset("d", X, y), 0).validation.splits
     refitted = [ts.PartsClassifier().fit(X[train], y[train]).score(X[test], y[test]) for train, test in folds]
     assert trained(cli, "d.npz")["accuracy"] == pytest.approx(np.mean(refitted), abs=0.05)
 
@@ -77,9 +79,20 @@ def test_training_series_in_the_test_file_are_left_out(cli, command):
 
 @pytest.mark.parametrize("command", ["train", "select"])
 def test_a_large_set_is_sampled_and_that_is_said(cli, monkeypatch, command):
-    monkeypatch.setattr(validation, "SAMPLE_SIZE", 30)
+    monkeypatch.setattr(validation, "SAMPLE_SIZE", 60)
     ts.write_series("d.csv", *bumps(0))
-    assert "on 30 series" in (printed := cli(f"{command} d.csv").out) and "a sample of the 90 series" in printed
+    assert "on 60 series" in (printed := cli(f"{command} d.csv").out) and "a sample of the 90 series" in printed
+
+
+def test_a_still_larger_set_gets_one_fold_that_learns_from_all_its_rows(cli, monkeypatch):
+    monkeypatch.setattr(validation, "SAMPLE_SIZE", 30)
+    monkeypatch.setattr(head, "SAMPLE_SIZE", 40)
+    X, y = bumps(0, 96, noise=0.1)
+    ts.write_series("d.csv", X, y)
+    ((train, test),) = TrainingRun(ts.PartsClassifier(), ts.Dataset("d", X, y), 0).validation.splits
+    report = trained(cli, "d.csv --max-features 200")
+    assert sorted([*train, *test]) == list(range(96)) and (report["tested"], report["sampled_from"]) == (len(test), 96)
+    assert report["accuracy"] > 0.6
 
 
 def test_a_size_limit_leads_to_the_export(cli):

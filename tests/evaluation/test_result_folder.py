@@ -195,8 +195,10 @@ def test_a_stored_folder_opens_for_good(cli, version):
     written, table = pd.read_csv("old/results.csv", dtype={"budget": str}), ts.load_results("old")
     pd.testing.assert_frame_equal(table[written.columns], written)
     assert table["measure"][0] == "DTW(window=5%)" and set(table["protocol"]) == {"cv"}
-    assert ts.summarize(table.query("measure == 'DTW(window=5%)'")).means["full"] == pytest.approx(0.7)
-    assert "0.700 ± 0.141" in cli("report old").out
+    accuracy = 0.7 if version < 3 else 0.5
+    assert ts.summarize(table.query("measure == 'DTW(window=5%)'")).means["full"] == pytest.approx(accuracy)
+    assert table["leaked"].isna().all() == (version < 3)
+    assert f"{accuracy:.3f} ± 0.141" in cli("report old").out
     assert "| DTW(window=5%) | window | 5% |" in Path("old/summary.md").read_text(encoding="utf-8")
     with pytest.warns(UserWarning, match=ANOTHER_RUN):
         run("old", "a")

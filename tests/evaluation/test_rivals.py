@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import tsinsight as ts
-from tsinsight.evaluation.plan import library_of
+from tsinsight.evaluation.plan import layout_of
 
 
 def stand_in(module):
@@ -43,6 +43,9 @@ def stand_in(module):
         ("sktime.classification", {"channels": 2}, (np.ndarray, np.ndarray, (2, 32))),
         ("sktime.classification", {"channels": 2, "ragged": True}, (list, pd.DataFrame, (29, 2))),
         ("tslearn.neighbors", {}, (np.ndarray, np.ndarray, (32, 1))),
+        ("pyts.multivariate.classification", {"channels": 2}, (np.ndarray, np.ndarray, (2, 32))),
+        ("pyts.multivariate.classification", {}, (np.ndarray, np.ndarray, (1, 32))),
+        ("pyts.classification", {}, (np.ndarray, np.ndarray, (32,))),
         ("mine", {"channels": 2, "ragged": True}, (np.ndarray, np.ndarray, (32, 2))),
         ("mine", {}, (np.ndarray, np.ndarray, (32,))),
     ],
@@ -51,16 +54,27 @@ def test_each_library_gets_its_own_layout(module, shape, expected):
     rival, data = stand_in(module), dataset(**shape)
     if shape.get("ragged"):
         data.X_train[0, :29], data.X_train[0, 29:] = 1, np.nan
-    table = ts.compare(data, {}, {"rival": rival}, protocol="split")
+    table = ts.compare(data, {}, {"rival": rival}, protocol="split", layout="channels-last")
     assert rival.seen[0] == expected and {seen[:2] for seen in rival.seen} == {expected[:2]}
     assert len(rival.seen) == 4 and table["model_bytes"].isna().all()  # a local class cannot be pickled
+
+
+def test_an_unknown_library_needs_its_layout_stated_for_several_channels():
+    rival, data = stand_in("mine"), dataset(channels=2)
+    with pytest.warns(UserWarning), pytest.raises(ValueError, match="layout='channels-first'"):
+        ts.compare(data, {}, {"rival": rival}, protocol="split")
+    assert not rival.seen
+    ts.compare(data, {}, {"rival": rival}, protocol="split", layout="channels-first")
+    assert {seen[2] for seen in rival.seen} == {(2, 32)}
+    pipelines = [make_pipeline(ts.PartsTransformer(channels_first=first), rival) for first in (True, False)]
+    assert list(map(layout_of, pipelines)) == ["channels-first", "channels-last"]
 
 
 def test_the_first_to_see_the_series_settles_the_layout():
     rival = stand_in("aeon.classification")
     wrapped = [make_pipeline("passthrough", rival, KNeighborsClassifier()), VotingClassifier([("a", rival)])]
-    assert [library_of(GridSearchCV(model, {})) for model in wrapped] == ["aeon"] * 2
-    assert library_of(make_pipeline(FunctionTransformer(np.transpose), rival)) is None
+    assert [layout_of(GridSearchCV(model, {})) for model in wrapped] == ["aeon"] * 2
+    assert layout_of(make_pipeline(FunctionTransformer(np.transpose), rival)) is None
 
 
 @pytest.mark.slow

@@ -135,10 +135,11 @@ class PartsClassifier(Classifier):
         if labels is not None:
             class_weights(self.class_weight, labels.classes, labels.sizes)
 
-    def cut_parts(
-        self, training: Training, selection: Selection, sample: Indices
-    ) -> tuple[Selection, PartsTransformer, Floats32]:
-        """Return the prototypes that give parts, the transformer, and the features of the rows `sample`.
+    def learn(self, training: Training, selection: Selection) -> Self:
+        return self.learn_head(training, *self.cut_parts(training, selection))
+
+    def cut_parts(self, training: Training, selection: Selection) -> tuple[Selection, PartsTransformer, Floats32]:
+        """Return the prototypes that give parts, the transformer, and the features of `sample_rows`.
 
         The folds of an estimate share these, so whatever is chosen by how well it tells classes apart is `fit_head`'s.
         """
@@ -146,18 +147,16 @@ class PartsClassifier(Classifier):
         most = MOST_PARTS if self.max_features is None else self.max_features // _FEATURES_PER_PROTOTYPE
         selection = selection.take(np.sort(_taking_turns(selection.codes)[: max(len(training.labels.classes), most)]))
         donors = selection.index.preprocessor.apply(selection.prototypes())
-        transformer, series = (
-            PartsTransformer(n_jobs=training.metric.n_jobs),
-            as_series(selection.index.queries(sample)),
-        )
-        return selection, transformer, transformer.learn_parts(series, donors, _taking_turns(selection.codes))
+        sample = as_series(selection.index.queries(sample_rows(training.labels)))
+        transformer = PartsTransformer(n_jobs=training.metric.n_jobs)
+        return selection, transformer, transformer.learn_parts(sample, donors, _taking_turns(selection.codes))
 
-    def learn(self, training: Training, selection: Selection) -> Self:
-        assert isinstance(training.metric, SeriesMetric)
-        labels, series, n_jobs = training.labels, as_series(selection.index.queries()), training.metric.n_jobs
+    def learn_head(
+        self, training: Training, selection: Selection, transformer: PartsTransformer, features: Floats32
+    ) -> Self:
+        labels, series, n_jobs = training.labels, as_series(selection.index.queries()), transformer.n_jobs
         weights = np.ones(len(series)) if training.weights is None else training.weights / training.weights.mean()
         groups = groups_to_leave_out(selection.index.duplicates(), training.groups)
-        selection, transformer, features = self.cut_parts(training, selection, sample_rows(labels))
         head = fit_head(transformer, features, series, labels, weights, groups, self.max_features)
 
         used, parts = head.parts.without_idle_prototypes()

@@ -34,11 +34,18 @@ def compare(
     classifiers: Annotated[
         list[str] | None,
         Option(
-            help=f"Joined by commas: {', '.join(CLASSIFIERS)}, or any module:Class, such as one of aeon, sktime or "
-            "tslearn. NAME=module:Class names it in the tables.  [default: 1nn,centrality]"
+            help=f"Joined by commas: {', '.join(CLASSIFIERS)}, or any module:Class, such as one of aeon, sktime, pyts "
+            "or tslearn. NAME=module:Class names it in the tables.  [default: 1nn,centrality]"
         ),
     ] = None,
     keep: Annotated[list[str] | None, Option(help="Budgets, joined by commas: 5%,10%,20%.  [default: 10%]")] = None,
+    layout: Annotated[
+        str | None,
+        Option(
+            help="How a classifier of an unknown library takes several channels: channels-first or channels-last.",
+            rich_help_panel=shared.MODEL_PANEL,
+        ),
+    ] = None,
     k: shared.Neighbors = None,
     boost: shared.Boost = None,
     max_features: shared.MaxFeatures = None,
@@ -88,6 +95,7 @@ def compare(
         [shared.parse_amount(text) for text in shared.parse_list(keep)],
         measuring.precomputed() if precomputed else measuring.several(jobs),
         Protocol(protocol, folds, repeats, seed, shared.parse_amount(label_noise)),
+        layout,
     )
     names = shared.with_suite(data, suite)
     datasets: Sequence[object]

@@ -85,6 +85,8 @@ def describe_estimate(report: dict[str, Any]) -> list[str]:
     tested, leaked, whole = report["tested"], report["leaked"], report["sampled_from"]
     if report["estimate"] == "test":
         lines = [f"On {tested:,} test series"]
+    elif report["folds"] == 1:
+        lines = [f"On {tested:,} training series, held out with their copies from a second fit"]
     else:
         kept = f"its {report['groups']:,} groups and any copies" if report["groups"] else "any copies"
         lines = [f"By {report['folds']}-fold cross-validation on {tested:,} series, with {kept} kept whole"]
@@ -94,7 +96,7 @@ def describe_estimate(report: dict[str, Any]) -> list[str]:
         lines.append(f"Left out: {report['inferred']:,} series whose labels were inferred, not given.")
     if whole:
         lines.append(f"The estimate is from a sample of the {whole:,} series.")
-        if report["estimate"] != "test":
+        if (report["folds"] or 0) > 1:
             lines[-1] += " What learns from all of them is likely to do better."
     return lines
 

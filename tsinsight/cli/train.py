@@ -41,9 +41,8 @@ def train(
     from tsinsight.classification.parts import PartsClassifier
     from tsinsight.cli import inputs
     from tsinsight.deploy.model_file import model_bytes, save_model
-    from tsinsight.evaluation import training_run
     from tsinsight.evaluation.clock import Clock
-    from tsinsight.evaluation.validation import TEST, plan_validation
+    from tsinsight.evaluation.training_run import TrainingRun
     from tsinsight.neighbors.estimator import as_metric
     from tsinsight.plotting.canvas import require_matplotlib
     from tsinsight.plotting.confusion import plot_confusion
@@ -61,35 +60,23 @@ def train(
     inputs.check_outputs([(path, [".npz"]), (confusion, PLOT_SUFFIXES)], [*dataset.files, *([test] if test else [])])
     if out is None:
         _refuse_foreign_file(path)
-    training = training_run.check_dataset(model, dataset)
-    if len(training.labels.classes) < 2:
-        raise ValueError(
-            f"Every series has the label {training.labels.classes[0]}, and a model needs two classes. "
-            "If the wrong column was read as labels, use --label-column."
-        )
-    validation = plan_validation(dataset, metric, seed, training_run.count_folds(len(training.rows)))
+    run = TrainingRun(model, dataset, seed)
 
-    everyone, size_search = training.select(None), None
-    if size_limit:
-        size_search = training_run.most_features_within(model, training, everyone, *size_limit)
-        model.set_params(max_features=size_search.count)
-    _, seconds = Clock().measure(lambda: model.learn(training, everyone).calibrate(training, everyone))
+    size_search = run.limit_size(*size_limit) if size_limit else None
+    _, seconds = Clock().measure(run.fit)
     save_model(model, path)
-    predictions = training_run.estimate(model, training, validation)
-    with_leaked = None
-    if validation.kind == TEST and len(validation.leaked):
-        with_leaked = training_run.accuracy_with_leaked(model, validation, predictions)
+    predictions = run.estimate()
     if confusion:
         plot_confusion(confusion, predictions, f"{dataset.name}: parts")
     report = {
         "dataset": dataset.name,
-        "total": len(training.rows),
-        "classes": training.labels.classes,
+        "total": len(run.training.rows),
+        "classes": model.classes_,
         "accuracy": predictions.accuracy,
         "balanced_accuracy": predictions.balanced_accuracy,
         "recalls": predictions.recalls(),
-        **validation.describe(),
-        "accuracy_with_leaked": with_leaked,
+        **run.validation.describe(),
+        "accuracy_with_leaked": run.accuracy_with_leaked(predictions),
         "model": str(path),
         "model_bytes": model_bytes(model),
         "features": model.n_part_features_,

@@ -1,7 +1,7 @@
 """`find_budget` searches for the smallest budget that loses no more accuracy than the user allows."""
 
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
@@ -12,7 +12,6 @@ from sklearn.base import clone
 
 from tsinsight.classification.base import Classifier, Training
 from tsinsight.classification.neighbors import NeighborsClassifier
-from tsinsight.data.duplicates import number_groups
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Indices
 from tsinsight.evaluation import protocols
@@ -84,10 +83,9 @@ def find_budget(
         raise ValueError("A budget can be searched only with one of tsinsight's classifiers.")
     metrics = [model.metric, *settings_named(selector, "metric").values(), metric]
     model.set_params(selector=selector, metric=next((given for given in metrics if given is not None), None))
-    training = model.check_training(X, y)
-    groups = None if groups is None else number_groups(groups, len(training.rows))
-    pool = Pool(training.rows, training.labels, len(training.rows), groups)
-    return search_budget(model, replace(training, groups=groups), pool, max_loss, folds, seed, scoring)
+    training = model.check_training(X, y, groups)
+    pool = Pool(training.rows, training.labels, len(training.rows), training.groups)
+    return search_budget(model, training, pool, max_loss, folds, seed, scoring)
 
 
 def search_budget(

@@ -10,6 +10,7 @@ from types import FunctionType
 from typing import Any
 
 import joblib
+import numpy as np
 import pandas as pd
 from joblib.hashing import NumpyHasher
 from sklearn.base import clone
@@ -64,6 +65,7 @@ def compare(
     repeats: int = 1,
     seed: int = 0,
     label_noise: float | str = 0,
+    layout: str | None = None,
     data_dir: str | os.PathLike[str] | None = None,
     missing: str = "error",
     out: str | os.PathLike[str] | None = None,
@@ -76,7 +78,7 @@ def compare(
     ----------
     datasets : names, paths or `Dataset` objects
     selectors : {name: selector}; INSIGHT by default. The full set and random selection are always added.
-    classifiers : {name: classifier}; "1nn" and "centrality" by default. One of aeon, sktime or tslearn is given
+    classifiers : {name: classifier}; "1nn" and "centrality" by default. One of aeon, sktime, tslearn or pyts is given
         its own array layout.
     keep : a budget, or several, for each selector that has one. None leaves each its own.
     metric : for selectors and classifiers that have none; by default DTW with a 5% window. A list, or
@@ -87,6 +89,7 @@ def compare(
     folds : how many "cv" makes.
     repeats, seed : repeat r draws folds and noise from `seed + r`, and adds that to each `random_state`.
     label_noise : the share of training labels to flip.
+    layout : "channels-first" or "channels-last"; how a classifier of any other library takes several channels.
     data_dir, missing : as in `load_dataset`.
     out : a folder for the results and reports. A run that was stopped resumes from it, and `load_results` reads it.
     assume_unchanged : resume with methods that hold your own classes or functions too. You vouch that their code is
@@ -107,7 +110,8 @@ def compare(
     2   random      0.86
     """
     check_choice(missing, "missing", MISSING_CHOICES)
-    plan = make_plan(selectors, classifiers, keep, metric, Protocol(protocol, folds, repeats, seed, label_noise))
+    cutting = Protocol(protocol, folds, repeats, seed, label_noise)
+    plan = make_plan(selectors, classifiers, keep, metric, cutting, layout)
     return run_comparison(datasets, plan, out, dask, assume_unchanged, data_dir=data_dir, missing=missing)
 
 
@@ -242,6 +246,7 @@ def _open_jobs(
         try:
             with collected_notes() as job.notes:
                 pool = Pool.of(job.load(), plan.metric, job.is_from_file)
+                plan.check_layouts(np.atleast_3d(pool.values).shape[2])
                 folds = plan.protocol.cut(pool)
         except Exception as error:
             job.fail(error)
@@ -276,7 +281,7 @@ def _run_on_cluster(
     with connect(address) as client:
         tasks = {}
         for job, pool, folds in pending:
-            held = client.submit(Pool, pool.rows, pool.labels, pool.training, pure=False)
+            held = client.submit(Pool, pool.rows, pool.labels, pool.training, pool.groups, pure=False)
             tasks[job] = [client.submit(run_fold_on_worker, held, fold, plan, pure=False) for fold in folds]
         owners = {task: job for job, own in tasks.items() for task in own}
         waiting = Counter(owners.values())

@@ -19,13 +19,14 @@ from tsinsight.registry import DEFAULT_CLASSIFIERS, build_classifiers
 from tsinsight.selection.base import check_selector
 from tsinsight.selection.insight import Insight
 from tsinsight.selection.stratified import RandomSelector
-from tsinsight.support.arguments import as_share, is_whole, resolve_keep
+from tsinsight.support.arguments import as_share, check_choice, is_whole, resolve_keep
 from tsinsight.support.notes import warn
 
 FULL, RANDOM = "full", "random"
 WHOLE_SET, OWN_SIZE = "all", "auto"  # the `budget` of the full set, and of a selector that finds its own size
 Metrics: TypeAlias = MetricArgument | Sequence[MetricArgument] | Mapping[str, MetricArgument]
-SERIES_LIBRARIES = ("aeon", "sktime", "tslearn")
+SERIES_LIBRARIES = ("aeon", "sktime", "tslearn", "pyts")
+CHANNELS_FIRST, CHANNELS_LAST = LAYOUTS = ("channels-first", "channels-last")
 Settings: TypeAlias = dict[str, Any]  # a plan as JSON
 
 
@@ -52,11 +53,22 @@ class Plan:
     classifiers: dict[str, Any]
     metrics: dict[str, Metric]
     protocol: Protocol
+    layout: str | None = None  # for classifiers whose library is unknown
 
     @property
     def metric(self) -> Metric:
         """Return the metric of the first trial. All metrics take the data in the same form."""
         return next(self.trials()).metric
+
+    def check_layouts(self, channels: int) -> None:
+        """A classifier that gets its axes swapped still runs, and just scores low. So its layout is never guessed."""
+        for name, classifier in self.classifiers.items():
+            if channels > 1 and self.layout is None and layout_of(classifier) is None:
+                raise ValueError(
+                    f"The series have {channels} channels, and the layout that the classifier {name!r} expects is "
+                    f"unknown. Give layout={CHANNELS_FIRST!r} for (n, channels, length), or {CHANNELS_LAST!r}. "
+                    "The command takes --layout."
+                )
 
     def trials(self) -> Iterator[Trial]:
         for measure, metric in self.metrics.items():
@@ -98,7 +110,11 @@ def _named(estimators: Any, what: str) -> dict[str, Any]:
     return dict(estimators)
 
 
-def make_plan(selectors: Any, classifiers: Any, keep: Any, metric: Metrics, protocol: Protocol) -> Plan:
+def make_plan(
+    selectors: Any, classifiers: Any, keep: Any, metric: Metrics, protocol: Protocol, layout: str | None = None
+) -> Plan:
+    if layout is not None:
+        check_choice(layout, "layout", LAYOUTS)
     selectors = _named({"insight": Insight()} if selectors is None else selectors, "selectors")
     if classifiers is None:
         classifiers = build_classifiers(DEFAULT_CLASSIFIERS)
@@ -132,7 +148,7 @@ def make_plan(selectors: Any, classifiers: Any, keep: Any, metric: Metrics, prot
     entries += [Entry(RANDOM, label, RandomSelector(size)) for label, size in baselines.items() if label not in drawn]
     for budget in used.values():
         resolve_keep(budget, 1)
-    plan = Plan(entries, dict(classifiers), metrics, protocol)
+    plan = Plan(entries, dict(classifiers), metrics, protocol, layout)
     _check(plan)
     return plan
 
@@ -148,7 +164,9 @@ def _check(plan: Plan) -> None:
             raise ValueError(f"The classifier {name!r} must be an object with fit and predict.")
         if isinstance(classifier, Classifier) and classifier.selector is not None:
             raise ValueError(f"The classifier {name!r} has a selector of its own. List that under selectors.")
-        if (library := library_of(classifier)) in SERIES_LIBRARIES and not plan.metric.takes_series:
+        if (
+            library := str(layout_of(classifier)).partition(".")[0]
+        ) in SERIES_LIBRARIES and not plan.metric.takes_series:
             raise ValueError(f"The classifier {name!r} is {library}'s, and needs series, not a precomputed matrix.")
     for trial in plan.trials():
         classifier, metric = plan.classifiers[trial.classifier], trial.metric
@@ -215,19 +233,23 @@ def named_metrics(metrics: Metrics) -> dict[str, Metric]:
     return named
 
 
-def library_of(estimator: object) -> str | None:
-    """Name the library of the estimator or, in a pipeline, a search or an ensemble, of the first to see X."""
+def layout_of(estimator: object) -> str | None:
+    """Name the library, or else the layout, of the estimator; in a pipeline or a search, of the first to see X."""
     for base in type(estimator).__mro__:
+        if base.__module__.startswith("pyts.multivariate"):
+            return "pyts.multivariate"
         if (package := base.__module__.partition(".")[0]) in SERIES_LIBRARIES:
             return package
+        if package == "tsinsight":
+            return CHANNELS_FIRST if any(settings_named(estimator, "channels_first").values()) else CHANNELS_LAST
     is_users_code = type(estimator).__module__.partition(".")[0] not in ("sklearn", "imblearn")
     if is_users_code or isinstance(estimator, FunctionTransformer):
         return None
     for attribute in ("steps", "estimators", "transformer_list"):
         if members := getattr(estimator, attribute, None):
-            return library_of(next((member for _, member in members if hasattr(member, "fit")), None))
+            return layout_of(next((member for _, member in members if hasattr(member, "fit")), None))
     inner = getattr(estimator, "estimator", None)
-    return "sklearn" if inner is None else library_of(inner)
+    return "sklearn" if inner is None else layout_of(inner)
 
 
 def _class_name(code: type) -> str:
@@ -263,6 +285,7 @@ def describe_run(plan: Plan, on_cluster: bool) -> Settings:
         "metrics": describe(plan.metrics),
         "selectors": [describe(vars(entry)) for entry in plan.entries],
         "classifiers": [{"name": name, "classifier": describe(model)} for name, model in plan.classifiers.items()],
+        "layout": plan.layout,
         "on_cluster": on_cluster,
         "tsinsight": __version__,
     }

@@ -19,6 +19,7 @@ from tsinsight.evaluation.summary import (
     check_by,
     check_table,
     describe_verdict,
+    leaked_shares,
     name_scoring,
     per_dataset,
     rankings,
@@ -99,7 +100,11 @@ def _score_table(ranking: Ranking, summary: Summary) -> Table:
         return f"{mean:.3f}" if math.isnan(deviation) else f"{mean:.3f} ± {deviation:.3f}"
 
     rows = [[name, *map(cell, summary.scores.loc[name], spread.loc[name])] for name in summary.scores.index]
-    return Table(_titled(title, summary), ["dataset", *summary.scores.columns], rows)
+    header, leaked = ["dataset", *summary.scores.columns], leaked_shares(ranking.rows)
+    if leaked.index.isin(summary.scores.index).any():
+        header.append("leaked")
+        rows = [[*row, f"{100 * leaked[row[0]]:.3g}%" if row[0] in leaked else ""] for row in rows]
+    return Table(_titled(title, summary), header, rows)
 
 
 def _overview(ranking: Ranking, summary: Summary, what: str) -> Table:

@@ -33,11 +33,11 @@ Record: TypeAlias = dict[str, Any]  # JSON from a file, which may hold anything
 TIMES = ["select_seconds", "fit_seconds", "predict_seconds"]
 FIRST_COLUMNS = ["dataset", "repeat", "fold", "selector", "budget", "classifier", "total", "kept", "radius", "accuracy"]
 FIRST_COLUMNS += TIMES  # those of version 1, which keep their places
-COLUMNS = [*FIRST_COLUMNS, "balanced_accuracy", "model_bytes", "measure", "protocol"]
+COLUMNS = [*FIRST_COLUMNS, "balanced_accuracy", "model_bytes", "measure", "protocol", "leaked"]
 _NAMES = ["dataset", "selector", "budget", "classifier", "measure", "protocol"]
 _COUNTS = ["repeat", "fold", "total", "kept", "radius", "model_bytes"]
 
-FORMAT, VERSION = "tsinsight-results", 2
+FORMAT, VERSION = "tsinsight-results", 3
 MANIFEST, TABLE, FINISHED = "run.json", "results.csv", "finished"
 PLOTS = ("accuracy-budget", "accuracy-time", "method-method", "critical-difference")
 TEXTS = ("summary.md", "summary.tex", "table.tex")
@@ -52,7 +52,7 @@ _OUR_TEXT = re.compile(
 def to_table(rows: Mapping[str, list[Row]], failures: Mapping[str, str], settings: Settings) -> pd.DataFrame:
     """Build the table that `compare` returns. `rows` and `failures` are by dataset."""
     table = pd.DataFrame([{**row, "dataset": name} for name, own in rows.items() for row in own], columns=COLUMNS)
-    for column in ("radius", "balanced_accuracy", "model_bytes"):
+    for column in ("radius", "balanced_accuracy", "model_bytes", "leaked"):
         table[column] = pd.to_numeric(table[column])
     table.attrs["failures"] = dict(failures)
     table.attrs["settings"] = {key: settings[key] for key in ("protocol", "metrics") if key in settings}
@@ -165,7 +165,7 @@ class ResultFolder:
         refuse_foreign_reports(self.path)
 
     def key(self, name: str, pool: Pool, folds: list[Fold]) -> str:
-        data = [pool.values, pool.labels.codes, list(map(str, pool.labels.classes))]
+        data = [pool.values, pool.labels.codes, list(map(str, pool.labels.classes)), pool.groups]
         splits = [(fold.protocol, fold.train, fold.test) for fold in folds]
         return joblib.hash([json.dumps(self._settings), name, data, splits], coerce_mmap=True)
 

@@ -253,8 +253,22 @@ def summarize_ranking(ranking: Ranking, scoring: str, published: pd.DataFrame | 
         kept=kept,
         friedman=statistics.friedman(scores),
         tests=statistics.pairwise_tests(scores),
-        notes=(*notes, *overspent),
+        notes=(*notes, *overspent, *_describe_leaks(ranking.rows, scores.index)),
     )
+
+
+def leaked_shares(rows: pd.DataFrame) -> pd.Series:
+    """Return the share of the test series that are training series too, for each dataset that has any."""
+    if "leaked" not in rows:
+        return pd.Series(dtype=float)
+    shares = rows["leaked"].astype(float).groupby(rows["dataset"], sort=False).mean()
+    return shares[shares > 0]
+
+
+def _describe_leaks(rows: pd.DataFrame, datasets: pd.Index) -> list[str]:
+    shares = leaked_shares(rows).sort_values(ascending=False, kind="stable")
+    named = [f"{name} {100 * share:.3g}%" for name, share in shares.items() if name in datasets]
+    return [f"Some test series are training series too: {_some(named)}."] if named else []
 
 
 def _describe_protocol(rows: pd.DataFrame) -> str:

@@ -8,11 +8,12 @@ from sklearn.base import clone
 from tsinsight.classification.base import Classifier, Training
 from tsinsight.classification.head import fit_head, sample_rows
 from tsinsight.classification.parts import PartsClassifier, class_weights, groups_to_leave_out
-from tsinsight.data.duplicates import number_groups
-from tsinsight.data.series import Indices
+from tsinsight.data.labels import Labels
+from tsinsight.data.series import Floats32, Indices, SeriesSet
 from tsinsight.deploy.sizing import SizeSearch, largest_that_fits
 from tsinsight.evaluation.scores import Predictions
-from tsinsight.evaluation.validation import TEST, Validation
+from tsinsight.evaluation.validation import TEST, plan_validation
+from tsinsight.features.transformer import SAMPLE_SIZE
 from tsinsight.io.datasets.lookup import Dataset
 from tsinsight.io.labels import LabelArray
 from tsinsight.neighbors.base import as_series
@@ -24,15 +25,10 @@ _MOST_FEATURES = 10_000  # more than the parts classifier ever draws
 
 def check_dataset(model: Classifier, dataset: Dataset) -> Training:
     """Return the training split, with all that the reader knows of it. No distance is computed."""
-    training, groups = model.check_training(dataset.X_train, dataset.y_train), dataset.groups_train
+    training = model.check_training(dataset.X_train, dataset.y_train, dataset.groups_train)
     if dataset.X_test is not None:
         training.metric.check_queries(dataset.X_test, training.rows)
-    return replace(
-        training,
-        channel_names=tuple(dataset.channel_names or ()),
-        sample_rate=dataset.sample_rate,
-        groups=None if groups is None else number_groups(groups, len(training.rows)),
-    )
+    return replace(training, channel_names=tuple(dataset.channel_names or ()), sample_rate=dataset.sample_rate)
 
 
 def most_features_within(
@@ -44,45 +40,71 @@ def most_features_within(
     return largest_that_fits(fitted, "max_features", range(1, _MOST_FEATURES + 1), max_size, precision)
 
 
-def count_folds(series: int) -> int:
-    """A head's time grows faster than its number of series, so larger sets afford fewer folds. They also need fewer."""
-    return 10 if series <= 150 else 5
+def count_folds(labels: Labels) -> int:
+    """Afford as many folds as take about two fits' time. A head's share of that time grows with the series.
+
+    With more folds than a class has series, each would leave just the tested classes short, and score far too low.
+    """
+    count = len(labels.codes)
+    affordable = 7 if count <= 120 else 5 if count <= 250 or count > SAMPLE_SIZE else 4
+    return max(2, min(affordable, int(np.median(labels.sizes))))
 
 
-def estimate(model: PartsClassifier, training: Training, validation: Validation) -> Predictions:
-    """Score the fitted `model` on the test split, or else models like it on the folds."""
-    if validation.kind == TEST:
-        return validation.score([model.predict(validation.queries(training.metric, validation.splits[0]))])
-    return validation.score(_predict_folds(model, training, validation.splits))
+class TrainingRun:
+    """The constructor runs every check. `fit` then fits the `model` in place, and `estimate` scores it or its like."""
 
+    def __init__(self, model: PartsClassifier, dataset: Dataset, seed: int) -> None:
+        self.model, self.training = model, check_dataset(model, dataset)
+        labels = self.training.labels
+        if len(labels.classes) < 2:
+            raise ValueError(
+                f"Every series has the label {labels.classes[0]}, and a model needs two classes. "
+                "If the wrong column was read as labels, use --label-column."
+            )
+        self.validation = plan_validation(dataset, self.training.metric, seed, count_folds(labels), scales=True)
 
-def accuracy_with_leaked(model: PartsClassifier, validation: Validation, predictions: Predictions) -> float:
-    """Return the accuracy on the whole test split, as papers report it. `predictions` are those of its new series."""
-    pool, leaked = validation.pool, validation.leaked
-    known = Predictions.of(model.predict(pool.rows[leaked]), pool.labels.classes[pool.labels.codes[leaked]])
-    counts = [validation.sampled_from or len(validation.tested), len(leaked)]
-    return float(np.average([predictions.accuracy, known.accuracy], weights=counts))
+    def limit_size(self, max_size: int, precision: str) -> SizeSearch:
+        found = most_features_within(self.model, self.training, self.training.select(None), max_size, precision)
+        self.model.set_params(max_features=found.count)
+        return found
 
+    def fit(self) -> None:
+        everyone = self.training.select(None)
+        donors, self._transformer, self._features = self.model.cut_parts(self.training, everyone)
+        self.model.learn_head(self.training, donors, self._transformer, self._features.copy())
+        self.model.calibrate(self.training, everyone)
 
-def _predict_folds(
-    model: PartsClassifier, training: Training, splits: list[tuple[Indices, Indices]]
-) -> list[LabelArray]:
-    """The parts and their features need no labels, so the folds share them. `fit_head` does all that labels decide."""
-    used = np.unique(np.concatenate([rows for split in splits for rows in split]))
-    training = training.fold(used)
-    series, duplicates = as_series(training.index.queries()), training.index.duplicates()
-    _, transformer, features = model.cut_parts(training, training.select(None), np.arange(len(used)))
-    predicted = []
-    with progress.task("Cross-validating", len(splits)) as advance, progress.reported_to(None):
-        for split in splits:
-            train, test = (np.searchsorted(used, rows) for rows in split)
-            train = train[sample_rows(training.labels.take(train))]
-            labels, weights = training.labels.take(train), np.ones(len(train))
-            _, firsts, places = np.unique(duplicates[train], return_index=True, return_inverse=True)
-            groups = groups_to_leave_out(firsts[places], None if training.groups is None else training.groups[train])
-            head = fit_head(transformer, features[train], series[train], labels, weights, groups, model.max_features)
-            priors = class_weights(model.class_weight, labels.classes, labels.sizes)
-            logits = head.logits(series[test], transformer.n_jobs) + np.log(priors)
-            predicted.append(labels.classes[logits.argmax(axis=1)])
-            advance(1)
-    return predicted
+    def estimate(self) -> Predictions:
+        validation = self.validation
+        if validation.kind == TEST:
+            return validation.score([self.model.predict(validation.pool.rows[validation.tested])])
+        series, predicted = as_series(self.training.index.queries()), []
+        samples = [train[sample_rows(self.training.labels.take(train))] for train, _ in validation.splits]
+        rows, features = np.arange(len(series)), self._features
+        if len(features) < len(series):  # the fit kept those of its own sample alone
+            rows = np.unique(np.concatenate(samples))
+            features = self._transformer.describe(series[rows])
+        with progress.task("Cross-validating", len(samples)) as advance, progress.reported_to(None):
+            for (train, test), sample in zip(validation.splits, samples, strict=True):
+                predicted.append(self._predict(series, features[np.searchsorted(rows, sample)], train, test))
+                advance(1)
+        return validation.score(predicted)
+
+    def accuracy_with_leaked(self, predictions: Predictions) -> float | None:
+        """Return the accuracy on the whole test split, as papers report it, if that is not the one of `predictions`."""
+        validation, labels, leaked = self.validation, self.validation.pool.labels, self.validation.leaked
+        if validation.kind != TEST or not len(leaked):
+            return None
+        known = Predictions.of(self.model.predict(validation.pool.rows[leaked]), labels.classes[labels.codes[leaked]])
+        counts = [validation.sampled_from or len(validation.tested), len(leaked)]
+        return float(np.average([predictions.accuracy, known.accuracy], weights=counts))
+
+    def _predict(self, series: SeriesSet, features: Floats32, train: Indices, test: Indices) -> LabelArray:
+        """The parts and their features need no labels, so the folds share them. `fit_head` does what labels decide."""
+        training, model, transformer = self.training, self.model, self._transformer
+        labels, weights = training.labels.take(train), np.ones(len(train))
+        _, firsts, places = np.unique(training.index.duplicates()[train], return_index=True, return_inverse=True)
+        groups = groups_to_leave_out(firsts[places], None if training.groups is None else training.groups[train])
+        head = fit_head(transformer, features, series[train], labels, weights, groups, model.max_features)
+        priors = class_weights(model.class_weight, labels.classes, labels.sizes)
+        return labels.classes[(head.logits(series[test], transformer.n_jobs) + np.log(priors)).argmax(axis=1)]

@@ -19,7 +19,7 @@ from tsinsight.data.labels import check_labels
 from tsinsight.data.series import Floats, SeriesSet, to_user_layout
 from tsinsight.deploy.model_file import model_bytes
 from tsinsight.evaluation.clock import Clock
-from tsinsight.evaluation.plan import Entry, Plan, library_of, reseeded
+from tsinsight.evaluation.plan import CHANNELS_FIRST, Entry, Plan, layout_of, reseeded
 from tsinsight.evaluation.pool import Pool
 from tsinsight.evaluation.protocols import Fold
 from tsinsight.evaluation.results import Row
@@ -71,7 +71,8 @@ def _run_trials(pool: Pool, fold: Fold, plan: Plan, threads: int | None, clock: 
     def training_under(metric: Metric) -> Training:
         if threads is not None and isinstance(metric, SeriesMetric):
             metric = metric.with_settings(n_jobs=threads, dask=None)
-        return SharedTraining(metric, train, labels, clock=clock)
+        groups = None if pool.groups is None else pool.groups[fold.train]
+        return SharedTraining(metric, train, labels, groups=groups, clock=clock)
 
     def select(entry: Entry, metric: Metric) -> Selection:
         check_selector(entry.selector, metric, labels)
@@ -80,7 +81,7 @@ def _run_trials(pool: Pool, fold: Fold, plan: Plan, threads: int | None, clock: 
     def fit(model: Any, metric: Metric, selection: Selection) -> Callable[[Rows], ArrayLike]:
         if isinstance(model, Classifier):
             return model.learn(training_under(metric), selection).predict
-        return fit_external(model, selection, labels.classes, pool.rows)
+        return fit_external(model, selection, labels.classes, pool.rows, layout_of(model) or plan.layout)
 
     rows, selections = [], {}
     for trial in plan.trials():
@@ -117,6 +118,7 @@ def _run_trials(pool: Pool, fold: Fold, plan: Plan, threads: int | None, clock: 
                 "model_bytes": size,
                 "measure": trial.measure,
                 "protocol": fold.protocol,
+                "leaked": fold.leaked,
             }
         )
     return rows
@@ -143,22 +145,24 @@ class ExternalClassifier(typing.Protocol):
     def predict(self, X: Collection) -> ArrayLike: ...
 
 
-def lay_out(series: SeriesSet, library: str | None, pool: SeriesSet) -> Collection:
+def lay_out(series: SeriesSet, layout: str | None, pool: SeriesSet) -> Collection:
     """The whole `pool` settles the form, so that the training and the test series get the same."""
-    if library in ("aeon", "sktime"):
+    if layout in ("aeon", "sktime"):
         if pool.shortest == pool.longest:
             return np.array(series.values.transpose(0, 2, 1), order="C")
         unpadded = [values[:length] for values, length in zip(series.values, series.lengths, strict=True)]
-        return [pd.DataFrame(values) if library == "sktime" else values.T.copy() for values in unpadded]
+        return [pd.DataFrame(values) if layout == "sktime" else values.T.copy() for values in unpadded]
     padding = ((0, 0), (0, max(0, pool.longest - series.longest)), (0, 0))
     padded = np.pad(series.values, padding, constant_values=np.nan)
-    if library == "sklearn":
+    if layout == "sklearn":
         return padded.reshape(len(padded), -1)
-    return padded if library == "tslearn" else to_user_layout(padded)
+    if layout == "pyts.multivariate" or (layout in ("pyts", CHANNELS_FIRST) and series.channels > 1):
+        return np.array(padded.transpose(0, 2, 1), order="C")
+    return padded if layout == "tslearn" else to_user_layout(padded)
 
 
 def fit_external(
-    model: ExternalClassifier, selection: Selection, classes: LabelArray, pool: Rows
+    model: ExternalClassifier, selection: Selection, classes: LabelArray, pool: Rows, layout: str | None
 ) -> Callable[[Rows], ArrayLike]:
     """Fit another library's classifier, and return its `predict`. Of a matrix, it sees the prototypes' columns."""
     y = classes[selection.codes]
@@ -167,7 +171,7 @@ def fit_external(
         model.fit(selection.index.matrix(kept, kept), y)
         return lambda queries: model.predict(np.asarray(queries)[:, kept])
     preprocessor = selection.index.preprocessor
-    as_expected = partial(lay_out, library=library_of(model), pool=pool)
+    as_expected = partial(lay_out, layout=layout, pool=pool)
     model.fit(as_expected(preprocessor.rescale(selection.prototypes())), y)
     return lambda queries: model.predict(as_expected(preprocessor.rescale(as_series(queries))))
 

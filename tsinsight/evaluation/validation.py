@@ -60,8 +60,13 @@ class Validation:
         }
 
 
-def plan_validation(dataset: Dataset, metric: Metric, seed: int, folds: int = FOLDS) -> Validation:
-    """A test split that holds nothing new gives way to cross-validation."""
+def plan_validation(
+    dataset: Dataset, metric: Metric, seed: int, folds: int = FOLDS, scales: bool = False
+) -> Validation:
+    """A test split that holds nothing new gives way to cross-validation.
+
+    If the method `scales`, one fold of a large set trains on all its rows, which costs it about one more fit.
+    """
     pool, random = Pool.of(dataset, metric), RandomState(seed)
     train, test = np.arange(pool.training), pool.given(np.arange(pool.training, len(pool)))
     leaks = pool.leaks(test, train)
@@ -78,6 +83,10 @@ def plan_validation(dataset: Dataset, metric: Metric, seed: int, folds: int = FO
     validation = Validation(pool, kind, splits, test)
     if len(given := pool.given(train)) <= SAMPLE_SIZE:
         return validation
+    # One fold could not speak for all groups, and more rows of the same groups add little.
+    if scales and kind == protocols.CV and pool.windows is None and len(given) > 2 * SAMPLE_SIZE:
+        train, test = splits[0]
+        return replace(validation, splits=[(train, _sample(pool, test, SAMPLE_SIZE, random))], sampled_from=len(given))
     sample = _sample(pool, given, SAMPLE_SIZE, random)
     splits = [(np.intersect1d(train, sample), np.intersect1d(test, sample)) for train, test in splits]
     return replace(validation, splits=[split for split in splits if all(map(len, split))], sampled_from=len(given))
