@@ -55,12 +55,6 @@ def test_whole_readings_with_the_labels_last(tmp_path):
         read(pd.DataFrame(np.column_stack([np.round(X + 20), y]).astype(int)), tmp_path, header=False)
 
 
-@pytest.mark.parametrize("name", ["label", "Unnamed: 0", "sensor_id"])
-def test_a_frame_that_still_has_its_labels_or_index(name):
-    with pytest.warns(UserWarning, match=f"{name}.*time step"):
-        ts.NeighborsClassifier().fit(FRAME.assign(**{name: y}), y)
-
-
 def test_a_frame_with_its_columns_in_another_order():
     model = ts.NeighborsClassifier().fit(FRAME, y)
     assert model.score(FRAME, y) == model.score(X, y) == 1
@@ -104,7 +98,7 @@ def test_a_selectors_metric_serves_a_classifier_that_has_none():
 
 
 def test_similarities_given_as_distances():
-    with pytest.warns(UserWarning, match="as similarities are"):
+    with pytest.raises(ValueError, match="as similarities are"):
         ts.Insight(metric="precomputed").fit(np.exp(-ts.dtw_matrix(X)), y)
 
 

@@ -53,3 +53,14 @@ def test_a_warning_points_at_the_callers_line():
         (__file__, ts.FewPrototypesWarning),
         (__file__, ts.TsinsightWarning),
     ]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("voting", ["hiknn", "hfnn"])
+def test_by_default_a_prototype_that_serves_another_class_more_still_gives_its_own(voting):
+    class Ends(ts.Selector):
+        def select(self, distances, labels):
+            return [0, len(labels) - 1]
+
+    X, y = [[0], [1], *([value] for value in range(2, 10)), [100], [101], [102]], ["a", "a", *"b" * 11]
+    assert ts.HubnessClassifier(voting, selector=Ends()).fit(X, y).predict([[0], [99]]).tolist() == ["a", "b"]

@@ -66,7 +66,7 @@ def test_sets_with_next_to_nothing_to_learn_from():
 def test_a_dead_channel_and_many_channels():
     X, y = bumps(0, 60, 32, channels=60, noise=2)
     X[:, :, 7] = 9.81
-    model = ts.PartsClassifier(ts.RandomSelector(3)).fit(X[:45], y[:45])
+    model = ts.PartsClassifier(ts.RandomSelector(3), metric=ts.DTW(channels_first=False)).fit(X[:45], y[:45])
     X[:, :, 7] = 0
     assert model.n_part_features_ <= 8120 and model.score(X[45:], y[45:]) > 0.6
 

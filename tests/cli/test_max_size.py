@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+import tsinsight as ts
 from tsinsight.deploy.sizing import parse_size
 
 
@@ -47,3 +48,9 @@ def test_refusals(cli, options, message):
 def test_sizes_as_people_type_them():
     sizes = ["20kB", "20 KB", "20k", "32KiB", "0.5MB", "900", "900B"]
     assert list(map(parse_size, sizes)) == [20_000, 20_000, 20_000, 32_768, 500_000, 900, 900]
+
+
+def test_a_parts_model_is_as_small_as_it_was_asked_to_be(cli):
+    cli("select Trace --classifier parts --max-size 20kB --model model.npz --no-evaluate")
+    assert 15_000 < json.loads(cli("predict model.npz Trace --json").out)["model_bytes"] <= 20_000
+    assert ts.load_model("model.npz").prototypes_ is None

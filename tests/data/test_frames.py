@@ -84,8 +84,8 @@ def test_wide_frames():
     frame = pd.DataFrame(X[:, :, 0])
     assert_array_equal(ts.read_series(frame)[0], X[:, :, 0])
     assert_array_equal(ts.read_series(frame.assign(label=y))[1], y)
-    with pytest.raises(ValueError, match="column 'day' holds Timestamp"):
-        ts.dtw_matrix(frame.assign(day=pd.date_range("2024-01-01", periods=12)))
+    with pytest.raises(ValueError, match="column 'day1' holds Timestamp"):
+        ts.dtw_matrix(frame.assign(day1=pd.date_range("2024-01-01", periods=12)))
 
 
 def test_parts_of_a_distance_matrix_are_named():

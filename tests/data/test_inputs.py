@@ -74,12 +74,6 @@ def test_channels_must_match():
         model.predict(walks(0, 4, 9))
 
 
-@pytest.mark.parametrize("shape", [(50, 1, 3), (5, 6, 100)])
-def test_swapped_axes_warn(shape):
-    with pytest.warns(UserWarning, match=r"transpose\(0, 2, 1\)"):
-        ts.dtw_matrix(np.ones(shape))
-
-
 @pytest.mark.parametrize("scale", [1e200, 1e-200])
 def test_extreme_values_are_refused_or_normalised(scale):
     X = walks(0, 9, 12)

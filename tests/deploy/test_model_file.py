@@ -142,3 +142,17 @@ def test_each_part_replaced_by_junk(kind, tmp_path):
     ]:
         np.savez(path, **content)
         assert_refused_or_usable(path)
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
+@pytest.mark.parametrize(
+    ("classifier", "name"),
+    [(ts.HubnessClassifier, name) for name in ts.HubnessClassifier.stored]
+    + [(ts.CentralityClassifier, name) for name in ts.CentralityClassifier.stored],
+)
+def test_numbers_that_are_not_finite_are_refused(classifier, name, value, tmp_path):
+    ts.save_model(classifier().fit([[0], [1], [7], [8]], list("aabb")), path := tmp_path / "model.npz")
+    arrays = dict(np.load(path))
+    np.savez(path, **arrays | {name: np.full_like(arrays[name], value)})
+    with pytest.raises(ValueError, match="damaged"):
+        ts.load_model(path)

@@ -22,7 +22,6 @@ from tsinsight.elastic.search import Search
 from tsinsight.neighbors.measures.dtw import DtwMeasure
 from tsinsight.simd.compiling import LANES
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*swap the axes")
 seeds, radii, channel_counts = st.integers(0, 10**6), st.none() | st.integers(0, 12), st.sampled_from([1, 1, 3])
 
 
@@ -33,9 +32,9 @@ def index_of(X, radius):
 @given(seeds, st.integers(1, 19), st.integers(1, 22), st.integers(1, 22), channel_counts, st.booleans(), radii)
 def test_matrix_equals_the_plain_recurrence(seed, count, length, other_length, channels, ragged, radius):
     X, Y = walks(seed, 3, length, channels, ragged), walks(seed + 1, count, other_length, channels, ragged)
-    D = ts.dtw_matrix(X, Y, radius)
+    D = ts.dtw_matrix(X, Y, radius, channels_first=False)
     np.testing.assert_allclose(D, naive.dtw_matrix(X, Y, radius), rtol=1e-12)
-    np.testing.assert_array_equal(ts.dtw_matrix(Y, X, radius), D.T)
+    np.testing.assert_array_equal(ts.dtw_matrix(Y, X, radius, channels_first=False), D.T)
 
 
 @pytest.mark.slow
@@ -43,7 +42,9 @@ def test_matrix_equals_the_plain_recurrence(seed, count, length, other_length, c
 def test_matrix_equals_tslearn(seed, count, length, channels, ragged, radius):
     X = walks(seed, count, length, channels, ragged)
     band = {} if radius is None else {"global_constraint": "sakoe_chiba", "sakoe_chiba_radius": radius}
-    np.testing.assert_allclose(ts.dtw_matrix(X, window=radius), cdist_dtw(X, X, **band), rtol=1e-12)
+    np.testing.assert_allclose(
+        ts.dtw_matrix(X, None, radius, channels_first=False), cdist_dtw(X, X, **band), rtol=1e-12
+    )
 
 
 @pytest.mark.parametrize("ragged", [False, True])
@@ -57,7 +58,8 @@ def test_tiles_threads_and_batches_do_not_change_a_bit(ragged):
 
 
 def assert_search_equals_matrix(X, Y, k, radius):
-    assert_nearest_in_matrix(ts.dtw_neighbors(X, Y, k, radius), ts.dtw_matrix(X, Y, radius), k, Y is None)
+    found = ts.dtw_neighbors(X, Y, k, radius, channels_first=False)
+    assert_nearest_in_matrix(found, ts.dtw_matrix(X, Y, radius, channels_first=False), k, Y is None)
 
 
 @pytest.mark.parametrize("distortion", DISTORTIONS)

@@ -20,7 +20,6 @@ from tsinsight.elastic.search import Search
 from tsinsight.neighbors.elastic import ElasticMetric
 from tsinsight.registry import MEASURES
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*swap the axes")
 seeds, radii, sizes = st.integers(0, 10**6), st.none() | st.integers(0, 9), st.sampled_from([0, 0.01, 0.3, 2])
 every_measure = pytest.mark.parametrize("name", MEASURES)
 SLOW = pytest.mark.slow
@@ -33,7 +32,7 @@ def parameters_of(name, size):
 
 
 def metric_of(name, size=0.1, **options):
-    return MEASURES[name].build(**parameters_of(name, size), **options)
+    return MEASURES[name].build(**parameters_of(name, size), channels_first=False, **options)
 
 
 @every_measure

@@ -89,16 +89,3 @@ def test_refined_series_come_back_channels_first(as_list):
     moved = ts.Refined(ts.Insight(6), metric=ts.DTW(3, channels_first=True)).fit_resample(swapped, y)[0]
     assert type(moved) is type(swapped)
     np.testing.assert_array_equal(moved, ts.Refined(ts.Insight(6), metric=ts.DTW(3)).fit_resample(X, y)[0][:, None])
-
-
-@pytest.mark.filterwarnings("ignore:.*swap the axes")
-def test_one_channel_in_aeons_layout_is_never_read_as_one_step():
-    X, y = bumps(0, 30)
-    for work in (
-        ts.dtw_matrix,
-        ts.hubness,
-        lambda X: ts.NeighborsClassifier().fit(X, y),
-        lambda X: ts.Insight().fit(X, y),
-    ):
-        with pytest.raises(ValueError, match="channels_first=True"):
-            work(X[:, None])

@@ -13,7 +13,7 @@ from tsinsight.data.series import Floats, Indices
 from tsinsight.neighbors.base import Metric, Rows
 from tsinsight.neighbors.estimator import MetricArgument
 from tsinsight.selection.base import Selection
-from tsinsight.support.arguments import check_choice, check_count
+from tsinsight.support.arguments import check_choice, check_count, is_auto
 from tsinsight.support.limits import require_memory
 
 _FUZZY_SMOOTHING = 0.001
@@ -27,6 +27,7 @@ class HubnessClassifier(Classifier):
     voting : "hw-knn", "hfnn", "nhbnn" or "hiknn"
     k : int or "auto"
         The prototypes that vote. "auto" is 5, or the smallest class's number of prototypes if that is less.
+        It also lets the prototypes of a class that would never be predicted give their largest vote to that class.
     count_k : int or None
         The k at which occurrences are counted; None is `k`.
     weighted : bool or None
@@ -114,7 +115,11 @@ class HubnessClassifier(Classifier):
             keys = (neighbors * classes + voters[:, None])[neighbors >= 0]
             counts = np.bincount(keys, minlength=total * classes).reshape(total, classes)
             self.votes_ = self._cast_votes(counts, self.codes_, self.class_sizes_)
-        self._note_missed_classes(self._outvoted_classes(selection, training.labels), self.k_)
+        missed = self._outvoted_classes(selection, training.labels)
+        if len(missed) and is_auto(self.k):
+            self._vote_for_own_class(np.flatnonzero(np.isin(self.codes_, missed)))
+            missed = self._outvoted_classes(selection, training.labels)
+        self._note_missed_classes(missed, self.k_)
         return self
 
     def set_labels(self, rows: Indices, codes: Indices, targets: NDArray[Any]) -> None:
@@ -133,6 +138,11 @@ class HubnessClassifier(Classifier):
             with np.errstate(divide="ignore"):
                 return softmax(scores + np.log(self.class_sizes_), axis=1)
         return scores / np.sum(scores, axis=1, keepdims=True)
+
+    def _vote_for_own_class(self, rows: Indices) -> None:
+        """A class's few prototypes may serve other classes more, and so vote for those. Swap those two votes."""
+        own, favourite = (rows, self.codes_[rows]), (rows, self.votes_[rows].argmax(axis=1))
+        self.votes_[own], self.votes_[favourite] = self.votes_[favourite], self.votes_[own]
 
     def _cast_votes(self, counts: Indices, codes: Indices, class_sizes: Floats) -> Floats:
         classes = len(class_sizes)

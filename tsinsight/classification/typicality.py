@@ -64,6 +64,11 @@ class Typicality:
         window = int(np.median(series.lengths))
         return cls(_to_keep(raw / scales[codes]), scales, labels.sizes, window, _floors_of(series[rows]), roughness)
 
+    @property
+    def least_deviations(self) -> Floats:
+        """No scored training series deviates less than this, per channel."""
+        return self.floors / _FLOOR_SHARE
+
     def of_series(self, queries: SeriesSet, nonconformity: Callable[[SeriesSet], Nonconformity]) -> Floats:
         chunks = split(len(queries), _CHUNK_ENTRIES // max(len(self.scales), _LEAST_ENTRIES))
         parts = (queries[chunk] for chunk in chunks)

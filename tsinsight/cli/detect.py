@@ -1,6 +1,9 @@
 """`tsinsight detect` feeds a recording to a detector, and reports the events."""
 
-from collections.abc import Sequence
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -16,8 +19,11 @@ from tsinsight.support.arguments import PLOT_SUFFIXES
 if TYPE_CHECKING:
     import pandas as pd
 
-    from tsinsight.data.series import Floats
+    from tsinsight.classification.base import Classifier
+    from tsinsight.data.series import Floats, SeriesSet
     from tsinsight.streams.detector import Detector, Event
+
+_EARLY_WINDOWS = 20  # a live stream may never end, so its range is also checked after so many
 
 
 @reads(without=("labels", "series_column", "group_column", "cut", "hop"))
@@ -31,7 +37,9 @@ def detect(
     ignore: Annotated[
         list[str] | None, Option(help="Background classes, which give no event; repeated, or joined by commas.")
     ] = None,
-    out: Annotated[Path | None, Option(help="Write the events to a .csv file, in place of stdout.")] = None,
+    out: Annotated[
+        Path | None, Option(help="Write the events to a .csv file as they come, in place of stdout.")
+    ] = None,
     plot: Annotated[Path | None, Option(help="Draw the recording with its events: .png, .pdf or .svg.")] = None,
     jobs: shared.Jobs = -1,
     as_json: shared.Json = False,
@@ -40,6 +48,7 @@ def detect(
 ) -> None:
     """Find a model's classes in a continuous recording. Each event is a line of CSV, printed once it is certain."""
     from tsinsight.cli import inputs
+    from tsinsight.cli.outputs import refuse_filled_labels
     from tsinsight.data.labels import decoded
     from tsinsight.deploy.model_file import read_model
     from tsinsight.io.samples import STANDARD_INPUT, read_samples
@@ -48,6 +57,9 @@ def detect(
 
     files = [model] if recording == STANDARD_INPUT else [model, Path(recording)]
     inputs.check_outputs([(out, [".csv"]), (plot, PLOT_SUFFIXES)], files)
+    refuse_filled_labels(out)
+    if out and (recording == STANDARD_INPUT or not Path(recording).expanduser().is_file()):
+        _refuse_other_than_events(out.expanduser())
     if plot:
         canvas.require_matplotlib()
     fitted = read_model(model, jobs)
@@ -58,13 +70,84 @@ def detect(
 
     blocks = read_samples(recording, reading, detector.channels, names, patience=detector.window)
     report = _EventReport(detector, out, plot, as_json)
+    check = _MismatchCheck(fitted, detector.window, "the stream" if recording == STANDARD_INPUT else recording)
     try:
-        for samples in blocks:
-            report.add(detector.feed(samples.T if preprocessor.channels_first else samples), samples)
-    except KeyboardInterrupt:  # the usual end of a live stream
-        report.finish(detector.flush(), recording, names)
+        with _terminate_as_interrupt():
+            for samples in blocks:
+                report.add(detector.feed(samples.T if preprocessor.channels_first else samples), samples)
+                check.add(samples)
+    except (KeyboardInterrupt, ValueError, OSError):  # a live stream cannot be replayed, so what was found is kept
+        if report.samples:
+            report.finish(detector.flush(), recording, names)
+            check.finish(report.events)
         raise
     report.finish(detector.flush(), recording, names)
+    check.finish(report.events)
+
+
+def _refuse_other_than_events(out: Path) -> None:
+    """Nothing tells which file a pipe comes from, and it may be this one."""
+    if out.is_file():
+        with out.open("rb") as stream:
+            start = stream.read(100)
+        if start and not start.startswith(",".join(_table([]).columns).encode()):
+            raise ValueError(f"{out} holds no events, and may be the input, which would be lost. Choose another name.")
+
+
+@contextmanager
+def _terminate_as_interrupt() -> Iterator[None]:
+    """A service manager ends a live stream with SIGTERM, as a user does with Ctrl-C."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+class _MismatchCheck:
+    """This keeps some evenly spaced windows of the stream, and says once if they are unlike the training set."""
+
+    def __init__(self, model: "Classifier", window: int, source: str) -> None:
+        self._model, self._window, self._source = model, window, source
+        self._rest: Floats | None = None
+        self._windows: list[Floats] = []
+        self._seen, self._stride, self._is_said = 0, 1, False
+
+    def add(self, samples: "Floats") -> None:
+        import numpy as np
+
+        from tsinsight.classification import mismatch
+
+        held = samples if self._rest is None else np.concatenate([self._rest, samples])
+        whole = len(held) - len(held) % self._window
+        for start in range(0, whole, self._window):
+            if self._seen % self._stride == 0:
+                self._windows.append(held[start : start + self._window].copy())
+            self._seen += 1
+            if len(self._windows) > mismatch.MOST_CHECKED:
+                self._windows, self._stride = self._windows[::2], 2 * self._stride
+            if self._seen == _EARLY_WINDOWS:
+                self._say_if(mismatch.is_out_of_range)
+        self._rest = held[whole:].copy()
+
+    def finish(self, events: int) -> None:
+        from tsinsight.classification import mismatch
+
+        self._say_if(mismatch.is_out_of_range)
+        self._say_if(mismatch.is_too_faint)
+        if not events:  # most windows of a sound stream are rejected too, since they lie between its events
+            self._say_if(mismatch.is_atypical)
+
+    def _say_if(self, test: "Callable[[Classifier, SeriesSet], bool]") -> None:
+        from tsinsight.classification.mismatch import describe_mismatch
+        from tsinsight.data.checks import check_series
+
+        if self._windows and not self._is_said and test(self._model, series := check_series(self._windows)):
+            note(f"Note: {describe_mismatch(self._model, series, self._source)}")
+            self._is_said = True
 
 
 def _table(events: "list[Event]") -> "pd.DataFrame":
@@ -76,7 +159,7 @@ def _table(events: "list[Event]") -> "pd.DataFrame":
 
 
 class _EventReport:
-    """Events are printed as they come. They are kept only for a file, a plot or JSON."""
+    """Events are printed or written as they come. They are kept only for a plot or JSON."""
 
     def __init__(self, detector: "Detector", out: Path | None, plot: Path | None, as_json: bool) -> None:
         from tsinsight.plotting.events import Envelope
@@ -84,34 +167,35 @@ class _EventReport:
         self._detector, self._out, self._plot, self._as_json = detector, out, plot, as_json
         self._envelope = Envelope(detector.channels)
         self._kept: list[Event] = []
-        self._samples = self._events = 0
+        self.samples = self.events = 0
 
     def add(self, events: "list[Event]", samples: "Floats | None" = None) -> None:
         from tsinsight.data.labels import decoded
+        from tsinsight.tables.csv import csv_report
 
-        events = [replace(event, label=decoded([event.label])[0]) for event in events]
-        if not self._out and not self._as_json and (events or not self._samples):
-            print_csv(_table(events), header=not self._samples)
-        if self._out or self._plot or self._as_json:
+        events, is_first = [replace(event, label=decoded([event.label])[0]) for event in events], not self.samples
+        if self._out and (events or is_first):
+            with self._out.expanduser().open("w" if is_first else "a", encoding="utf-8", newline="") as stream:
+                stream.write(csv_report(_table(events), header=is_first))
+        elif not self._as_json and (events or is_first):
+            print_csv(_table(events), header=is_first)
+        if self._plot or self._as_json:
             self._kept += events
         if self._plot and samples is not None:
             self._envelope.add(samples)
-        self._samples += 0 if samples is None else len(samples)
-        self._events += len(events)
+        self.samples += 0 if samples is None else len(samples)
+        self.events += len(events)
 
     def finish(self, last: "list[Event]", source: str, channel_names: Sequence[str]) -> None:
-        from tsinsight.io.output import write_text
         from tsinsight.io.samples import STANDARD_INPUT
         from tsinsight.plotting.events import plot_events
-        from tsinsight.tables.csv import csv_report
 
         self.add(last)
         window, hop = self._detector.window, self._detector.hop
-        note(f"{self._events:,} event(s) in {self._samples:,} samples, with a window of {window:,} every {hop:,}.")
-        if self._samples < window:
+        note(f"{self.events:,} event(s) in {self.samples:,} samples, with a window of {window:,} every {hop:,}.")
+        if self.samples < window:
             note("Note: the recording is shorter than one window, so nothing could be found.")
         if self._out:
-            write_text(self._out, csv_report(_table(self._kept)))
             note(f"Wrote the events to {self._out}.")
         if self._plot:
             title = "Standard input" if source == STANDARD_INPUT else Path(source).name
@@ -119,4 +203,4 @@ class _EventReport:
             note(f"Wrote the plot to {self._plot}.")
         if self._as_json:
             events = [asdict(event) for event in self._kept]
-            print_json({"events": events, "samples": self._samples, "window": window, "hop": hop})
+            print_json({"events": events, "samples": self.samples, "window": window, "hop": hop})

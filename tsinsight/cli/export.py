@@ -18,13 +18,16 @@ def export(
     as_json: shared.Json = False,
 ) -> None:
     """Write a saved model as one C header for a microcontroller, and show the flash and RAM that it takes."""
-    from tsinsight.deploy.export.header import SUFFIXES, Header
+    from tsinsight.cli.outputs import refuse_foreign
+    from tsinsight.deploy.export.header import SIGNATURE, SUFFIXES, Header
     from tsinsight.deploy.export.text import choose_name
     from tsinsight.deploy.model_file import read_model
     from tsinsight.io.output import check_output
 
     fitted = read_model(model, -1)
     file = check_output(out or model.with_suffix(".h"), inputs=[model], suffixes=SUFFIXES)
+    if out is None:
+        refuse_foreign(file, SIGNATURE, "--out")
     header = Header(fitted, choose_name(name, file), precision)
     header.write(file)
     sizes = header.sizes

@@ -43,6 +43,7 @@ class MetricOptions:
         """Without --measure, an option that only elastic measures have asks for DTW, whatever the `default` is."""
         elastic_flags = ", ".join(f"--{name}" for name in self._given(dask) if name in _ELASTIC_ONLY)
         shared = {"normalize": self.normalize, "hubness": self.hubness, "n_jobs": jobs}
+        shared["channels_first"] = False  # the reader has settled the layout
         elastic = {
             "window": parse_window(DEFAULT_WINDOW if self.window is None else self.window),
             "scale": self.scale,

@@ -11,7 +11,7 @@ from tsinsight.cli import options as shared
 from tsinsight.cli.reading_options import reads
 from tsinsight.cli.terminal import note, print_csv, print_json, print_table, recall_table
 from tsinsight.io.options import ReadOptions
-from tsinsight.support.arguments import PLOT_SUFFIXES
+from tsinsight.support.arguments import PLOT_SIGNATURE, PLOT_SUFFIXES
 from tsinsight.tables.text import format_size
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from tsinsight.classification.base import Classifier
-    from tsinsight.data.series import Floats
+    from tsinsight.data.series import Floats, SeriesSet
     from tsinsight.evaluation.scores import Predictions
 
 
@@ -51,6 +51,7 @@ def predict(
 
     from tsinsight.classification.typicality import check_reject
     from tsinsight.cli import inputs
+    from tsinsight.cli.outputs import refuse_filled_labels, refuse_foreign
     from tsinsight.data.checks import check_series
     from tsinsight.data.labels import decoded
     from tsinsight.deploy.model_file import read_model
@@ -63,7 +64,9 @@ def predict(
 
     if plot and explain is None:
         raise ValueError("--plot is where an explanation is drawn, so it needs --explain ROW.")
-    plot = None if explain is None else plot or Path(f"explanation-{explain}.png")
+    if explain is not None and plot is None:
+        plot = Path(f"explanation-{explain}.png")
+        refuse_foreign(plot, PLOT_SIGNATURE, "--plot")
     least = None if reject is None else check_reject(shared.parse_amount(reject))
     fitted = read_model(model, jobs)
     if least is not None:
@@ -78,6 +81,7 @@ def predict(
         X = check_series(content.X, channels=known.channels)  # as read, whatever layout the model takes from Python
         y, origins = content.y, content.origins
     inputs.check_outputs([(out, [".csv"]), (confusion, PLOT_SUFFIXES), (plot, PLOT_SUFFIXES)], [model, *files])
+    refuse_filled_labels(out)
     if confusion:
         canvas.require_matplotlib()
         if y is None or fitted.prototype_labels_.ndim > 1:
@@ -89,6 +93,8 @@ def predict(
         note(f"Wrote the explanation of row {explain} to {plot}.")
 
     labels, classes = decoded(fitted.predict(X)), decoded(fitted.classes_)
+    if known is not None:
+        _note_mismatch(fitted, X, data)
     if y is not None and labels.ndim == 1:
         inputs.doubt_foreign_labels(classes, y, data)
     chances = fitted.predict_proba(X) if probabilities else None
@@ -136,6 +142,14 @@ def predict(
     if not out:
         print_csv(table)
     _show(scores, len(labels), beside_csv=not out)
+
+
+def _note_mismatch(model: "Classifier", series: "SeriesSet", source: str) -> None:
+    from tsinsight.classification import mismatch
+
+    sample = series[:: -(-len(series) // mismatch.MOST_CHECKED)]
+    if any(test(model, sample) for test in (mismatch.is_out_of_range, mismatch.is_too_faint, mismatch.is_atypical)):
+        note(f"Note: {mismatch.describe_mismatch(model, sample, source)}")
 
 
 def _nearest(model: "Classifier", X: Any) -> dict[str, Any] | None:

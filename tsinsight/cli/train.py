@@ -48,7 +48,7 @@ def train(
     from tsinsight.plotting.confusion import plot_confusion
 
     size_limit = shared.size_limit(max_size, export_precision, {"--max-features": max_features})
-    metric = as_metric(None).with_settings(normalize=normalize, n_jobs=jobs)
+    metric = as_metric(None).with_settings(normalize=normalize, n_jobs=jobs, channels_first=False)
     model = PartsClassifier(max_features=max_features, class_weight=class_weight, metric=metric)
     model.check_settings(metric, None)
     if confusion:

@@ -7,14 +7,52 @@ import numpy as np
 
 from tsinsight.data.containers import to_padded
 from tsinsight.data.series import Floats, Indices, SeriesSet, to_user_layout
-from tsinsight.support.notes import warn
+from tsinsight.support.arguments import check_flag
 
 Locate: TypeAlias = Callable[[int, int], str]  # names a series, given its row and a position in it
 
-_SWAP_ADVICE = (
-    "If it is laid out as (series, channels, length), as in aeon, give the metric or the reader channels_first=True "
-    "(--channels-first), or swap the axes: X.transpose(0, 2, 1)."
-)
+
+def check_layout(channels_first: object) -> bool | None:
+    return None if channels_first is None else check_flag(channels_first, "channels_first")
+
+
+def has_channels_first(X: Any, channels_first: bool | None, name: str = "X", channels: int | None = None) -> bool:
+    """Tell whether X is (series, channels, length). Where None leaves that in doubt, raise ValueError.
+
+    `channels` is the number that X must have, if other series have settled it.
+    """
+    if channels_first or not (shapes := _shapes_of_series(X)):
+        return bool(channels_first)
+    steps, across = map(max, zip(*shapes, strict=True))
+    if steps == 1 < across and (channels == 1 or (channels is None and channels_first is None)):
+        return True
+    if channels_first is None and channels is None and across > steps > 0:
+        raise ValueError(
+            f"{name} would be series of {steps:,} steps with {across:,} channels, so its axes may be swapped. If it is "
+            f"(series, channels, length), as in aeon, give channels_first=True to the metric, as in "
+            "metric=DTW('5%', channels_first=True), or to the transformer, function or reader that takes the array. "
+            "If it is (series, length, channels), give channels_first=False there."
+        )
+    return False
+
+
+def _shapes_of_series(X: Any) -> set[tuple[int, ...]]:
+    """Only series with two axes can be swapped, and not a DataFrame, whose columns are its channels anyway."""
+    if getattr(X, "ndim", None) == 3:
+        return {X.shape[1:]}
+    if not (isinstance(X, list | tuple) or (getattr(X, "ndim", None) == 1 and X.dtype == object)):
+        return set()
+    shapes = {() if hasattr(series, "iloc") else np.shape(series) for series in X}
+    return shapes if all(len(shape) == 2 for shape in shapes) else set()
+
+
+def swap_axes(X: Any) -> Any:
+    """Turn (series, channels, length) into (series, length, channels), or back."""
+    if getattr(X, "ndim", None) == 3:
+        return np.swapaxes(X, 1, 2)
+    if isinstance(X, list | tuple) or getattr(X, "ndim", None) == 1:
+        return [series if hasattr(series, "iloc") else np.transpose(series) for series in X]
+    return X
 
 
 def _lengths_before_padding(values: Floats, locate: Locate) -> Indices:
@@ -65,20 +103,19 @@ def check_series(X: Any, name: str = "X", *, channels: int | None = None) -> Ser
         series = settle_gaps(to_padded(X, name), lambda row, _: f"{name}, series {row}")
         # Read-only arrays are another type to Numba, and would compile every kernel again.
         series = SeriesSet(np.require(series.values, requirements=["C", "W", "A"]), series.lengths)
-        if channels is None and series.channels >= 2 * series.longest:
-            warn(f"{name} is read as series of length {series.longest} with {series.channels} channels. {_SWAP_ADVICE}")
     if channels is not None and series.channels != channels:
-        advice = _SWAP_ADVICE if series.longest == channels < series.channels else ""
-        raise ValueError(
-            f"{name} has {series.channels} channel(s), but the other series have {channels}. {advice}".strip()
-        )
+        message = f"{name} has {series.channels} channel(s), but the other series have {channels}."
+        if series.longest == channels:
+            message += f" Its axes may be swapped: pass {name}.transpose(0, 2, 1), or read it with channels_first=True."
+        raise ValueError(message)
     return series
 
 
-def interpolate_missing(X: Any) -> Floats:
+def interpolate_missing(X: Any, *, channels_first: bool | None = None) -> Floats:
     """Fill the gaps inside each series linearly; a gap at a channel's edge takes the nearest value.
 
-    Returns a new array, (n, length) or (n, length, channels). Trailing NaN is padding, and stays.
+    Returns a new array, (n, length) or (n, length, channels), or with its channels first if X has them so.
+    Trailing NaN is padding, and stays.
 
     Examples
     --------
@@ -88,6 +125,7 @@ def interpolate_missing(X: Any) -> Floats:
     array([[ 1.,  2.,  3.,  4.],
            [ 5.,  5.,  6., nan]])
     """
-    values = to_padded(X).copy()
+    is_swapped = has_channels_first(X, check_layout(channels_first))
+    values = to_padded(swap_axes(X) if is_swapped else X).copy()
     _fill_gaps(values, _lengths_before_padding(values, lambda row, _: f"X, series {row}"))
-    return to_user_layout(values)
+    return swap_axes(values) if is_swapped and _shapes_of_series(X) else to_user_layout(values)

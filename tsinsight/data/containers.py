@@ -61,7 +61,7 @@ def _stack(rows: list[Any], name: str) -> Floats:
         if len(array) and array.shape[1] != channels:
             raise ValueError(
                 f"Series {index} of {name} has {array.shape[1]} channels, but series 0 has {channels}. "
-                "Each series is (length, channels); transpose those that are (channels, length), as in aeon."
+                "Each series is (length, channels); for (channels, length), as in aeon, give channels_first=True."
             )
         padded[index, : len(array)] = array
     return padded
@@ -71,12 +71,14 @@ def text_columns(X: Any) -> list[str]:
     """The names of a DataFrame's steps, if it has a series a row and they are text."""
     if frames.is_indexed_by_steps(X) or (frames.is_frame(X) and frames.nested_columns(X)):
         return []
-    columns = list(getattr(X, "columns", ()))
+    columns = list(X.columns[frames.step_columns(X)] if frames.is_frame(X) else getattr(X, "columns", ()))
     return columns if all(isinstance(column, str) for column in columns) else []
 
 
 def in_fitted_order(X: object, columns: Sequence[str], channel_names: Sequence[str]) -> object:
     """Queries with the channels of a training set that had these `text_columns` and names, in their order."""
+    if columns and frames.is_frame(X) and list(X.columns) == list(columns) and not channel_names:
+        return as_floats(X, "X")  # a model from an older file may count an id among its steps
     if columns and (given := text_columns(X)) != list(columns) and sorted(given) == sorted(columns):
         raise ValueError("X has the columns that the model was fitted on, but in another order.")
     return frames.in_channel_order(X, channel_names)
@@ -103,15 +105,7 @@ def _unchecked_values(X: Any, name: str) -> Floats:
         return _nested_series(X, name)
     if isinstance(X, list | tuple) or (getattr(X, "ndim", None) == 1 and X.dtype == object):
         return _stack(list(X), name)
-    values = as_floats(X, name)
-    columns = text_columns(X)
-    suspects = list(filter(frames.is_no_value, columns))
-    for column in suspects if len(suspects) < len(columns) else ():
-        warn(
-            f"The column {column!r} of {name} is read as a time step. Drop it if it is none. "
-            "tsinsight.read_series(frame) finds the labels, and reads a frame that has a time step a row."
-        )
-    return values
+    return as_floats(frames.only_steps(X, name) if frames.is_frame(X) else X, name)
 
 
 def to_padded(X: Any, name: str = "X") -> Floats:
@@ -156,6 +150,8 @@ def laid_out_like(X: Any, rows: Indices, moved: SeriesSet) -> Any:
     if isinstance(taken, list) or taken.ndim == 1:
         pairs = zip(moved.values, moved.lengths, taken, strict=True)
         return [values[:length, 0] if np.ndim(old) == 1 else values[:length] for values, length, old in pairs]
+    if frames.is_frame(taken):
+        taken = taken.iloc[:, frames.step_columns(taken)]
     padded = np.full((len(moved), taken.shape[1], moved.channels), np.nan)
     padded[:, : moved.longest] = moved.values
     if hasattr(taken, "iloc"):

@@ -5,12 +5,15 @@ from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 
+from tsinsight.data import column_names as naming
 from tsinsight.data.column_names import ID_NAME, PANDAS_INDEX, TIME_NAME, are_channels, are_steps, is_class_label
 from tsinsight.data.series import Floats, Indices
 from tsinsight.support.notes import warn
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+_DESCRIBING = (naming.CLASS_NAME, naming.GROUP_NAME, naming.SERIES_NAME)
 
 
 def is_frame(X: object) -> TypeGuard["DataFrame"]:
@@ -45,6 +48,44 @@ def is_no_value(name: str) -> bool:
     """Whether the name is that of labels, of an identifier or of times."""
     patterns = (ID_NAME, PANDAS_INDEX, TIME_NAME)
     return bool(name) and (is_class_label(name) or any(each.fullmatch(name) for each in patterns))
+
+
+def step_columns(frame: "DataFrame") -> list[int]:
+    """Return the positions of the steps in a frame with a series a row. As in a file, the rest describe the series."""
+    names = list(map(str, frame.columns))
+    if all(name.isdigit() for name in names):
+        return list(range(len(names)))
+
+    def is_named_otherwise(position: int, name: str) -> bool:
+        if PANDAS_INDEX.fullmatch(name):  # further right, it is a step under a header that is too short
+            return all(PANDAS_INDEX.fullmatch(before) for before in names[:position]) and not is_nameless
+        if len(name) == 1:  # a letter may name a step or a coordinate
+            return name.lower() == "y" and not {"x", "X"} & {*names} and frame.iloc[:, position].dtype.kind != "f"
+        return is_no_value(name) or any(each.fullmatch(name) for each in _DESCRIBING)
+
+    is_nameless = all(map(PANDAS_INDEX.fullmatch, names))
+    steps = [position for position, name in enumerate(names) if not is_named_otherwise(position, name)]
+    if naming.are_numbered([names[position] for position in steps]):
+        steps = [position for position in steps if any(map(str.isdigit, names[position]))]
+    return steps or list(range(len(names)))
+
+
+def only_steps(frame: "DataFrame", name: str) -> "DataFrame":
+    """Leave out ids, labels and whatever else is no step of a frame with a series a row."""
+    if len(steps := step_columns(frame)) == frame.shape[1]:
+        return frame
+    kept, others = [str(frame.columns[position]) for position in steps], frame.columns.delete(steps)
+    times = [column for column in others if TIME_NAME.fullmatch(str(column))]
+    if times and (len(kept) == 1 or are_channels(kept)):
+        raise ValueError(
+            f"{name} has the column {times[0]!r} beside channels, so a row seems to be a time step, not a series. "
+            "tsinsight.read_series(frame) reads such a frame."
+        )
+    known = (ID_NAME, PANDAS_INDEX, TIME_NAME, *_DESCRIBING)
+    texts = [text for text in map(str, others) if not naming.is_label_name(text)]
+    if unknown := [repr(text) for text in texts if not any(each.fullmatch(text) for each in known)]:
+        warn(f"The column(s) {', '.join(unknown)} of {name} are not numbered as its steps are, and are left out.")
+    return frame.iloc[:, steps]
 
 
 def _channel_columns(frame: "DataFrame") -> list[object]:

@@ -1,11 +1,11 @@
 """Series are read in their user's layout, and then normalised, scaled or differentiated."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from tsinsight.data.checks import check_series
+from tsinsight.data.checks import check_series, has_channels_first, swap_axes
 from tsinsight.data.series import Floats, SeriesSet
 from tsinsight.data.spikes import without_spikes
 from tsinsight.support.notes import warn
@@ -14,7 +14,6 @@ Scaling: TypeAlias = tuple[tuple[float, ...], tuple[float, ...]]  # each channel
 
 # Outside this range, squared differences overflow or vanish in float64.
 _LARGEST, _SMALLEST = 1e145, 1e-140
-_MOST_CHANNELS_OF_A_POINT = 3
 
 
 class Shape(NamedTuple):
@@ -35,17 +34,12 @@ class Preprocessor:
     normalize: bool = False
     derivative: bool = False
     scale: Scaling | None = None
-    channels_first: bool = False
+    channels_first: bool | None = None
 
     def read(self, X: object, name: str = "X", *, channels: int | None = None) -> SeriesSet:
         """Check X, which has the user's layout."""
-        series = check_series(self.swap_axes(X), name, channels=channels)
-        if channels is None and series.longest == 1 and series.channels > _MOST_CHANNELS_OF_A_POINT:
-            raise ValueError(
-                f"{name} would be series of a single step with {series.channels} channels, so its axes are swapped. "
-                "A metric with channels_first=True (--channels-first) takes aeon's (series, channels, length), and one "
-                "without takes (series, length, channels). Or pass X.transpose(0, 2, 1)."
-            )
+        is_swapped = has_channels_first(X, self.channels_first, name, channels)
+        series = check_series(swap_axes(X) if is_swapped else X, name, channels=channels)
         if self.derivative and series.shortest < 3:
             raise ValueError(f"Series {series.lengths.argmin()} of {name} has under 3 steps, and so no derivative.")
         return series
@@ -63,15 +57,13 @@ class Preprocessor:
             )
         return self.apply(queries)
 
+    def for_layout_of(self, X: object) -> "Preprocessor":
+        """Return a copy whose `swap_axes` suits the training set X."""
+        return replace(self, channels_first=has_channels_first(X, self.channels_first))
+
     def swap_axes(self, X: Any) -> Any:
-        """Turn the user's layout into ours, or back. A DataFrame's columns are its channels anyway."""
-        if not self.channels_first:
-            return X
-        if getattr(X, "ndim", None) == 3:
-            return np.swapaxes(X, 1, 2)
-        if isinstance(X, list | tuple) or getattr(X, "ndim", None) == 1:
-            return [series if hasattr(series, "iloc") else np.transpose(series) for series in X]
-        return X
+        """Turn the user's layout into ours, or back."""
+        return swap_axes(X) if self.channels_first else X
 
     def apply(self, series: SeriesSet) -> SeriesSet:
         return self.differentiate(self.rescale(series))

@@ -36,6 +36,8 @@ def _from_version_1(header: Header, arrays: Arrays) -> None:
 def _from_version_2(header: Header, arrays: Arrays) -> None:
     """It knew no sampling rate, gave every model the probes' arrays, and left a parts model its prototypes."""
     header["sample_rate"] = None
+    if isinstance(header["metric"], dict):  # what was not stated meant channels last, not today's default
+        header["metric"].setdefault("channels_first", False)
     is_parts = header["classifier"] == "parts"
     if is_parts:
         _complete_parts(header, arrays)

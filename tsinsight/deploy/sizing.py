@@ -49,9 +49,9 @@ def largest_that_fits(
         count = best = counts.start
         size = best_size = size_of(count)
         if size > max_size:
-            advice = " Try --export-precision int16, or --classifier parts." * (
-                setting == "keep" and precision != "int16"
-            )
+            advice = ""
+            if setting == "keep" and precision != "int16":
+                advice = " Try --export-precision int16, or --classifier parts."
             raise ValueError(
                 f"No model fits in {max_size:,} bytes: the smallest, with {setting.replace('_', '-')} {count}, "
                 f"takes {size:,}.{advice}"

@@ -154,7 +154,7 @@ def make_plan(
 
 
 def _is_channels_first(metric: Metric) -> bool:
-    return isinstance(metric, SeriesMetric) and metric.preprocessor().channels_first
+    return isinstance(metric, SeriesMetric) and bool(metric.preprocessor().channels_first)
 
 
 def _check(plan: Plan) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tsinsight.data.duplicates import first_duplicates, number_groups
+from tsinsight.data.frames import by_id
 from tsinsight.data.labels import Labels, check_labels
 from tsinsight.data.series import Floats, Indices, SeriesSet, concatenate
 from tsinsight.io.datasets.lookup import Dataset
@@ -52,9 +53,9 @@ class Pool:
     def of(cls, dataset: Dataset, metric: Metric, is_from_file: bool = False) -> "Pool":
         """A user's arrays are in the metric's layout, but what is read from a file is in ours."""
         rows, training = _read(dataset, metric, is_from_file)
-        labels, tests = check_labels(dataset.y_train, training), len(rows) - training
+        labels, tests = check_labels(by_id(dataset.X_train, dataset.y_train), training), len(rows) - training
         if tests:
-            test = check_labels(dataset.y_test, tests)
+            test = check_labels(by_id(dataset.X_test, dataset.y_test), tests)
             y = np.concatenate(align_labels(labels.classes[labels.codes], test.classes[test.codes]))
             labels = check_labels(y, len(y))
         groups = _pooled_groups(dataset, training, tests)
@@ -112,7 +113,8 @@ def _read(dataset: Dataset, metric: Metric, is_from_file: bool) -> tuple[Rows, i
 
 
 def _pooled_groups(dataset: Dataset, training: int, test: int) -> Indices | None:
-    first, second = dataset.groups_train, dataset.groups_test
+    first = by_id(dataset.X_train, dataset.groups_train, "groups_train")
+    second = by_id(dataset.X_test, dataset.groups_test, "groups_test")
     if first is None:
         if test and second is not None:
             raise ValueError("The dataset has groups_test, but no groups_train. Give both.")

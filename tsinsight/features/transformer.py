@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from tsinsight.data.checks import check_layout
 from tsinsight.data.containers import in_fitted_order, text_columns
 from tsinsight.data.frames import channel_names_of
 from tsinsight.data.preprocessing import Preprocessor, Shape
@@ -61,8 +62,9 @@ class PartsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         Z-normalise each series, per channel.
     n_jobs : int or None
         Threads; -1 is every core.
-    channels_first : bool
-        Series of several channels are given as (channels, length), as in aeon and sktime.
+    channels_first : bool or None
+        Series of several channels are given as (channels, length), as in aeon and sktime. None reads
+        (n, 1, length) as one channel, and refuses any other array with more channels than steps.
 
     References
     ----------
@@ -92,7 +94,7 @@ class PartsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         normalize: bool = False,
         n_jobs: int | None = -1,
         *,
-        channels_first: bool = False,
+        channels_first: bool | None = None,
     ) -> None:
         self.n_components = n_components
         self.normalize = normalize
@@ -104,7 +106,7 @@ class PartsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         if self.n_components is not None:
             check_count(self.n_components, "n_components")
         count_threads(self.n_jobs)
-        channels_first = check_flag(self.channels_first, "channels_first")
+        channels_first = check_layout(self.channels_first)
         self.preprocessor_ = Preprocessor(check_flag(self.normalize, "normalize"), channels_first=channels_first)
         series = self.preprocessor_.read(X)
         self.shape_, self.n_features_in_ = Shape.of(series), series.longest

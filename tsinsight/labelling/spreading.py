@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from tsinsight.classification.base import Classifier
+from tsinsight.data.frames import by_id
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Indices
 from tsinsight.labelling.markers import filled_like, given_labels
@@ -61,6 +62,7 @@ def spread_labels(
     check_choice(method, "method", METHODS)
     measured = _metric_of(classifier, method, metric)
     rows = measured.check(X)
+    y = by_id(X, y)
     given, labels = given_labels(y, unlabelled, len(rows))
     if classifier is not None:
         classifier.check_settings(measured, labels)

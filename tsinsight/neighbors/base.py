@@ -11,12 +11,13 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from tsinsight import registry
+from tsinsight.data.checks import check_layout
 from tsinsight.data.duplicates import first_duplicates
 from tsinsight.data.labels import Labels, places_in_class
 from tsinsight.data.preprocessing import Preprocessor, Shape
 from tsinsight.data.series import Floats, Indices, SeriesSet, to_user_layout
 from tsinsight.neighbors.graph import NeighborGraph
-from tsinsight.support.arguments import as_share, check_flag, is_whole
+from tsinsight.support.arguments import as_share, is_whole
 
 # Checked input has a series a row: the series itself, or its distances to the training series.
 Rows: TypeAlias = SeriesSet | Floats
@@ -94,7 +95,7 @@ class SeriesMetric(Metric):
     """A metric that takes series preprocesses them first."""
 
     normalize: bool
-    channels_first: bool
+    channels_first: bool | None
     n_jobs: int | None
     hubness: str | None
 
@@ -104,7 +105,7 @@ class SeriesMetric(Metric):
 
     def preprocessor(self, training: SeriesSet | None = None) -> Preprocessor:
         """Without a training set to learn scales from, the result serves only to read series."""
-        return Preprocessor(bool(self.normalize), channels_first=check_flag(self.channels_first, "channels_first"))
+        return Preprocessor(bool(self.normalize), channels_first=check_layout(self.channels_first))
 
     @abstractmethod
     def check(self, X: object) -> SeriesSet: ...

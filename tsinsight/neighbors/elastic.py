@@ -34,7 +34,7 @@ class ElasticMetric(SeriesMetric):
     dask: str | None = None
     derivative: bool = False
     scale: bool | ArrayLike = False
-    channels_first: bool = False
+    channels_first: bool | None = None
     precision: str = "float64"
     hubness: str | None = None
 

@@ -79,12 +79,14 @@ def dtw_matrix(
     n_jobs: int | None = -1,
     *,
     dask: str | None = None,
+    channels_first: bool | None = None,
 ) -> Floats:
     """The DTW distance from each series of X to each of Y, or of X without Y: float64, (len(X), len(Y)).
 
     X and Y are (n, length), (n, length, channels), lists of series or DataFrames; trailing NaN is padding.
     `window` is a radius in steps, a share of the longest series ("5%" or 0.05), or None for no constraint.
     `normalize` z-normalises each series. `dask` is the address of a scheduler to spread the work over.
+    `channels_first` says whether arrays are (n, channels, length), as in aeon.
 
     References
     ----------
@@ -98,7 +100,7 @@ def dtw_matrix(
     array([[0., 1.],
            [1., 0.]])
     """
-    return distance_matrix(X, Y, DTW(window, normalize, n_jobs, dask=dask))
+    return distance_matrix(X, Y, DTW(window, normalize, n_jobs, dask=dask, channels_first=channels_first))
 
 
 def dtw_neighbors(
@@ -110,6 +112,7 @@ def dtw_neighbors(
     n_jobs: int | None = -1,
     *,
     dask: str | None = None,
+    channels_first: bool | None = None,
 ) -> tuple[Floats, Indices]:
     """`nearest_neighbors` under DTW, with the arguments of `dtw_matrix`: distances and indices, both (len(X), k).
 
@@ -121,4 +124,4 @@ def dtw_neighbors(
     >>> float((data.y_train[rows[:, 0]] == data.y_test).mean())
     1.0
     """
-    return nearest_neighbors(X, Y, k, DTW(window, normalize, n_jobs, dask=dask))
+    return nearest_neighbors(X, Y, k, DTW(window, normalize, n_jobs, dask=dask, channels_first=channels_first))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tsinsight.data.frames import by_id
 from tsinsight.data.labels import Labels, check_labels
 from tsinsight.data.series import Indices
 from tsinsight.neighbors.base import Index
@@ -59,7 +60,7 @@ def hubness_at(X: object, y: object, ks: list[int], metric: MetricArgument) -> t
     largest = max(check_count(k, "k") for k in ks)
     measured = as_metric(metric)
     rows = measured.check(X)
-    labels = None if y is None else check_labels(y, len(rows))
+    labels = None if y is None else check_labels(by_id(X, y), len(rows))
     if largest >= len(rows):
         raise ValueError(f"k is {largest}, but each series has only {len(rows) - 1} others.")
     index = measured.fit_index(rows, labels)

@@ -46,7 +46,7 @@ class PartsDistance(SeriesMetric):
     normalize: bool = False
     n_jobs: int | None = -1
     _: KW_ONLY
-    channels_first: bool = False
+    channels_first: bool | None = None
     hubness: str | None = None
 
     @property

@@ -13,7 +13,6 @@ from tsinsight.data.series import Floats, Indices
 from tsinsight.elastic.engine import new_lists
 from tsinsight.elastic.plain import keep_nearest
 from tsinsight.neighbors.base import Ability, Index, Metric, Rows
-from tsinsight.support.notes import warn
 from tsinsight.support.tiles import split
 
 _WAY_OUT = (
@@ -84,9 +83,9 @@ class Precomputed(Metric):
         matrix = check_matrix(X)
         refuse_triangle(matrix)
         if not self.similarity and matrix.diagonal().any() and matrix.diagonal().mean() > matrix.mean():
-            warn(
-                "The precomputed matrix is largest on its diagonal, as similarities are, but is read as distances. "
-                "If it holds similarities S, pass S.max() - S."
+            raise ValueError(
+                "The precomputed matrix is largest on its diagonal, as similarities are, so it holds no distances. "
+                "For similarities S, pass S.max() - S."
             )
         if isinstance(X, ReducedMatrix):
             matrix = matrix.view(ReducedMatrix)

@@ -11,6 +11,7 @@ from sklearn.utils import check_random_state
 
 from tsinsight.data.checks import check_series
 from tsinsight.data.containers import laid_out_like, take_rows
+from tsinsight.data.frames import by_id
 from tsinsight.data.labels import Labels, check_labels, name_classes, places_in_class
 from tsinsight.data.series import Floats, Indices, SeriesSet, to_user_layout
 from tsinsight.neighbors.base import Index, Metric
@@ -115,12 +116,12 @@ class Selector(MetricEstimator, ABC):
     def fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
         """Fit, and return the prototypes and their labels in the containers that X and y came in."""
         selection, labels = self._fit(X, y)
-        rows = selection.rows
+        rows, y = selection.rows, by_id(X, y)
         if selection.moved is None:
             return take_rows(X, rows) if selection.index.has_series else ReducedMatrix.cut(X, rows), take_rows(y, rows)
         # A prototype that began as no row takes its label, and its layout, from the first of its class.
         rows = np.where(rows < 0, np.unique(labels.codes, return_index=True)[1][selection.codes], rows)
-        swap_axes = selection.index.preprocessor.swap_axes
+        swap_axes = selection.index.preprocessor.for_layout_of(X).swap_axes
         return swap_axes(laid_out_like(swap_axes(X), rows, selection.moved)), take_rows(y, rows)
 
     # What follows has private names, so that a user's subclass may call its own methods what it likes.
@@ -128,7 +129,7 @@ class Selector(MetricEstimator, ABC):
     def _fit(self, X: object, y: object) -> tuple[Selection, Labels]:
         metric = as_metric(stated_metric(self))
         rows = metric.check(X)
-        labels = check_labels(y, len(rows))
+        labels = check_labels(by_id(X, y), len(rows))
         self._check_settings(metric, labels)
         selection = self._run(metric.fit_index(rows, labels), labels)
         self.sample_indices_, self.scores_ = selection.rows, selection.scores_or_flags()

@@ -185,7 +185,7 @@ def test_labels_that_are_bytes_need_not_be_utf_8(tmp_path):
 
 
 def test_data_too_far_from_zero_for_a_float_is_a_warning(tmp_path):
-    with pytest.warns(ts.TsinsightWarning, match="too coarse"):
+    with pytest.raises(ValueError, match="too coarse"):
         ts.export_c(ts.NeighborsClassifier().fit(X + 1e9, y), tmp_path / "m.h")
 
 

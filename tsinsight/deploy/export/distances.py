@@ -12,7 +12,7 @@ from tsinsight.classification.hubness_aware import HubnessClassifier, weighs_by_
 from tsinsight.classification.neighbors import NeighborsClassifier
 from tsinsight.data.containers import as_floats
 from tsinsight.data.series import SeriesSet
-from tsinsight.deploy.export.input import InputFrame, add_input
+from tsinsight.deploy.export.input import SATURATION, InputFrame, add_input
 from tsinsight.deploy.export.source import Source
 from tsinsight.elastic.measure import Measure
 from tsinsight.neighbors.base import Index, Metric
@@ -143,7 +143,7 @@ def _add_alignment(source: Source, model: Classifier, longest: int) -> InputFram
     index = as_elastic(model.index_)
     given = index.series
     frame, series = add_input(source, index.preprocessor, given), index.prepared
-    _add_prototypes(source, SeriesSet(frame.apply(series.values), series.lengths))
+    _add_prototypes(source, SeriesSet(frame.apply(series.values).clip(-SATURATION, SATURATION), series.lengths))
     source.add_counts("codes", model.codes_)
     radius = series.longest if index.alignment.radius is None else min(index.alignment.radius, series.longest)
     source.define(PROTOTYPES=len(series), LONGEST_PROTOTYPE=series.longest, RADIUS=radius)

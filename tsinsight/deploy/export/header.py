@@ -26,6 +26,7 @@ from tsinsight.support.limits import require_memory
 
 PRECISIONS = ("float32", "int16")
 SUFFIXES = (".h", ".hpp", ".hh")
+SIGNATURE = ", written by tsinsight "
 
 _CLASSIFIERS: dict[type, Callable[[Source, Any, int], InputFrame]] = {
     NeighborsClassifier: distances.add_neighbors,
@@ -107,7 +108,7 @@ class Header:
     def _introduction(self) -> str:
         sizes = self.sizes
         lines = [
-            f"{sizes.name}: a {self.kind} in {sizes.precision}, written by tsinsight {__version__}.",
+            f"{sizes.name}: a {self.kind} in {sizes.precision}{SIGNATURE}{__version__}.",
             f"It takes {sizes.flash_bytes:,} bytes of flash, code aside, and {sizes.ram_bytes:,} bytes of scratch.",
             f"It is C99 and C++; link with -lm. The functions to call stand at the end, from {sizes.name}_predict on.",
         ]
