@@ -91,15 +91,16 @@ def _fit_parts(X: np.ndarray, y: np.ndarray) -> None:
 
 
 def _cluster(method: str, X: np.ndarray, _: np.ndarray) -> None:
-    ts.HubClustering(_CLASSES, method=method, random_state=0).fit(X)
+    ts.HubClustering(_CLASSES, method=method, metric=ts.DTW("5%"), random_state=0).fit(X)
 
 
 def _suggest(X: np.ndarray, _: np.ndarray) -> None:
-    ts.suggest_labels(X, _LABELLED)
+    ts.suggest_labels(X, _LABELLED, metric=ts.DTW("5%"))
 
 
 def _spread(method: str, X: np.ndarray, y: np.ndarray) -> None:
-    ts.spread_labels(X, np.where(np.arange(len(y)) < _LABELLED, y, -1), unlabelled=-1, method=method)
+    known = np.where(np.arange(len(y)) < _LABELLED, y, -1)
+    ts.spread_labels(X, known, unlabelled=-1, method=method, metric=ts.DTW("5%"))
 
 
 _LARGE_JOBS: dict[str, Callable[[np.ndarray, np.ndarray], None]] = {

@@ -47,8 +47,8 @@ def test_from_a_log_without_labels_to_a_model(cli, channels):
     assert (table["recording"] == table["row"] // 5 + 100).all() and (table["start"] == table["row"] % 5 * 8).all()
     assert all(f"row {row}" in Path("sheet.svg").read_text() for row in table["row"])
 
-    selected = run_next(cli, run_next(cli, printed))
-    assert "Note" not in selected.err and ts.load_model("model.npz").radius_ == 0
+    assert "Note" not in run_next(cli, run_next(cli, printed)).err
+    assert "--window 0" in printed.out and isinstance(ts.load_model("model.npz"), ts.PartsClassifier)
     data = ts.load_dataset("labelled.csv")
     np.testing.assert_array_equal(np.atleast_3d(data.X_train), windows)
     assert data.y_train.tolist() == NAMES.tolist() and data.channel_names == channels
@@ -77,7 +77,7 @@ def test_any_unlabelled_data(cli, no_sheet, data, save, out):
     report = json.loads(cli(f"label {data} --suggest 10% --out todo.csv --json").out)
     assert report["rows"] == ts.suggest_labels(X, 3).tolist() == fill_in("todo.csv", CODES - 1)["row"].tolist()
     report = json.loads(cli(f"label {data} --labels todo.csv --out {out} --json").out)
-    assert report["classes"] == [{"label": label, "given": 1, "inferred": 9} for label in (-1, 0, 1)]
+    assert report["classes"] == [{"label": label, "given": 1, "inferred": 9, "unsure": 0} for label in (-1, 0, 1)]
     found, labels = ts.read_series(out)
     assert (found == X).all() and labels.tolist() == (CODES - 1).tolist()
 

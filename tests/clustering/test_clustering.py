@@ -13,7 +13,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import tsinsight as ts
 from tsinsight.clustering.averaging import PASSES, Averager
-from tsinsight.clustering.hub_clustering import METHODS
+from tsinsight.clustering.hub_clustering import HUB_METHODS
 from tsinsight.clustering.rounds import seed_centres
 from tsinsight.data.preprocessing import Preprocessor
 
@@ -21,14 +21,14 @@ ANY_LENGTH = "Series of any length can be compared, so another number of columns
 
 
 @parametrize_with_checks(
-    [ts.HubClustering(method="ghpc"), ts.HubClustering(method="ghpkm")],
+    [ts.HubClustering(), ts.HubClustering(method="ghpc", metric=ts.DTW()), ts.HubClustering(method="ghpkm")],
     expected_failed_checks=lambda _: {"check_n_features_in_after_fitting": ANY_LENGTH},
 )
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", HUB_METHODS)
 @pytest.mark.parametrize("seed", [0, 1])
 def test_rounds_equal_the_definition(method, seed):
     X, metric, random = walks(seed, 24, 7, channels=1 + seed, ragged=bool(seed)), ts.DTW(1), np.random.RandomState(seed)
@@ -97,7 +97,7 @@ def test_the_attributes_agree_with_each_other(metric, method):
         assert row < 0 or np.nansum(centre) == pytest.approx(np.nansum(X[row]))
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", HUB_METHODS)
 def test_shifted_shapes_are_found(method):
     y, steps = np.arange(90) % 3, np.arange(40) - np.random.default_rng(0).uniform(17, 23, (90, 1))
     X = np.array([-3, 1, 5])[y, None] * np.exp(-(steps**2) / 8) + walks(0, 90, 40)[:, :, 0] / 50
@@ -123,7 +123,7 @@ def test_under_a_hubness_reduction(hubness):
     assert set(means.labels_) == {0, 1, 2} and np.mean(means.predict(X) == means.labels_) > 0.9
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", ["k-means", *HUB_METHODS])
 def test_fewer_different_series_than_clusters(method):
     with pytest.warns(ts.TsinsightWarning, match="2 cluster"):
         model = ts.HubClustering(4, method).fit(np.tile([[0.0, 1], [5, 5]], (15, 1)))
@@ -139,9 +139,10 @@ def test_named_channels_are_matched_by_name():
 @pytest.mark.parametrize("method", ["ghpc", "ghpkm"])
 def test_no_square_matrix_is_held(method):
     X = walks(0, 3000, 6)
-    ts.HubClustering(3, method).fit(X[:300])
+    model = ts.HubClustering(3, method, metric=ts.DTW("5%"))
+    model.fit(X[:300])
     tracemalloc.start()
-    ts.HubClustering(3, method).fit(X)
+    model.fit(X)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 8 * len(X) ** 2 / 4
@@ -154,6 +155,9 @@ def test_no_square_matrix_is_held(method):
         ({"n_clusters": 0}, "n_clusters must be"),
         ({"method": "kmeans"}, "k-hubs, ghpc, ghpkm"),
         ({"method": "ghpkm", "metric": "precomputed"}, "needs the series"),
+        ({"method": "ghpkm", "metric": ts.PartsDistance()}, "needs warping paths"),
+        ({"method": "k-means", "metric": ts.DTW()}, "needs the vectors"),
+        ({"method": "k-means", "metric": ts.PartsDistance(hubness="nicdm")}, "needs the vectors"),
         ({"metric": ts.DTW("auto")}, "learned from labels"),
         ({"metric": ts.ADTW()}, "learned from labels"),
     ],
@@ -163,7 +167,7 @@ def test_bad_settings(settings, message):
         ts.HubClustering(**settings).fit(1 - np.eye(5))
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", HUB_METHODS)
 def test_the_command_gives_what_the_class_gives(cli, method):
     X, codes = bumps(0, 45, channels=2)
     y = np.array(["=1+1", "$a^$", "walk"])[codes]
@@ -183,7 +187,7 @@ def test_the_command_without_labels(cli):
     X = bumps(0, 30)[0]
     np.save("X.npy", X)
     np.save("D.npy", ts.distance_matrix(X))
-    printed = cli("cluster X.npy --plot centres.svg --out clusters.csv").out
+    printed = cli("cluster X.npy --window 5% --plot centres.svg --out clusters.csv").out
     assert "Rand" not in printed and "Cluster 2:" in Path("centres.svg").read_text()
     clusters = json.loads(cli("cluster D.npy --precomputed --json").out)["clusters"]
     assert clusters == pd.read_csv("clusters.csv")["cluster"].tolist()
@@ -199,8 +203,8 @@ def test_the_command_on_windows_and_on_a_few_labels(cli):
     assert adjusted_rand_score(table["cluster"], table["start"] // 40 == 1) == 1
 
     Path("few.csv").write_text("label,a,b\nlow,0,0\n?,0,1\nlow,1,0\nhigh,9,9\n,9,8\n?,50,50\n")
-    assert json.loads(cli("cluster few.csv --json").out)["adjusted_rand_index"] == 1
-    assert cli("cluster few.csv").out.count("100%") == 2
+    assert json.loads(cli("cluster few.csv --measure dtw --json").out)["adjusted_rand_index"] == 1
+    assert cli("cluster few.csv --measure dtw").out.count("100%") == 2
 
 
 @pytest.mark.parametrize("source", ["D.csv", "D.npz", "D.npy --labels y.txt", "D.npy --labels y.npy"])

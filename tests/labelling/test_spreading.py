@@ -17,7 +17,8 @@ from tsinsight.neighbors.elastic import ElasticIndex
 from tsinsight.registry import CLASSIFIERS, build_classifiers
 
 METHODS = ["success", "self-training"]
-LINE = [[0], [2], [4], [6.5], [10]]
+LINE = [[0], [1], [2], [3], [10]]
+DTW = ts.DTW("5%")
 
 
 def pairs_by_rising_distance(D, y):
@@ -56,7 +57,8 @@ def islands(seed, total=300):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_the_worked_value(method):
-    assert "".join(ts.spread_labels(LINE, list("A???B"), unlabelled="?", method=method)) == "AAAAB"
+    X = [[0], [2], [4], [6.5], [10]]
+    assert "".join(ts.spread_labels(X, list("A???B"), unlabelled="?", method=method, metric=DTW)) == "AAAAB"
 
 
 @given(st.integers(0, 10**6), st.integers(2, 45), st.integers(1, 4), st.sampled_from([1, 2, 12]), st.integers(1, 5))
@@ -65,7 +67,7 @@ def test_success_follows_its_rule_for_ties(seed, total, count, listed, length):
     D = ts.distance_matrix(X)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(success, "_LISTED", listed)
-        for rows, metric in (X, None), (D, "precomputed"):
+        for rows, metric in (X, DTW), (D, "precomputed"):
             found = ts.spread_labels(rows, y, unlabelled=-1, metric=metric)
             np.testing.assert_array_equal(found, pairs_by_rising_distance(D, y))
 
@@ -82,7 +84,7 @@ def test_labels_spread_along_the_reduced_distances(hubness):
 @pytest.mark.parametrize("X", [islands(0), islands(1), walks(2, 150, 20, 2, ragged=True)], ids=["far", "far2", "walks"])
 def test_success_is_a_spanning_tree_and_self_training_to_the_end(X):
     y, D = few_labels(0, len(X), 4), ts.distance_matrix(X)
-    found = ts.spread_labels(X, y, unlabelled=-1)
+    found = ts.spread_labels(X, y, unlabelled=-1, metric=DTW)
     np.testing.assert_array_equal(found, nearest_first(D, y, rounds=np.sum(y < 0)))
     fused = np.ix_(y >= 0, y >= 0)
     D[fused] = 1e-6
@@ -103,7 +105,7 @@ def test_no_matrix_is_held_even_with_many_copies(method, monkeypatch):
     X = np.concatenate([islands(3, 200), np.full((3000, 4), 500.0)])
     y = np.append(few_labels(0, 200, 3), [-1] * 3000)
     monkeypatch.setattr(ElasticIndex, "_matrix", None)
-    found = ts.spread_labels(X, y, unlabelled=-1, method=method)
+    found = ts.spread_labels(X, y, unlabelled=-1, method=method, metric=DTW)
     assert len(set(found[200:])) == 1 and set(found) == {0, 1, 2}
 
 
@@ -111,7 +113,7 @@ def test_no_matrix_is_held_even_with_many_copies(method, monkeypatch):
 @pytest.mark.parametrize("classifier", [None, ts.NeighborsClassifier()])
 def test_self_training_adopts_the_nearest_first(X, classifier):
     y = few_labels(0, len(X), 5)
-    found = ts.spread_labels(X, y, unlabelled=-1, method="self-training", classifier=classifier)
+    found = ts.spread_labels(X, y, unlabelled=-1, method="self-training", classifier=classifier, metric=DTW)
     np.testing.assert_array_equal(found, nearest_first(ts.distance_matrix(X), y, rounds=20))
 
 
@@ -199,7 +201,7 @@ def test_an_array_keeps_its_type_and_is_not_changed():
         ([0, None, None, None, 1.5], {}, "series 4 is 1.5"),
         ([0, None, 1], {}, "5 series but 3 entries"),
         ([0, None, None, None, 1], {"method": "spread"}, "success, self-training"),
-        ([0, None, None, None, 1], {"classifier": ts.NeighborsClassifier()}, "uses no classifier"),
+        ([0, None, None, None, 1], {"method": "success", "classifier": ts.NeighborsClassifier()}, "uses no classifier"),
         ([0, None, None, None, 1], {"method": "self-training", "classifier": KNeighborsClassifier()}, "tsinsight's"),
         (
             [0, None, None, None, 1],

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from samples import bumps, walks
+from scipy.stats import rankdata
 
 import tsinsight as ts
 from tsinsight.labelling import suggesting
@@ -18,11 +19,15 @@ def clusters(sizes):
     return 20.0 * np.eye(len(sizes))[y] + np.random.default_rng(0).normal(size=(len(y), len(sizes))), y
 
 
-@pytest.mark.parametrize("labelled", [[], [3, 17]])
-def test_no_swap_helps_and_each_row_gains_the_most_in_its_turn(either_path, labelled):
-    X = walks(0, 50, 10)
+@pytest.mark.parametrize(("labelled", "with_y"), [([], False), ([], True), ([3, 17], False), ([3, 17], True)])
+def test_no_swap_helps_and_each_row_gains_the_most_in_its_turn(either_path, labelled, with_y):
+    X, weights = walks(0, 50, 10), np.ones(50)
+    y = [row if row in labelled else None for row in range(50)] if with_y else None
+    if labelled and with_y:  # of two classes, the gap between them goes by the likelier one's probability
+        confidence = ts.spread_labels(X, y, method="propagation", metric=ts.DTW("5%"), return_confidence=True)[1]
+        weights = (rankdata(-confidence) / 50) ** 2
     D = ts.dtw_matrix(X, window="5%")
-    rows = ts.suggest_labels(X, 5, labelled=labelled).tolist()
+    rows = ts.suggest_labels(X, 5, labelled=labelled, y=y, metric=ts.DTW("5%")).tolist()
     candidates = np.setdiff1d(np.arange(50), labelled)
     seen = D if suggesting._MOST_FOR_A_MATRIX else D[:, candidates]
     means = np.sort(seen)[:, : seen.shape[1] // (5 + len(labelled)) + 2].mean(axis=1)
@@ -30,7 +35,7 @@ def test_no_swap_helps_and_each_row_gains_the_most_in_its_turn(either_path, labe
     scaled = D / np.sqrt(np.outer(means, means))
 
     def cost(chosen):
-        return scaled[:, [*chosen, *labelled]].min(axis=1).sum()
+        return scaled[:, [*chosen, *labelled]].min(axis=1) @ weights
 
     for place, row in enumerate(rows):
         assert row == min(rows[place:], key=lambda other: cost([*rows[:place], other]))
@@ -44,11 +49,23 @@ def test_each_cluster_gets_one_and_a_second_round_fills_the_gaps(either_path):
         assert sorted(y[ts.suggest_labels(X, 2, labelled=labelled, metric=ts.DTW(0))]) == [3, 4]
 
 
-def test_an_idle_sensor_does_not_take_the_suggestions(either_path):
+def test_with_labels_the_suggestions_go_to_the_classes_that_are_confused():
+    random, y = np.random.default_rng(0), np.arange(240) % 4
+    periods = np.array([1, 8, 3, 3.3])[y, None]
+    X = np.sin(np.arange(40) / periods + random.uniform(0, 6.3, (240, 1))) + random.normal(0, 0.4, (240, 40))
+    known = np.where(np.arange(240) < 12, y, -1)
+    rows = ts.suggest_labels(X, 12, y=known, unlabelled=-1)
+    assert rows.min() >= 12 and np.sum(y[rows] >= 2) >= 9 > np.sum(
+        y[ts.suggest_labels(X, 12, labelled=known >= 0)] >= 2
+    )
+
+
+@pytest.mark.parametrize("metric", [None, ts.DTW("5%")])
+def test_an_idle_sensor_does_not_take_the_suggestions(either_path, metric):
     X, y = bumps(0, 60, 16)
     noise = np.random.default_rng(0).normal(0, 0.01, (500, 16))
     for idle in (noise, 0 * noise):
-        assert np.sum(ts.suggest_labels(np.concatenate([X, idle]), 10) >= len(y)) <= 2
+        assert np.sum(ts.suggest_labels(np.concatenate([X, idle]), 10, metric=metric) >= len(y)) <= 2
 
 
 def test_a_large_set_needs_no_matrix(monkeypatch):

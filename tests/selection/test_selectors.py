@@ -156,10 +156,10 @@ def test_no_swap_improves_the_result(kind, objective, seed):
     D = ts.dtw_matrix(X, window=1)
     if seed == 6:
         D = D * np.random.default_rng(0).uniform(0.5, 2, D.shape)
-    kept = kind(3 + seed, metric="precomputed").fit(D, y).sample_indices_.tolist()
+    kept = kind(3 + seed, metric="precomputed", skip_outliers=False).fit(D, y).sample_indices_.tolist()
     reached = objective(D, y, kept)
-    rival = ts.MedoidSelector if kind is ts.MarginSelector else ts.RandomSelector
-    assert reached >= objective(D, y, rival(3 + seed, metric="precomputed").fit(D, y).sample_indices_)
+    rival = ts.MedoidSelector(skip_outliers=False) if kind is ts.MarginSelector else ts.RandomSelector()
+    assert reached >= objective(D, y, rival.set_params(keep=3 + seed, metric="precomputed").fit(D, y).sample_indices_)
     for leaving in kept:
         for joining in set(range(30)) - set(kept):
             swapped = [joining, *(row for row in kept if row != leaving)]

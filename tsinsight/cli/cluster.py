@@ -25,8 +25,12 @@ def cluster(
     data: shared.Data = None,
     n_clusters: Annotated[int, Option(min=1, help="How many clusters to find.")] = 3,
     method: Annotated[
-        str, Option(help="ghpc or k-hubs, whose centres are series of DATA; or ghpkm, whose centres are means.")
-    ] = "ghpc",
+        str,
+        Option(
+            help="k-means, on the parts; ghpc or k-hubs, around hubs; or ghpkm, around means under DTW. "
+            "auto is k-means, or ghpc under another measure."
+        ),
+    ] = "auto",
     out: Annotated[Path | None, Option(help="Write each row's cluster, and its distance to the centre: .csv.")] = None,
     plot: Annotated[Path | None, Option(help="Draw the centres over their clusters: .png, .pdf or .svg.")] = None,
     precomputed: shared.Precomputed = False,
@@ -39,14 +43,15 @@ def cluster(
     measuring: MetricOptions,
     reading: ReadOptions,
 ) -> None:
-    """Group series around their hubs. It needs no labels."""
+    """Group series, and show a real one for each cluster. It needs no labels."""
     from tsinsight.cli import inputs
     from tsinsight.clustering.hub_clustering import HubClustering
     from tsinsight.io.content import Content
     from tsinsight.io.partly_labelled import given_texts, read_partly_labelled
     from tsinsight.plotting import canvas
 
-    metric = measuring.precomputed(dask) if precomputed else measuring.one(jobs, dask)
+    default = "dtw" if method == "ghpkm" else "parts"
+    metric = measuring.precomputed(dask) if precomputed else measuring.one(jobs, dask, default)
     if precomputed and plot:
         raise ValueError("--plot draws series, and --precomputed gives only distances.")
     if precomputed:
@@ -63,7 +68,7 @@ def cluster(
 
     clustering = HubClustering(n_clusters, method, metric=metric, random_state=seed)
     partition = clustering.fit(content.X).partition_
-    report = _gather(name, method, partition, labels)
+    report = _gather(name, clustering.method_, partition, labels)
     if as_json:
         print_json(report)
     else:

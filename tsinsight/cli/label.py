@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from tsinsight.io.partly_labelled import PartlyLabelled
     from tsinsight.neighbors.base import SeriesMetric
 
+_SURE = 0.7
+
 
 @reads(without=("labels",))
 @measures
@@ -48,7 +50,13 @@ def label(
     unlabelled: Annotated[
         str | None, Option(help="What marks a series without a label, besides an empty cell and ?, such as -1.")
     ] = None,
-    method: Annotated[str, Option(help="How labels are spread: success or self-training.")] = "success",
+    method: Annotated[
+        str,
+        Option(
+            help="How labels are spread: propagation, success or self-training. auto is propagation, or success "
+            "under another measure than parts."
+        ),
+    ] = "auto",
     classifier: Annotated[
         str | None, Option(help=f"For self-training: {', '.join(CLASSIFIERS)}.  [default: 1nn]")
     ] = None,
@@ -64,13 +72,14 @@ def label(
     """Suggest which series to label first, or spread a few labels to the rest."""
     from tsinsight.cli import inputs
     from tsinsight.io.partly_labelled import read_partly_labelled
-    from tsinsight.labelling.spreading import METHODS
+    from tsinsight.labelling.spreading import METHODS, method_and_metric
     from tsinsight.labelling.suggesting import check_suggestions
 
-    metric, model = measuring.one(jobs), _classifier(classifier, k, check_choice(method, "--method", METHODS))
+    model = _classifier(classifier, k, check_choice(method, "--method", METHODS))
+    metric = measuring.one(jobs, default="parts" if model is None else "dtw")
     if suggest is not None:
         check_suggestions(shared.parse_amount(suggest), "--suggest")
-        if method != "success":
+        if method != "auto":
             raise ValueError("--method says how labels are spread, which --suggest does not do. Leave one out.")
     elif out is None:
         raise ValueError("Give --suggest 20 for the series to label first, or --out FILE to spread the labels.")
@@ -87,8 +96,8 @@ def label(
         )
     else:
         assert out is not None
-        report = _spread(partly, out, method, model, metric)
-        following = _command_line("select", out, _flags_of(measuring), model="model.npz")
+        report = _spread(partly, out, method_and_metric(method, model, metric)[0], model, metric)
+        following = _command_line("train", out, ["--normalize"] if measuring.normalize else [])
     report = {"dataset": partly.name, "total": len(partly.texts), **report, "next": following}
     if as_json:
         print_json(report)
@@ -123,8 +132,13 @@ def _show_classes(report: dict[str, Any]) -> None:
     title = (
         f"{report['dataset']}: {report['given']:,} labels given, {report['inferred']:,} inferred by {report['method']}"
     )
-    rows = [[str(each["label"]), f"{each['given']:,}", f"{each['inferred']:,}"] for each in report["classes"]]
-    print_table(Table(title, ["label", "given", "inferred"], rows))
+    counts = ["given", "inferred", "unsure"]
+    rows = [[str(each["label"]), *(f"{each[name]:,}" for name in counts)] for each in report["classes"]]
+    print_table(Table(title, ["label", *counts], rows))
+    if any(each["unsure"] for each in report["classes"]):
+        print(f"Unsure labels have a confidence under {_SURE:.0%}. --suggest with --labels asks about those next.")
+    if report["inferred"]:
+        print("Accuracy on inferred labels is too high. For a true figure, give train a file of your own with --test.")
     print("To make a model of them, run:")
     print(printable(f"  {report['next']}"))
 
@@ -168,6 +182,12 @@ def _refuse_unnamed_marker(data: "PartlyLabelled") -> None:
         )
 
 
+def _labels_so_far(data: "PartlyLabelled") -> list[object]:
+    """Give None to each series that has no label."""
+    given = iter(data.given_labels().tolist())
+    return [next(given) if is_given else None for is_given in data.is_given]
+
+
 def _suggest(
     data: "PartlyLabelled",
     amount: int | float | str,
@@ -205,7 +225,8 @@ def _suggest(
     inputs.check_outputs([(out, [".csv"]), (plot, PLOT_SUFFIXES)], data.files)
     _refuse_to_replace(out)
 
-    rows = suggest_labels(data.content.X, amount, labelled=is_given, metric=metric, random_state=seed)
+    y = _labels_so_far(data) if is_given.any() else None
+    rows = suggest_labels(data.content.X, amount, y=y, metric=metric, random_state=seed)
     # With the labels so far below the new rows, one table is all that the next command needs.
     kept = np.flatnonzero(data.is_brought)
     labels = [""] * len(rows) + [data.texts[row] for row in kept]
@@ -246,14 +267,19 @@ def _spread(data: "PartlyLabelled", out: Path, method: str, classifier: Any, met
     if len(set(given.tolist())) == 1:
         note(f"Note: every given label is {given[0]}, so all series get it. Label some of each class.")
 
-    labels = given
+    labels, confidence = given, np.ones(len(given))
     if not is_given.all():
-        y = np.full(len(is_given), None, object)
-        y[is_given] = given
-        labels = spread_labels(data.content.X, y.tolist(), method=method, classifier=classifier, metric=metric)
+        X, y = data.content.X, _labels_so_far(data)
+        labels, confidence = spread_labels(
+            X, y, method=method, classifier=classifier, metric=metric, return_confidence=True
+        )
     write(labels)
     before, after = Counter(given.tolist()), Counter(labels.tolist())
-    classes = [{"label": name, "given": before[name], "inferred": after[name] - before[name]} for name in sorted(after)]
+    unsure = Counter(labels[confidence < _SURE].tolist())
+    classes = [
+        {"label": name, "given": before[name], "inferred": after[name] - before[name], "unsure": unsure[name]}
+        for name in sorted(after)
+    ]
     counts = {"given": len(given), "inferred": len(labels) - len(given)}
     return {"method": method, **counts, "classes": classes, "out": str(out)}
 

@@ -21,7 +21,8 @@ class MetricOptions:
         list[str] | None,
         Option(
             help=f"{', '.join(METRICS)}; parameters follow colons (msm:0.5), or else are learned or the usual ones. "
-            "compare takes several, joined by commas.  [default: dtw]"
+            "compare takes several, joined by commas.  [default: dtw; for cluster and label, parts, unless an option "
+            "such as --window asks for dtw]"
         ),
     ] = None
     window: Annotated[

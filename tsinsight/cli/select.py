@@ -29,7 +29,9 @@ def select(
         str | None,
         Option(help="In place of --keep: find the smallest budget that loses at most this much accuracy (1%)."),
     ] = None,
-    method: Annotated[str, Option(help=f"{', '.join(SELECTORS)}, or your own module:Class.")] = "insight",
+    method: Annotated[
+        str, Option(help=f"{', '.join(SELECTORS)}, or your own module:Class. medoids and random need no labels.")
+    ] = "insight",
     out: Annotated[Path | None, Option(help="Write the reduced set: .tsv, .csv, .ts or .npz.")] = None,
     scores: Annotated[
         Path | None, Option(help="Write each row's number, label, score and whether it is kept: .csv.")
@@ -84,6 +86,7 @@ def select(
 ) -> None:
     """Shrink a training set to prototypes, and show what that costs and saves."""
     from tsinsight.cli import inputs, select_report
+    from tsinsight.cli.select_unlabelled import Unlabelled
     from tsinsight.evaluation.scores import check_scoring
     from tsinsight.evaluation.selection_run import SelectionRun
     from tsinsight.evaluation.validation import plan_validation
@@ -104,8 +107,17 @@ def select(
     chosen, built = names[0], build_classifiers(names, k, max_features=max_features, boost=boost)
     shared.weigh_classes(class_weight, selector, *built.values())
     classifiers = _with_metric(built, metric)
-    dataset = inputs.read_training(data, data_dir, reading, precomputed)
     outputs = select_report.Outputs(out, model, scores, plot, confusion)
+    try:
+        dataset = inputs.read_training(data, data_dir, reading, precomputed)
+    except ValueError:
+        wants_labels = any((max_loss, test, classifier, model, size_limit, class_weight, confusion))
+        if data is None or wants_labels or getattr(selector, "needs_labels", True):
+            raise
+        if (unlabelled := Unlabelled.read(data, data_dir, reading, precomputed)) is None:
+            raise
+        unlabelled.select(selector.set_params(metric=metric), method, outputs, as_json)
+        return
     outputs.check(dataset, test, precomputed)
     dataset = _with_test_split(dataset, test, reading, precomputed, evaluate)
 

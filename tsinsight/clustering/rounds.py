@@ -12,6 +12,7 @@ from tsinsight.data.series import Floats, Indices, concatenate
 from tsinsight.neighbors.base import Index
 from tsinsight.neighbors.elastic import as_elastic
 from tsinsight.neighbors.graph import NeighborGraph
+from tsinsight.support import progress
 
 MOST_ROUNDS = 100
 _RANDOM_ROUNDS = 20
@@ -80,6 +81,19 @@ def _squares_to(distances: Index, rows: Indices) -> Floats:
     squares = distances.matrix(None, rows) ** 2
     squares[rows, np.arange(len(rows))] = 0.0  # whatever a precomputed matrix has on its diagonal
     return squares
+
+
+def best_round(distances: Index, count: int, method: str, random: RandomState) -> tuple[Partition, int]:
+    """Return the partition of the round that costs least, and the number of rounds."""
+    best, rounds = None, 0
+    with progress.task("Clustering", None) as advance:
+        for partition in run_rounds(distances, seed_centres(distances, count, random), method, random):
+            if best is None or partition.cost < best.cost:
+                best = partition
+            rounds += 1
+            advance(1)
+    assert best is not None
+    return best.without_empty_clusters(), rounds
 
 
 def run_rounds(distances: Index, seeds: Indices, method: str, random: RandomState) -> Iterator[Partition]:

@@ -72,7 +72,7 @@ def find_budget(
     >>> data = ts.load_dataset("Trace")
     >>> search = ts.find_budget(data.X_train, data.y_train, "5%", selector=ts.MarginSelector())
     >>> search.keep
-    '20%'
+    '15%'
     """
     own = getattr(classifier, "selector", None)
     if selector is not None and own is not None:

@@ -36,6 +36,10 @@ def _is_marked(entries: NDArray[Any], marker: object) -> NDArray[np.bool_]:
     return entries == marker
 
 
+def has_labels(y: Any, marker: object, count: int) -> bool:
+    return not _is_marked(_as_entries(y, count), marker).all()
+
+
 def given_labels(y: Any, marker: object, count: int) -> tuple[Indices, Labels]:
     """The rows that have a label, and their labels."""
     entries = _as_entries(y, count)
@@ -51,9 +55,7 @@ def given_labels(y: Any, marker: object, count: int) -> tuple[Indices, Labels]:
             f"unlabelled is {marker!r}, which is not in y, but {suspect!r} is. If that marks the series without a "
             f"label, pass unlabelled={suspect!r}."
         )
-    if len(given) == count:
-        warn(f"unlabelled is {marker!r}, which is not in y. Every series has a label, so nothing is spread.")
-    elif suspect is not None:
+    if suspect is not None:
         warn(f"The label {suspect!r} is spread as a class. If it means no label, make it the marker (unlabelled).")
     return given, number_labels(values, len(given), given)
 

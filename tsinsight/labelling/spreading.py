@@ -9,14 +9,17 @@ from tsinsight.data.frames import by_id
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Indices
 from tsinsight.labelling.markers import filled_like, given_labels
+from tsinsight.labelling.propagation import class_probabilities
 from tsinsight.labelling.self_training import self_train
 from tsinsight.labelling.success import success
 from tsinsight.neighbors.base import Metric, Rows
 from tsinsight.neighbors.estimator import MetricArgument, as_metric, stated_metric
+from tsinsight.neighbors.parts_distance import PartsDistance
 from tsinsight.selection.base import check_selector
-from tsinsight.support.arguments import check_choice, is_auto
+from tsinsight.support.arguments import check_choice, check_flag, is_auto
+from tsinsight.support.notes import warn
 
-METHODS = ("success", "self-training")
+METHODS = ("auto", "propagation", "success", "self-training")
 
 
 def spread_labels(
@@ -24,11 +27,12 @@ def spread_labels(
     y: Any,
     *,
     unlabelled: object = None,
-    method: str = "success",
+    method: str = "auto",
     classifier: Classifier | None = None,
     metric: MetricArgument = None,
+    return_confidence: bool = False,
 ) -> Any:
-    """A label for every series, inferred from the few that have one. Given labels stay as they are.
+    """Infer a label for every series from the few that have one. Given labels stay as they are.
 
     Parameters
     ----------
@@ -36,18 +40,25 @@ def spread_labels(
     y : (n,), with a label or the marker for each series.
     unlabelled : the marker, such as -1, "?" or "". None, NaN and pandas.NA each stand for all three. -1 is never
         assumed, since it is a class in many datasets.
-    method : "success" takes all pairs by rising distance, and by their rows among equals, and joins their groups
-        unless both hold a labelled series. "self-training" adopts a classifier's surest predictions, in 20 rounds.
+    method : "propagation" lets the labels flow along the neighbour graph, and averages that with a parts classifier
+        of the given labels. "success" takes all pairs by rising distance, and joins their groups unless both hold a
+        labelled series. "self-training" adopts a classifier's surest predictions, in 20 rounds. "auto" is self-training
+        if there is a classifier, propagation under `PartsDistance`, and SUCCESS under any other metric.
     classifier : for self-training, any of tsinsight's. None is 1-NN, which is surest of what is nearest.
-    metric : a metric or "precomputed". None is the classifier's, or else DTW with a 5% window. What is "auto" is
-        learned from the given labels.
+    metric : a metric or "precomputed". None is the classifier's if there is one, and else `PartsDistance()`. What is
+        "auto" is learned from the given labels.
+    return_confidence : also return how probable each label is.
 
     Returns
     -------
-    (n,) labels: an array of y's dtype or, if y is a pandas Series, a Series with its index.
+    labels : (n,), an array of y's dtype or, if y is a pandas Series, a Series with its index.
+    confidence : (n,) floats, if asked for: the probability that propagation gives each label, whichever method inferred
+        it. A given label has 1.
 
     References
     ----------
+    Zhou, Bousquet, Lal, Weston and Schölkopf, "Learning with local and global consistency", NIPS, 2003.
+
     Marussy and Buza, "SUCCESS: A New Approach for Semi-supervised Classification of Time-Series", ICAISC, 2013.
 
     Wei and Keogh, "Semi-supervised time series classification", KDD, 2006.
@@ -55,12 +66,15 @@ def spread_labels(
     Examples
     --------
     >>> import tsinsight as ts
-    >>> X = [[0], [2], [4], [6.5], [10]]
-    >>> ts.spread_labels(X, ["A", "?", "?", "?", "B"], unlabelled="?").tolist()
-    ['A', 'A', 'A', 'A', 'B']
+    >>> data = ts.load_dataset("Trace")
+    >>> rows = ts.suggest_labels(data.X_train, 8)
+    >>> known = [label if row in rows else None for row, label in enumerate(data.y_train)]
+    >>> labels, confidence = ts.spread_labels(data.X_train, known, return_confidence=True)
+    >>> bool((labels == data.y_train).mean() > 0.9), confidence.shape
+    (True, (100,))
     """
-    check_choice(method, "method", METHODS)
-    measured = _metric_of(classifier, method, metric)
+    check_flag(return_confidence, "return_confidence")
+    method, measured = method_and_metric(method, classifier, metric)
     rows = measured.check(X)
     y = by_id(X, y)
     given, labels = given_labels(y, unlabelled, len(rows))
@@ -68,21 +82,37 @@ def spread_labels(
         classifier.check_settings(measured, labels)
         check_selector(classifier.selector, measured, labels)
     if len(given) == len(rows):
-        return filled_like(y, given, labels, labels.codes)
+        warn(f"unlabelled is {unlabelled!r}, which is not in y. Every series has a label, so nothing is spread.")
+        filled = filled_like(y, given, labels, labels.codes)
+        return (filled, np.ones(len(rows))) if return_confidence else filled
     measured = _tuned(measured, rows, given, labels)
-    if method == "self-training":
-        codes = self_train(classifier, measured, rows, measured.fit_index(rows, None), given, labels)
+    distances = measured.fit_index(_symmetric(rows) if method == "success" else rows, None)
+    if method == "propagation" or return_confidence:
+        probabilities = class_probabilities(measured, distances, given, labels)
+    if method == "propagation":
+        codes = probabilities.argmax(axis=1)
+    elif method == "success":
+        codes = labels.codes[np.searchsorted(given, success(distances, given))]
     else:
-        sources = success(measured.fit_index(_symmetric(rows), None), given)
-        codes = labels.codes[np.searchsorted(given, sources)]
-    return filled_like(y, given, labels, codes)
+        codes = self_train(classifier, measured, rows, distances, given, labels)
+    filled = filled_like(y, given, labels, codes)
+    return (filled, probabilities[np.arange(len(codes)), codes]) if return_confidence else filled
 
 
-def _metric_of(classifier: Classifier | None, method: str, metric: MetricArgument) -> Metric:
-    if classifier is None:
-        return as_metric(metric)
-    if method != "self-training":
-        raise ValueError("SUCCESS uses no classifier. Leave it out, or choose the method 'self-training'.")
+def method_and_metric(method: str, classifier: Classifier | None, metric: MetricArgument) -> tuple[str, Metric]:
+    """Check the three against each other, and settle what is left to the defaults."""
+    check_choice(method, "method", METHODS)
+    if classifier is not None:
+        if method not in ("auto", "self-training"):
+            raise ValueError(f"The method {method!r} uses no classifier. Leave it out, or choose 'self-training'.")
+        return "self-training", _metric_of(classifier, metric)
+    measured = PartsDistance() if metric is None else as_metric(metric)
+    if method == "auto":
+        method = "propagation" if isinstance(measured, PartsDistance) else "success"
+    return method, measured
+
+
+def _metric_of(classifier: Classifier, metric: MetricArgument) -> Metric:
     if not isinstance(classifier, Classifier):
         raise ValueError(f"classifier must be one of tsinsight's, such as HubnessClassifier(); not {classifier!r}.")
     stated = [

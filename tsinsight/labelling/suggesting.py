@@ -1,15 +1,20 @@
-"""Which series to label first: the medoids of the set, beside those that have a label already."""
+"""The series to label first are the medoids of the set or, once some have a label, of those that are in doubt."""
 
 import heapq
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.stats import rankdata
 from sklearn.utils import check_random_state
 
+from tsinsight.data.frames import by_id
 from tsinsight.data.series import Floats, Indices
+from tsinsight.labelling.markers import given_labels, has_labels
+from tsinsight.labelling.propagation import class_probabilities
 from tsinsight.neighbors.base import Index
 from tsinsight.neighbors.estimator import MetricArgument, as_metric
+from tsinsight.neighbors.parts_distance import PartsDistance, VectorIndex
 from tsinsight.selection import shortlist
 from tsinsight.selection.base import Seed
 from tsinsight.selection.swaps import improve
@@ -26,11 +31,13 @@ def suggest_labels(
     X: Any,
     count: int | float | str,
     *,
+    y: Any = None,
+    unlabelled: object = None,
     labelled: ArrayLike | None = None,
     metric: MetricArgument = None,
     random_state: Seed = 0,
 ) -> Indices:
-    """The rows of X that are best labelled first, the most useful first.
+    """Return the rows of X that are best labelled next, the most useful first.
 
     They are k-medoids: the summed distance from each series to the nearest one with a label is as low as swaps can
     make it. Distances are scaled by how dense the set is at their ends, so that quiet classes count as much as lively
@@ -40,9 +47,12 @@ def suggest_labels(
     ----------
     X : (n, length[, channels]), a list of series, or an (n, n) precomputed matrix.
     count : how many rows: a count, or a share of all series ("5%" or 0.05) that is rounded up.
-    labelled : the rows that have a label already, as row numbers or a boolean mask. They are not suggested again, and
-        the new rows go where these leave gaps.
-    metric : a metric with nothing at "auto", or "precomputed". None is DTW with a 5% window.
+    y : (n,), the labels so far, with a marker for each series that has none. The new rows then go where the model of
+        `spread_labels` is unsure.
+    unlabelled : that marker, as in `spread_labels`.
+    labelled : rows that are not to be suggested, as row numbers or a boolean mask, besides those with a label in y.
+        The new rows go where these leave gaps.
+    metric : a metric with nothing at "auto", or "precomputed". None is `PartsDistance()`.
     random_state : seeds the sample and the order of the swaps.
 
     References
@@ -55,16 +65,21 @@ def suggest_labels(
     Examples
     --------
     >>> import tsinsight as ts
-    >>> X = [[0], [1], [2], [3], [4], [20], [21], [22]]
-    >>> sorted(ts.suggest_labels(X, 2).tolist())
-    [2, 6]
-    >>> ts.suggest_labels(X, 1, labelled=[0]).tolist()
-    [6]
+    >>> data = ts.load_dataset("Trace")
+    >>> rows = ts.suggest_labels(data.X_train, 8)
+    >>> len(set(data.y_train[rows]))
+    4
+    >>> known = [label if row in rows else None for row, label in enumerate(data.y_train)]
+    >>> len(ts.suggest_labels(data.X_train, 4, y=known))
+    4
     """
     check_suggestions(count, "count")
-    random, measured = check_random_state(random_state), as_metric(metric)
+    random, measured = check_random_state(random_state), PartsDistance() if metric is None else as_metric(metric)
     rows = measured.check(X)
-    is_labelled = _as_mask(labelled, len(rows))
+    is_labelled, labels = _as_mask(labelled, len(rows)), None
+    if y is not None and has_labels(y, unlabelled, len(rows)):
+        given, labels = given_labels(by_id(X, y), unlabelled, len(rows))
+        is_labelled[given] = True
     wanted, left = resolve_keep(count, len(rows)), np.flatnonzero(~is_labelled)
     if wanted > len(left):
         warn(f"{wanted:,} suggestions are asked for, but only {len(left):,} series have no label.")
@@ -74,7 +89,10 @@ def suggest_labels(
     duplicates = distances.duplicates()
     # A label for a copy of a series tells nothing new, so copies come last.
     distinct = left[(duplicates[left] == left) & ~np.isin(left, duplicates[is_labelled])]
-    medoids = _medoids(distances, distinct, np.flatnonzero(is_labelled), min(wanted, len(distinct)), random)
+    weights = distances.weights() if isinstance(distances, VectorIndex) else np.ones(len(rows))
+    if labels is not None and len(labels.classes) > 1:
+        weights *= _doubts(class_probabilities(measured, distances, given, labels))
+    medoids = _medoids(distances, distinct, np.flatnonzero(is_labelled), weights, min(wanted, len(distinct)), random)
     return np.concatenate([medoids, np.setdiff1d(left, medoids)])[:wanted]
 
 
@@ -86,7 +104,7 @@ def check_suggestions(count: Any, name: str) -> None:
 def _as_mask(labelled: ArrayLike | None, total: int) -> Any:
     given = np.asarray([] if labelled is None else labelled)
     if given.dtype == bool and given.shape == (total,):
-        return given
+        return given.copy()
     are_rows = given.ndim == 1 and given.dtype.kind in "iu" and ((given >= 0) & (given < total)).all()
     if given.size and not are_rows:
         raise ValueError(
@@ -98,25 +116,36 @@ def _as_mask(labelled: ArrayLike | None, total: int) -> Any:
     return np.isin(np.arange(total), given)
 
 
-def _medoids(distances: Index, candidates: Indices, labelled: Indices, count: int, random: Any) -> Indices:
+def _doubts(probabilities: Floats) -> Floats:
+    """Rank the series by how close their two likeliest classes are, and square the ranks, which end at 1."""
+    second, first = np.sort(probabilities, axis=1)[:, -2:].T
+    return (rankdata(second - first) / len(first)) ** 2
+
+
+def _medoids(
+    distances: Index, candidates: Indices, labelled: Indices, weights: Floats, count: int, random: Any
+) -> Indices:
+    """Each series' distance to its nearest medoid counts as much as its weight says."""
     if not count:
         return candidates
     one_class = np.zeros(len(distances), np.intp)
     if len(distances) <= _MOST_FOR_A_MATRIX:
         matrix = distances.matrix()
         scales = _scales(matrix, len(distances) // (count + len(labelled)))
-        around = shortlist.from_matrix(matrix / np.outer(scales, scales), np.inf)._replace(candidates=candidates)
+        barred = np.delete(np.arange(len(distances)), candidates)
+        around = shortlist.from_matrix(matrix / np.outer(scales / weights, scales), np.inf, barred)
     else:
         sample = random.permutation(candidates)[: max(_FEWEST_CANDIDATES, _CANDIDATES_PER_SUGGESTION * count)]
         around = shortlist.from_shortlist(distances, np.arange(len(distances)), one_class, sample)
         scales = _scales(around.of_series.distances.reshape(len(distances), -1), len(sample) // (count + len(labelled)))
-        for lists in (around.of_series, around.of_candidates):
-            np.divide(lists.distances, np.repeat(scales, np.diff(lists.starts)) * scales[lists.rows], lists.distances)
+        sides = (around.of_series, scales / weights, scales), (around.of_candidates, scales, scales / weights)
+        for lists, own, other in sides:
+            np.divide(lists.distances, np.repeat(own, np.diff(lists.starts)) * other[lists.rows], lists.distances)
     # The reach is what a series costs while no medoid is nearer.
     around.reach[:] = around.of_series.distances.reshape(len(distances), -1).max(axis=1, keepdims=True)
     if len(labelled):
         near, places = distances.subset(labelled).kneighbors(distances.queries(), min(_LABELS_SEEN, len(labelled)))
-        to_labelled = (near / scales[labelled[places]]).min(axis=1) / scales
+        to_labelled = (near / scales[labelled[places]]).min(axis=1) / (scales / weights)
         np.minimum(around.reach, to_labelled[:, None], out=around.reach)
     start = _greedily(around, around.candidates, count)
     medoids = improve(around, one_class, start, np.zeros(1, np.intp), random, margin=False)

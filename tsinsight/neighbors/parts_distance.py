@@ -16,6 +16,9 @@ from tsinsight.neighbors.reduction import check_reduction, with_reduction
 from tsinsight.support.arguments import check_count
 from tsinsight.support.tiles import count_threads
 
+_IDLE_BELOW, _LIVELY_QUANTILE = 0.05, 0.98  # a series is idle under this share of that quantile of the deviations
+_IDLE_WEIGHT = 0.25  # of all idle series together, beside all others
+
 
 @dataclass(eq=False, repr=False)
 class PartsDistance(SeriesMetric):
@@ -115,6 +118,12 @@ class VectorIndex(SeriesIndex):
 
     def vectors_of(self, queries: Rows) -> Floats32:
         return _embed(as_series(queries), self.projection, self.n_jobs).vectors
+
+    def weights(self) -> Floats:
+        """Weigh the series so that the idle ones cannot outvote the rest. The parts tell even their noise apart."""
+        deviations = np.linalg.norm(np.nanstd(self.prepared.values, axis=1), axis=1)
+        is_idle = deviations < _IDLE_BELOW * np.quantile(deviations, _LIVELY_QUANTILE)
+        return np.where(is_idle, min(1.0, _IDLE_WEIGHT * (~is_idle).sum() / max(1, is_idle.sum())), 1.0)
 
     def prepare(self, X: object) -> SeriesSet:
         return _embed(super().prepare(X), self.projection, self.n_jobs)

@@ -39,6 +39,13 @@ def plot_prototypes(
     _plot_over_groups(path, (series, labels.codes), (prototypes, codes), titles, heading, "classes", channel_names)
 
 
+def plot_kept(path: Path, series: SeriesSet, rows: Indices, channel_names: Sequence[str] = ()) -> None:
+    """Draw the kept rows over a sample of a set that has no labels."""
+    one_group, titles = np.zeros(len(series), np.intp), [f"{len(rows):,} of {len(series):,} series"]
+    in_front = series[rows], one_group[rows]
+    _plot_over_groups(path, (series, one_group), in_front, titles, "Prototypes over the set", "sets", channel_names)
+
+
 def plot_centres(
     path: Path, series: SeriesSet, clusters: Indices, centres: SeriesSet, channel_names: Sequence[str] = ()
 ) -> None:

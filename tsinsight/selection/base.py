@@ -2,12 +2,12 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
-from sklearn.utils import check_random_state
+from sklearn.utils import Tags, check_random_state
 
 from tsinsight.data.checks import check_series
 from tsinsight.data.containers import laid_out_like, take_rows
@@ -94,6 +94,7 @@ class Selector(MetricEstimator, ABC):
 
     min_per_class: int = 1
     random_state: Seed = 0
+    needs_labels: ClassVar[bool] = True  # if not, it takes series without labels for one class
 
     def __init__(self, *, metric: MetricArgument = None, min_per_class: int = 1, random_state: Seed = 0) -> None:
         self.metric = metric
@@ -108,30 +109,40 @@ class Selector(MetricEstimator, ABC):
         Override this, but do not call it: the built-in selectors return an internal value from it.
         """
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any = None) -> Self:
         """Choose the prototypes of X, (n, length[, channels]) or a list of series, with labels y, (n,)."""
         self._fit(X, y)
         return self
 
-    def fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
-        """Fit, and return the prototypes and their labels in the containers that X and y came in."""
+    def fit_resample(self, X: Any, y: Any = None) -> tuple[Any, Any]:
+        """Fit, and return the prototypes and their labels in the containers that X and y came in.
+
+        Without y, the labels are None.
+        """
         selection, labels = self._fit(X, y)
         rows, y = selection.rows, by_id(X, y)
         if selection.moved is None:
-            return take_rows(X, rows) if selection.index.has_series else ReducedMatrix.cut(X, rows), take_rows(y, rows)
+            kept = take_rows(X, rows) if selection.index.has_series else ReducedMatrix.cut(X, rows)
+            return kept, None if y is None else take_rows(y, rows)
         # A prototype that began as no row takes its label, and its layout, from the first of its class.
         rows = np.where(rows < 0, np.unique(labels.codes, return_index=True)[1][selection.codes], rows)
         swap_axes = selection.index.preprocessor.for_layout_of(X).swap_axes
         return swap_axes(laid_out_like(swap_axes(X), rows, selection.moved)), take_rows(y, rows)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = self.needs_labels
+        return tags
 
     # What follows has private names, so that a user's subclass may call its own methods what it likes.
 
     def _fit(self, X: object, y: object) -> tuple[Selection, Labels]:
         metric = as_metric(stated_metric(self))
         rows = metric.check(X)
-        labels = check_labels(by_id(X, y), len(rows))
+        is_labelled = y is not None or self.needs_labels
+        labels = check_labels(by_id(X, y) if is_labelled else np.zeros(len(rows), np.intp), len(rows))
         self._check_settings(metric, labels)
-        selection = self._run(metric.fit_index(rows, labels), labels)
+        selection = self._run(metric.fit_index(rows, labels if is_labelled else None), labels)
         self.sample_indices_, self.scores_ = selection.rows, selection.scores_or_flags()
         self.metric_, self.radius_ = selection.index.metric, selection.index.radius
         self.n_features_in_ = rows.shape[1]

@@ -4,18 +4,18 @@ from tsinsight.data.series import Indices
 from tsinsight.neighbors.base import Index
 from tsinsight.neighbors.precomputed import MatrixIndex
 from tsinsight.selection import shortlist
-from tsinsight.selection.budget import BudgetSelector
-from tsinsight.selection.medoids import class_medoids
+from tsinsight.selection.medoids import SwapSelector
 from tsinsight.selection.swaps import improve
 
 
-class MarginSelector(BudgetSelector):
+class MarginSelector(SwapSelector):
     """Keep the series under which each training series is much nearer to its own class than to any other.
 
     From the per-class medoids, it swaps prototypes while a smooth leave-one-out accuracy rises. Past about
     11,000 series it chooses from a shortlist of hubs, and holds no matrix.
     `keep` is a count, or a share ("10%" or 0.1) that is rounded up.
-    `class_weight="balanced"` gives each class an equal part of it. See `Selector` for the rest.
+    `class_weight="balanced"` gives each class an equal part of it. With `skip_outliers`, no series is kept that lies
+    far from the rest of its class, alone or in a small clump. See `Selector` for the rest.
 
     References
     ----------
@@ -37,11 +37,12 @@ class MarginSelector(BudgetSelector):
         quotas, random = self._quotas(labels), self._random()
         if shortlist.fits_whole(len(labels)):
             matrix = distances.matrix()
-            start = class_medoids(MatrixIndex.of(matrix), labels, quotas, random)
-            around = shortlist.from_matrix(matrix, np.inf)
+            start, outliers = self._class_medoids(MatrixIndex.of(matrix), labels, quotas, random)
+            around = shortlist.from_matrix(matrix, np.inf, outliers)
         else:
             rows = np.arange(len(labels))
-            start = class_medoids(distances, labels, quotas, random)
-            hubs = shortlist.choose_candidates(distances, rows, labels, len(start), random)
+            start, outliers = self._class_medoids(distances, labels, quotas, random)
+            graph = distances.graph(shortlist.HUB_K)
+            hubs = shortlist.choose_candidates(graph, labels, len(start), outliers, random)
             around = shortlist.from_shortlist(distances, rows, labels, np.union1d(hubs, start))
         return improve(around, labels, start, self._reserved(labels, quotas.sum()), random, margin=True)

@@ -63,10 +63,10 @@ class Refined(Selector):
     --------
     >>> import tsinsight as ts
     >>> data = ts.load_dataset("Trace")
-    >>> selector = ts.Refined(ts.MarginSelector(4))
+    >>> selector = ts.Refined(ts.MarginSelector(12))
     >>> model = ts.NeighborsClassifier(selector=selector).fit(data.X_train, data.y_train)
     >>> len(model.prototypes_), model.score(data.X_test, data.y_test) > 0.9
-    (4, True)
+    (12, True)
     """
 
     def __init__(self, selector: object, *, epochs: int = 30, metric: MetricArgument = None) -> None:

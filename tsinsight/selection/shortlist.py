@@ -15,7 +15,7 @@ from tsinsight.selection.budget import share_by_size
 MATRIX_BYTES = 10**9  # the whole matrix is used up to about 11,000 series
 _DEPTH = 96  # the friends, and the enemies, that each series lists
 _CANDIDATES_PER_PROTOTYPE = 6  # so a list is expected to hold 16 prototypes
-_HUB_K = 5
+HUB_K = 5
 
 
 class Lists(NamedTuple):
@@ -38,7 +38,8 @@ def fits_whole(count: int) -> bool:
     return 8 * count * count <= MATRIX_BYTES
 
 
-def from_matrix(matrix: Floats, reach: float) -> Neighborhood:
+def from_matrix(matrix: Floats, reach: float, barred: Indices) -> Neighborhood:
+    """All rows are candidates, but those that are `barred`."""
     count = len(matrix)
 
     def lists(values: Floats) -> Lists:
@@ -47,16 +48,21 @@ def from_matrix(matrix: Floats, reach: float) -> Neighborhood:
 
     of_series = lists(matrix)
     of_candidates = of_series if np.array_equal(matrix, matrix.T) else lists(matrix.T)
-    return Neighborhood(np.arange(count), of_series, of_candidates, np.full((count, 2), reach))
+    return Neighborhood(np.delete(np.arange(count), barred), of_series, of_candidates, np.full((count, 2), reach))
 
 
-def choose_candidates(distances: Index, rows: Indices, labels: Indices, budget: int, random: Any) -> Indices:
-    """Return the places in `rows` of each class's best hubs, best first."""
-    near, neighbors = distances.nearest(_HUB_K, among=rows, of=rows)
-    good = NeighborGraph(near, look_up(places_in(rows, len(distances)), neighbors)).good_and_bad(labels)[0]
+def graph_among(distances: Index, rows: Indices, k: int) -> NeighborGraph:
+    """Return the graph of some series, numbered by their places in `rows`."""
+    near, neighbors = distances.nearest(k, among=rows, of=rows)
+    return NeighborGraph(near, look_up(places_in(rows, len(distances)), neighbors))
+
+
+def choose_candidates(graph: NeighborGraph, labels: Indices, budget: int, barred: Indices, random: Any) -> Indices:
+    """Return each class's best hubs that are not `barred`, best first."""
     sizes = np.bincount(labels)
-    count = min(len(rows), max(_DEPTH, _CANDIDATES_PER_PROTOTYPE * budget))
-    order = rank(good, random)
+    count = min(len(labels), max(_DEPTH, _CANDIDATES_PER_PROTOTYPE * budget))
+    order = rank(graph.first(HUB_K).good_and_bad(labels)[0], random)
+    order = order[~np.isin(order, barred)]
     return order[places_in_class(labels[order]) < share_by_size(count, sizes, np.zeros_like(sizes))[labels[order]]]
 
 

@@ -7,6 +7,7 @@ from tsinsight.selection.budget import BudgetSelector
 class RandomSelector(BudgetSelector):
     """A stratified draw without replacement: the yardstick that every method has to beat.
 
+    It needs no labels: without y, all series are one class.
     `keep` is a count, or a share ("10%" or 0.1) that is rounded up.
     `class_weight="balanced"` gives each class an equal part of it. See `Selector` for the rest.
 
@@ -19,6 +20,8 @@ class RandomSelector(BudgetSelector):
     >>> ts.RandomSelector(4, class_weight="balanced").fit_resample(X, y)[1]
     ['common', 'common', 'rare', 'rare']
     """
+
+    needs_labels = False
 
     def select(self, distances: Index, labels: Indices) -> Indices:
         order = self._random().permutation(len(labels))
