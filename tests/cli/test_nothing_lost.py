@@ -73,6 +73,7 @@ def test_standard_input_is_not_replaced_but_old_events_are(model, cli, monkeypat
     [
         ("export model.npz", "model.h", "--out"),
         ("predict model.npz new.npy --explain 1", "explanation-1.png", "--plot"),
+        ("label new.npy --suggest 3 --out ask.csv", "ask.png", "--plot"),
     ],
 )
 def test_a_file_that_was_not_named_is_replaced_only_if_it_is_ours(line, file, option, model, cli):

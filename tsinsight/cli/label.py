@@ -17,7 +17,7 @@ from tsinsight.cli.reading_options import reads
 from tsinsight.cli.terminal import note, print_json, print_table
 from tsinsight.io.options import ReadOptions
 from tsinsight.registry import CLASSIFIERS, build_classifiers
-from tsinsight.support.arguments import PLOT_SUFFIXES, check_choice
+from tsinsight.support.arguments import PLOT_SIGNATURE, PLOT_SUFFIXES, check_choice
 from tsinsight.tables.text import Table, printable
 
 if TYPE_CHECKING:
@@ -199,6 +199,7 @@ def _suggest(
     import numpy as np
 
     from tsinsight.cli import inputs
+    from tsinsight.cli.outputs import refuse_foreign
     from tsinsight.io.output import write_text
     from tsinsight.labelling.suggesting import suggest_labels
     from tsinsight.plotting import canvas
@@ -219,7 +220,7 @@ def _suggest(
     if plot:
         canvas.require_matplotlib()
     elif canvas.can_plot():
-        plot = out.with_suffix(".png")
+        refuse_foreign(plot := out.with_suffix(".png"), PLOT_SIGNATURE, "--plot")
     else:
         note("Note: there is no sheet of plots without matplotlib. Install tsinsight with the extra [plot].")
     inputs.check_outputs([(out, [".csv"]), (plot, PLOT_SUFFIXES)], data.files)
