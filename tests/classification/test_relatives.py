@@ -79,6 +79,19 @@ def test_with_groups_the_rate_is_for_a_new_group(build):
     assert 0.005 < rejected(build().fit(X, y, groups=groups), people(1, 200, 1)[0]) < 0.15
 
 
+@pytest.mark.parametrize("name", ["1nn", "selected", "centrality", "hubness"])
+@pytest.mark.parametrize("groups", [None, np.arange(240) // 20])
+def test_the_rate_holds_where_the_model_often_errs(name, groups):
+    """Series of the loud class lie nearest to those of the quiet one, whose scale is small."""
+
+    def noise(seed, count):
+        y = np.arange(count) % 2
+        return np.random.default_rng(seed).normal(size=(count, LENGTH)) * (1 + y[:, None]), y
+
+    model = MODELS[name]().set_params(metric=ts.DTW(0)).fit(*noise(0, 240), groups=groups)
+    assert 0.005 < rejected(model, noise(1, 400)[0]) < 0.12
+
+
 def test_groups_outlast_a_model_file_and_partial_fit(tmp_path):
     X, y, groups = people(0, 12, 40)
     ts.save_model(ts.NeighborsClassifier().fit(X, y, groups=groups), tmp_path / "model.npz")

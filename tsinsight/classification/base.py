@@ -22,7 +22,7 @@ from tsinsight.classification.typicality import (
 from tsinsight.data.containers import in_fitted_order, text_columns
 from tsinsight.data.duplicates import number_groups
 from tsinsight.data.frames import by_id, channel_names_of
-from tsinsight.data.labels import Labels, check_labels, decoded, name_classes, places_in_class
+from tsinsight.data.labels import Labels, check_labels, decoded, elect, name_classes, places_in_class
 from tsinsight.data.preprocessing import Shape
 from tsinsight.data.series import Floats, Indices, SeriesSet
 from tsinsight.neighbors.base import Index, Metric, Rows, as_series, look_up, places_in
@@ -152,9 +152,7 @@ class Classifier(ClassifierMixin, MetricEstimator, ABC):
     def calibrate(self, training: Training, selection: Selection) -> Self:
         """Score training series, for `typicality`. A model that holds them all waits until that is asked for."""
         if self.index_.has_series and not self.keeps_all_:
-            self.typicality_ = calibrate_distances(
-                self.index_, selection, training.labels, training.groups, self.nonconformity
-            )
+            self.typicality_ = self._typicality_of(selection, training.labels, training.groups)
         return self
 
     # What streams, model files and pictures need of a fitted model.
@@ -196,7 +194,7 @@ class Classifier(ClassifierMixin, MetricEstimator, ABC):
         if self.typicality_ is None:
             everyone = Selection(self.index_, np.arange(len(self.codes_)), self.codes_)
             labels = Labels(self.targets_, self.codes_)
-            self.typicality_ = calibrate_distances(self.index_, everyone, labels, self.groups_, self.nonconformity)
+            self.typicality_ = self._typicality_of(everyone, labels, self.groups_)
         return self.typicality_
 
     def set_labels(self, rows: Indices, codes: Indices, targets: NDArray[Any]) -> None:
@@ -221,6 +219,18 @@ class Classifier(ClassifierMixin, MetricEstimator, ABC):
     def _decide(self, queries: Rows) -> Indices:
         """Return each query's place in `classes_`."""
         return self._probabilities(queries).argmax(axis=1)
+
+    def _count_voters(self) -> int:
+        """Say how many of the nearest prototypes `_decide_among` needs."""
+        return 1
+
+    def _decide_among(self, distances: Floats, places: Indices) -> Indices:
+        """Decide as if these, (queries, voters), were each query's nearest prototypes. A place of -1 is vacant."""
+        return elect(look_up(self.codes_, places))
+
+    def _typicality_of(self, selection: Selection, labels: Labels, groups: Indices | None) -> Typicality:
+        deciding = self.nonconformity, self._decide_among, self._count_voters()
+        return calibrate_distances(self.index_, selection, labels, groups, *deciding)
 
     def _read_labels(self, y: Any, count: int) -> Labels:
         return check_labels(y, count)

@@ -25,6 +25,7 @@ from tsinsight.support.tiles import split
 _MULTIPLES = (1 / 2, 1 / 4, 1.0, 1 / 8, 2.0, 1 / 16, 1 / 32)  # in order of preference, for ties
 _TUNING_SERIES = 2000
 _CHUNK_ENTRIES = 2**22
+_WEIGHTIEST = 2048  # prototypes; those that lie farther from a series add little to its centrality
 
 
 class CentralityClassifier(Classifier):
@@ -206,6 +207,21 @@ class CentralityClassifier(Classifier):
         if (costs := self.settings_["costs"]) is None:
             return super()._decide(queries)
         return (self._probabilities(queries) @ as_floats(costs, "costs")).argmin(axis=1)
+
+    def _count_voters(self) -> int:
+        return min(_WEIGHTIEST, len(self.codes_))
+
+    def _decide_among(self, distances: Floats, places: Indices) -> Indices:
+        if is_multilabel(self):
+            return self.codes_[places[:, 0]]
+        graphs, decided = self._graphs(), []
+        for part in split(len(places), _CHUNK_ENTRIES // len(self.codes_)):
+            matrix = np.full((len(places[part]), len(self.codes_) + 1), np.inf)  # the last column takes the vacant
+            np.put_along_axis(matrix, places[part], distances[part], axis=1)
+            decided.append(
+                (graphs.log_densities(matrix, self.sigma_, self.log_norms_) + self.log_priors_).argmax(axis=1)
+            )
+        return np.concatenate(decided)
 
     def _graphs(self) -> "_ClassGraphs":
         return _ClassGraphs(self.index_, Labels(self.targets_, self.codes_), self.settings_["graph"])

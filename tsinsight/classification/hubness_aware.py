@@ -131,8 +131,17 @@ class HubnessClassifier(Classifier):
             raise ValueError("its votes do not fit the rest.")
 
     def _probabilities(self, queries: Rows) -> Floats:
-        distances, places = self.index_.kneighbors(queries, self.k_)
+        return self._weigh_votes(*self.index_.kneighbors(queries, self.k_))
+
+    def _count_voters(self) -> int:
+        return self.k_
+
+    def _decide_among(self, distances: Floats, places: Indices) -> Indices:
+        return self._weigh_votes(distances, places).argmax(axis=1)
+
+    def _weigh_votes(self, distances: Floats, places: Indices) -> Floats:
         weights = _inverse_squares(distances) if weighs_by_distance(self.settings_) else np.ones_like(distances)
+        weights[places < 0] = 0
         scores = sum(weights[:, [rank]] * self.votes_[places[:, rank]] for rank in range(self.k_))
         if self.settings_["voting"] == "nhbnn":
             with np.errstate(divide="ignore"):

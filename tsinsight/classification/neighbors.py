@@ -129,6 +129,9 @@ class NeighborsClassifier(Classifier):
         voters = self._voters(queries)
         return voters[:, 0] if self.k_ == 1 else elect(voters)
 
+    def _count_voters(self) -> int:
+        return self.k_
+
     def _voters(self, queries: Rows) -> Indices:
         """Return the classes of each query's neighbours, nearest first."""
         return self.codes_[self.index_.kneighbors(queries, self.k_)[1]]

@@ -3,11 +3,16 @@
 A new series has none in the training set. So a series that stands in for a new one is scored without them.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from tsinsight.data.series import Floats, Indices, SeriesSet
+from tsinsight.neighbors.base import Index, Rows, as_series, look_up, places_in
+from tsinsight.neighbors.reduction import without_reduction
 from tsinsight.support.tiles import split
 
 MOST_COPIES = 32  # near copies are sought among so many neighbours
@@ -18,6 +23,70 @@ _RUN, _FEWEST_CHANGES = 16, 7  # the steps that overlapping windows are known by
 _LEVELS = 20 * np.pi  # irrational, so that no ratio of whole numbers lies where rounding could go either way
 _ROUNDING = 1e-6  # of a series' range
 _CHUNK_VALUES = 2**18
+
+
+class Strangers:
+    """This searches, for training series of the classes `codes`, among the prototypes that are not their relatives.
+
+    `skip` holds the prototype that each series became, and `groups` the groups of the series and of the prototypes.
+    """
+
+    def __init__(
+        self,
+        index: Index,
+        prototype_codes: Indices,
+        queries: Rows,
+        codes: Indices,
+        skip: Indices,
+        groups: tuple[Indices, Indices] | None,
+    ) -> None:
+        self._index, self._prototype_codes = without_reduction(index), prototype_codes
+        self._queries, self._codes, self._skip = as_series(queries), codes, skip
+        own_groups = np.full(len(codes), -1) if groups is None else groups[0]
+        self._groups: Indices = np.full(len(index), -1) if groups is None else groups[1]
+        self._avoided = groups_to_avoid(own_groups, codes, self._groups, prototype_codes)
+        self._overlaps = overlaps(self._queries, as_series(self._index.queries()))
+        self._classmates = self._search_class(np.arange(len(codes)), MOST_COPIES)
+        sizes = np.bincount(prototype_codes, minlength=codes.max() + 1)
+        self._reaches = reach_of_copies(self._classmates[0], sizes[codes] - (skip >= 0))
+        has_copy = self._classmates[0][:, 0] <= self._reaches
+        rows, places = self._overlaps.nonzero()
+        has_overlap = np.isin(np.arange(len(codes)), rows[places != skip[rows]])
+        self.has_relative = has_copy | has_overlap | np.isin(self._avoided, self._groups)
+
+    def distances_in_class(self) -> Floats:
+        """Measure from each series to the nearest stranger of its class; inf if there is none."""
+        return self._widen(self._search_class, np.arange(len(self._codes)), 1, *self._classmates)[0][:, 0]
+
+    def nearest(self, rows: Indices, k: int) -> tuple[Floats, Indices]:
+        """Return the distances and places of the k nearest strangers of any class. A vacant place holds inf and -1."""
+        return self._widen(self._search_all, rows, k, *self._search_all(rows, k + MOST_COPIES))
+
+    def _widen(
+        self, search: Callable[[Indices, int], tuple[Floats, Indices]], rows: Indices, k: int, *lists: NDArray[Any]
+    ) -> tuple[Floats, Indices]:
+        """Strike the relatives from these lists of neighbours, and search further where fewer than k are left."""
+        found, places = lists
+        is_related = (found <= self._reaches[rows, None]) | (self._groups[places] == self._avoided[rows, None])
+        left = np.where(is_related | self._overlaps[rows[:, None], places].toarray(), np.inf, found)
+        order = np.argsort(left, axis=1, kind="stable")[:, :k]
+        distances, nearest = np.take_along_axis(left, order, 1), np.take_along_axis(places, order, 1)
+        if (is_short := np.isinf(distances[:, -1]) & (places[:, -1] >= 0)).any():
+            wider = search(rows[is_short], min(8 * found.shape[1], len(self._index) + k))
+            distances[is_short], nearest[is_short] = self._widen(search, rows[is_short], k, *wider)
+        return distances, np.where(np.isinf(distances), -1, nearest)
+
+    def _search_all(self, rows: Indices, k: int) -> tuple[Floats, Indices]:
+        return self._index.kneighbors(self._queries[rows], k, self._skip[rows])
+
+    def _search_class(self, rows: Indices, k: int) -> tuple[Floats, Indices]:
+        found, places = np.full((len(rows), k), np.inf), np.full((len(rows), k), -1)
+        for code in np.intersect1d(self._codes[rows], self._prototype_codes):
+            some, members = np.flatnonzero(self._codes[rows] == code), np.flatnonzero(self._prototype_codes == code)
+            skip, most = look_up(places_in(members, len(self._index)), self._skip[rows[some]]), min(k, len(members))
+            found[some, :most], among = self._index.subset(members).kneighbors(self._queries[rows[some]], most, skip)
+            places[some, :most] = look_up(members, among)
+        return found, places
 
 
 def overlaps(some: SeriesSet, others: SeriesSet) -> sparse.csr_array:

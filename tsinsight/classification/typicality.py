@@ -10,9 +10,8 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tsinsight.classification.relatives import MOST_COPIES, groups_to_avoid, overlaps, reach_of_copies
+from tsinsight.classification.relatives import Strangers
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Floats, Indices, SeriesSet
 from tsinsight.data.spikes import without_spikes
@@ -28,6 +27,7 @@ _SCORED_PER_CLASS, _MOST_SCORED = 10, 2000
 _TAIL_POWER = 4  # how fast typicality falls beyond the largest score
 _HALF_TRUSTED = 3  # with this many scores, a class's scale lies halfway between its own and that of all classes
 _FLOOR_SHARE = 0.1  # of the least deviation that a channel has in a training series
+_MOST_REJECTED = 0.1  # of the training series, as if they were new, when rejecting at 5%
 _CHUNK_ENTRIES = 2**22
 _LEAST_ENTRIES = 512  # a query's score may take this many numbers, however few the classes
 
@@ -116,7 +116,7 @@ class Typicality:
         for code in np.flatnonzero(is_whole & (new > 0) & (sizes > 1)):
             latest = np.flatnonzero(codes == code)[-MOST_SCORES:]
             avoided = None if groups is None else (groups[latest], groups)
-            raw, _ = _distances_to_strangers(index, codes, index.queries(latest), codes[latest], latest, avoided)
+            raw = Strangers(index, codes, index.queries(latest), codes[latest], latest, avoided).distances_in_class()
             if np.isfinite(raw).any():
                 scales[code] = _scale_of(raw[np.isfinite(raw)], usual)
         floors = np.minimum(self.floors, _floors_of(added))
@@ -156,56 +156,19 @@ def distances_to_class(index: Index, prototype_codes: Indices, queries: Rows, co
     return distances
 
 
-def _distances_to_strangers(
-    index: Index,
-    prototype_codes: Indices,
-    queries: Rows,
-    codes: Indices,
-    skip: Indices,
-    groups: tuple[Indices, Indices] | None,
-) -> tuple[Floats, NDArray[np.bool_]]:
-    """Measure from training series to the nearest prototype of their class that is no relative; inf if there is none.
-
-    Also flag those that have a relative among the prototypes. `skip` holds the prototype that each became, and `groups`
-    those of the queries and of the prototypes.
-    """
-    index, queries = without_reduction(index), as_series(queries)
-    own_groups, prototype_groups = groups or (np.full(len(codes), -1), np.full(len(index), -1))
-    avoided = groups_to_avoid(own_groups, codes, prototype_groups, prototype_codes)
-    shared = overlaps(queries, as_series(index.queries()))
-
-    def neighbors(rows: Indices, k: int) -> tuple[Floats, Indices]:
-        found, places = np.full((len(rows), k), np.inf), np.full((len(rows), k), -1)
-        for code in np.intersect1d(codes[rows], prototype_codes):
-            some, members = np.flatnonzero(codes[rows] == code), np.flatnonzero(prototype_codes == code)
-            left_out, most = look_up(places_in(members, len(index)), skip[rows[some]]), min(k, len(members))
-            found[some, :most], among = index.subset(members).kneighbors(queries[rows[some]], most, left_out)
-            places[some, :most] = look_up(members, among)
-        return found, places
-
-    rows, distances = np.arange(len(codes)), np.full(len(codes), np.inf)
-    found, places = neighbors(rows, MOST_COPIES)
-    classmates = np.bincount(prototype_codes, minlength=codes.max() + 1)[codes] - (skip >= 0)
-    reaches = reach_of_copies(found, classmates)
-    has_relative = (found[:, 0] <= reaches) | (shared.sum(axis=1) > 0) | np.isin(avoided, prototype_groups)
-    while True:
-        is_related = (found <= reaches[rows, None]) | (prototype_groups[places] == avoided[rows, None])
-        is_related |= shared[rows[:, None], places].toarray()
-        distances[rows] = np.where(is_related, np.inf, found).min(axis=1)
-        rows = rows[np.isinf(distances[rows]) & (classmates[rows] > found.shape[1])]
-        if not len(rows):
-            return distances, has_relative
-        found, places = neighbors(rows, min(8 * found.shape[1], classmates[rows].max()))
-
-
 def calibrate_distances(
     index: Index,
     selection: Selection,
     labels: Labels,
     groups: Indices | None,
     nonconformity: Callable[[SeriesSet], Nonconformity],
+    decide_among: Callable[[Floats, Indices], Indices],
+    voters: int,
 ) -> Typicality:
-    """Score some training series against the prototypes in `index`, as if each were new."""
+    """Score some training series against the prototypes in `index`, as if each were new.
+
+    `decide_among` gives the model's classes from the distances and places of so many `voters`.
+    """
     rows, plain = rows_to_score(labels), without_reduction(index)
     queries, codes = as_series(selection.index.queries(rows)), labels.codes[rows]
     skip = places_in(selection.rows, len(labels.codes))[rows]
@@ -215,23 +178,36 @@ def calibrate_distances(
         skip = np.where(nearest[:, 0] <= rounding, places[:, 0], skip)
     allowances = np.ones(len(labels.classes)) if selection.moved is None else _allowance_for_moving(selection, labels)
     avoided = None if groups is None else (groups[rows], look_up(groups, selection.rows))
-    raw, has_relative = _distances_to_strangers(index, selection.codes, queries, codes, skip, avoided)
-    raw *= allowances[codes]
+    strangers = Strangers(index, selection.codes, queries, codes, skip, avoided)
+    raw = allowances[codes] * strangers.distances_in_class()
+    has_classmate = np.isfinite(raw)
     if not np.isfinite(raw).any():
         # No series has a classmate to be compared with. Half the way to another class stands in.
         as_one = np.zeros_like(selection.codes), queries, np.zeros_like(codes)
-        raw = _distances_to_strangers(index, *as_one, skip, (codes, selection.codes))[0] / 2
+        raw = Strangers(index, *as_one, skip, (codes, selection.codes)).distances_in_class() / 2
     if not np.isfinite(raw).any():  # all series are one and the same
         raw = plain.kneighbors(queries, 1, skip)[0][:, 0]
     is_known, roughness = np.isfinite(raw), float(_roughness_of(without_spikes(queries)).max())
     typicality = Typicality.of(raw[is_known], codes[is_known], selection.index.series, labels, rows, roughness)
     scores = raw / typicality.scales[codes]
 
-    # A new series is scored for the class that it is given, right or wrong. So are those that are new to the model.
-    if len(dropped := np.flatnonzero((skip < 0) & ~has_relative)):
+    # A new series is scored for the class that it is given, right or wrong. So is one that the model does not hold,
+    # and one that it would know by its relatives is scored for the class that the other prototypes give it.
+    as_new, is_held = scores.copy(), (skip >= 0) & ~strangers.has_relative
+    if len(dropped := np.flatnonzero((skip < 0) & ~strangers.has_relative)):
         given, distances, _ = nonconformity(queries[dropped])
-        as_new = allowances[given] * distances / typicality.scales[given]
-        scores[dropped] = np.where(np.isfinite(as_new), as_new, scores[dropped])
+        as_new[dropped] = allowances[given] * distances / typicality.scales[given]
+    if len(known := np.setdiff1d(np.flatnonzero(has_classmate), dropped)):
+        nearest, places = strangers.nearest(known, voters)
+        given = decide_among(nearest, places)
+        distances = np.where(selection.codes[places] == given[:, None], nearest, np.inf).min(axis=1)
+        as_new[known] = allowances[given] * distances / typicality.scales[given]
+    as_new = np.where(np.isfinite(as_new), as_new, scores)
+    # In a small class, leaving a prototype out makes errors that no new series meets. So the prototypes keep their own
+    # class, unless that would reject far too many.
+    scores = np.where(is_held, scores, as_new)
+    if (as_new > np.quantile(scores[np.isfinite(scores)], 0.95))[np.isfinite(as_new)].mean() > _MOST_REJECTED:
+        scores = as_new
     return replace(typicality, scores=_to_keep(scores[np.isfinite(scores)]))
 
 
