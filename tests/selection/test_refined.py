@@ -94,7 +94,8 @@ def test_doubt_undoes_the_harm_of_wrong_labels(monkeypatch):
     def accuracy(selector):
         return ts.NeighborsClassifier(selector=selector).fit(X, with_wrong_labels(y, 0.2)).score(*test)
 
-    alone, doubting = accuracy(ts.MarginSelector()), accuracy(ts.Refined(ts.MarginSelector()))
+    margin = ts.MarginSelector(skip_outliers=False)  # or the selector would shed wrong labels by itself
+    alone, doubting = accuracy(margin), accuracy(ts.Refined(margin))
     monkeypatch.setattr(refined, "estimate_wrong_share", lambda *_: 0.0)
-    trusting = accuracy(ts.Refined(ts.MarginSelector()))
+    trusting = accuracy(ts.Refined(margin))
     assert doubting > alone - 0.02 and doubting > trusting + 0.02
