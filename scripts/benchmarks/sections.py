@@ -1,6 +1,6 @@
 """The sections, in the order of the pages."""
 
-from benchmarks import classification, device, groups, peers, reading, scale, selection, streams, toolbox
+from benchmarks import classification, device, estimate, groups, peers, reading, scale, selection, streams, toolbox
 
 SECTIONS = {
     "selectors": selection.SECTION,
@@ -9,6 +9,7 @@ SECTIONS = {
     "streams": streams.SECTION,
     "device": device.SECTION,
     "groups": groups.SECTION,
+    "estimate": estimate.SECTION,
     "peers": peers.SECTION,
     "scale": scale.SECTION,
     "reading": reading.SECTION,

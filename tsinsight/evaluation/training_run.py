@@ -13,7 +13,6 @@ from tsinsight.data.series import Floats32, Indices, SeriesSet
 from tsinsight.deploy.sizing import SizeSearch, largest_that_fits
 from tsinsight.evaluation.scores import Predictions
 from tsinsight.evaluation.validation import TEST, plan_validation
-from tsinsight.features.transformer import SAMPLE_SIZE
 from tsinsight.io.datasets.lookup import Dataset
 from tsinsight.io.labels import LabelArray
 from tsinsight.neighbors.base import as_series
@@ -41,12 +40,12 @@ def most_features_within(
 
 
 def count_folds(labels: Labels) -> int:
-    """Afford as many folds as take about two fits' time. A head's share of that time grows with the series.
+    """Afford as many folds as take about two fits' time. A head's share of that is largest on sets of middle size.
 
     With more folds than a class has series, each would leave just the tested classes short, and score far too low.
     """
     count = len(labels.codes)
-    affordable = 7 if count <= 120 else 5 if count <= 250 or count > SAMPLE_SIZE else 4
+    affordable = 7 if count <= 120 else 4 if 250 < count <= 5000 else 5
     return max(2, min(affordable, int(np.median(labels.sizes))))
 
 
