@@ -17,6 +17,7 @@ _HOMES = {
     "PartsTransformer": "tsinsight.features.transformer",
     "Selector": "tsinsight.selection.base",
     "TsinsightWarning": "tsinsight.support.notes",
+    "check_data": "tsinsight.audit.findings",
     "compare": "tsinsight.evaluation.comparison",
     "distance_matrix": "tsinsight.neighbors.functions",
     "dtw_matrix": "tsinsight.neighbors.functions",

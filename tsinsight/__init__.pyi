@@ -1,5 +1,6 @@
 # Written by scripts/write_stub.py.
 # isort: skip_file
+from tsinsight.audit.findings import check_data as check_data
 from tsinsight.classification.centrality import CentralityClassifier as CentralityClassifier
 from tsinsight.classification.hubness_aware import HubnessClassifier as HubnessClassifier
 from tsinsight.classification.neighbors import NeighborsClassifier as NeighborsClassifier
