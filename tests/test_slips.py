@@ -33,11 +33,11 @@ def test_plainly_named_steps_are_read_in_silence(tmp_path):
     [
         ("customer", pd.concat([pd.Series(IDS + 5000, name="customer"), FRAME], axis=1)),
         ("customer", pd.concat([pd.Series(IDS, name="customer"), FRAME * 1000], axis=1)),
-        ("Total", (FRAME + 20).assign(Total=(FRAME + 20).sum(axis=1))),
+        ("Year", (FRAME + 20).assign(Year=(FRAME + 20).sum(axis=1))),
     ],
 )
 def test_a_column_unlike_the_steps(name, frame, tmp_path):
-    with pytest.warns(UserWarning, match=f"'{name}' is read as values"):
+    with pytest.raises(ValueError, match=f"'{name}' is unlike the other steps"):
         read(frame.assign(label=y), tmp_path)
 
 
@@ -51,7 +51,7 @@ def test_a_table_with_a_step_a_row_is_read_so(name, times, tmp_path):
 
 
 def test_whole_readings_with_the_labels_last(tmp_path):
-    with pytest.warns(UserWarning, match="first column is read as the labels"):
+    with pytest.raises(ValueError, match="label_column=-1"):
         read(pd.DataFrame(np.column_stack([np.round(X + 20), y]).astype(int)), tmp_path, header=False)
 
 

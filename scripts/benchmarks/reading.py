@@ -1,12 +1,15 @@
-"""`read_series` on a long CSV file, beside `pandas.read_csv`."""
+"""`read_series` on a long CSV file, beside `pandas.read_csv`. Run as a module, it prints their ratios."""
 
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import psutil
+import pyarrow
+from pyarrow import csv as arrow_csv
 
 from benchmarks.files import read
 from benchmarks.pages import SPEED, Section
@@ -27,23 +30,29 @@ def _write_case(path: Path, case: str, rows: int) -> None:
     if case == _DATES:
         frame["t_ms"] = np.datetime_as_string(np.datetime64("2024-01-01") + np.arange(rows) * np.timedelta64(20, "ms"))
     frame[["ax", "ay", "az"]] = np.random.default_rng(0).normal(size=(rows, 3)).round(3)
-    (frame.sample(frac=1, random_state=0) if case == _SHUFFLED else frame).to_csv(path, index=False)
+    frame = frame.sample(frac=1, random_state=0) if case == _SHUFFLED else frame
+    with path.open("wb") as file:  # to_csv would take longer than all the readings together
+        file.write(f"{','.join(frame)}\n".encode())
+        options = arrow_csv.WriteOptions(include_header=False, quoting_style="none")
+        arrow_csv.write_csv(pyarrow.Table.from_pandas(frame, preserve_index=False), file, options)
 
 
-def _time_readers(path: Path) -> dict[str, float]:
+def _time_reader(path: Path, is_ours: bool) -> dict[str, float]:
     before, start = psutil.Process().memory_info().rss, time.perf_counter()
-    result_bytes = read_series(path)[0].nbytes
-    ours = {"seconds": time.perf_counter() - start, "added_bytes": peak_bytes() - before, "result_bytes": result_bytes}
-    start = time.perf_counter()
-    pd.read_csv(path)
-    return ours | {"pandas_seconds": time.perf_counter() - start}
+    result = read_series(path)[0] if is_ours else pd.read_csv(path)
+    cost = {"seconds": time.perf_counter() - start, "added_bytes": peak_bytes() - before}
+    return cost | {"result_bytes": result.nbytes} if is_ours else {f"pandas_{name}": cost[name] for name in cost}
+
+
+def _readings(case: str, rows: int, runs: int) -> pd.DataFrame:
+    with tempfile.TemporaryDirectory() as folder:
+        _write_case(path := Path(folder, "long.csv"), case, rows)
+        timed = partial(in_fresh_process, _time_reader, path)
+        return pd.DataFrame(timed(True) | timed(False) for _ in range(runs))
 
 
 def measure(run: Run, case: str) -> pd.DataFrame:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "long.csv")
-        _write_case(path, case, _ROWS // 500 if run.is_smoke else _ROWS)
-        readings = pd.DataFrame(in_fresh_process(_time_readers, path) for _ in range(1 if run.is_smoke else 3))
+    readings = _readings(case, _ROWS // 500, 1) if run.is_smoke else _readings(case, _ROWS, 3)
     return readings.assign(version=pd.__version__)
 
 
@@ -61,3 +70,9 @@ def blocks(folder: Path) -> dict[str, str]:
 
 
 SECTION = Section(SPEED, [Measurement("reading", lambda _: _CASES, measure, key="file")], blocks)
+
+if __name__ == "__main__":
+    for name in _CASES:
+        best = _readings(name, _ROWS, 2).min()
+        times, memory = best.seconds / best.pandas_seconds, best.added_bytes / best.pandas_added_bytes
+        print(f"{name}: {best.seconds:.2f} s, which is {times:.2f}x pandas' time, at {memory:.2f}x its memory")

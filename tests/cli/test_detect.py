@@ -62,18 +62,18 @@ def test_an_array_and_all_outputs(expected, cli):
     assert len(pd.read_csv("events.csv")) == len(expected) and "<!-- ay -->" in Path("events.svg").read_text()
 
 
-def test_gaps_are_refused_by_line_or_filled(expected, cli, monkeypatch):
+def test_gaps_are_skipped_by_line_or_filled(expected, cli, monkeypatch):
     holed = BARE.copy()
     holed.iloc[[0, 200, 201, -1], 0] = np.nan
     holed[1:].to_csv("log.csv", index=False)
-    assert "line 201" in cli("detect model.npz log.csv", code=2).err
+    assert "line 201" in cli("detect model.npz log.csv").err
     holed.interpolate(limit_direction="both").to_csv("filled.csv", index=False)
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(Trickle(holed.to_csv(index=False).encode())))
     assert cli("detect model.npz - --missing interpolate").out == cli("detect model.npz filled.csv").out
 
 
 def test_columns_that_do_not_fit(expected, cli):
-    LOG[["t_ms", "ax", "ay"]].to_csv("log.csv", index=False, header=False)
+    LOG.assign(volts=3.3)[["volts", "ax", "ay"]].to_csv("log.csv", index=False, header=False)
     assert "--columns" in cli("detect model.npz log.csv", code=2).err
     assert events_of(cli("detect model.npz log.csv --ignore _idle --columns 1..2")) == expected
     LOG.rename(columns={"ay": "az"}).to_csv("log.csv", index=False)
@@ -121,3 +121,36 @@ def test_select_draws_every_channel(cli):
     ts.write_series("train.npz", *gestures(0), channel_names=["ax", "ay"])
     cli("select train.npz --plot kept.svg --no-evaluate")
     assert all(f"<!-- {name} -->" in Path("kept.svg").read_text() for name in ("ax", "ay"))
+
+
+@pytest.mark.parametrize("fault", ["0.5", "nan,0.5", "rst:0x1 boot\nax,ay", "0.1,0.20.3,0.4"])
+def test_no_window_spans_a_broken_line(fault, expected, cli):
+    place = expected[1]["start"] + 20
+    before, after = (part.to_csv(index=False, header=False) for part in (BARE[:place], BARE[place:]))
+    Path("log.csv").write_bytes(b"\xfe\x00Booting...\n" + f"IMU ready at 104 Hz\n{before}{fault}\n{after}".encode())
+    printed = cli("detect model.npz log.csv --ignore _idle")
+    events = events_of(printed)
+    assert not any(event["start"] < place < event["end"] for event in events)
+    assert (events[0], events[-1]) == (expected[0], expected[-1])
+    assert f"{3 + fault.count(chr(10))} line(s) skipped" in printed.err
+
+
+@pytest.mark.parametrize("form", ["ay:{1},ax:{0}", "\a{0},{1}\r\n", "09:15:02.113 -> {0}\t{1};"])
+def test_lines_as_devices_print_them(form, expected, cli):
+    Path("log.csv").write_text("".join(form.format(*row) + "\n" for row in STREAM))
+    assert events_of(cli("detect model.npz log.csv --ignore _idle")) == expected
+
+
+def test_a_model_keeps_its_rate(cli):
+    def log(rate, kinds):
+        steps = np.arange(4 * rate * len(kinds))
+        speeds = np.repeat(kinds, 4 * rate)
+        return pd.DataFrame({"t_ms": steps * 1000 // rate, "ax": np.sin(speeds * 6.3 * steps / rate), "label": speeds})
+
+    log(50, [2, 4] * 3).to_csv("train.csv", index=False)
+    log(100, [4, 2]).to_csv("fast.csv", index=False)
+    printed = cli("select train.csv --cut 1s --keep 100% --test fast.csv --model m.npz")
+    assert "resampled from 100 Hz to 50 Hz" in printed.err and ts.load_model("m.npz").sample_rate_ == 50
+    assert json.loads(cli("predict m.npz fast.csv --cut 50 --json").out)["labels"] == [4] * 4 + [2] * 4
+    printed = cli("detect m.npz fast.csv --reject 0 --json")
+    assert "resampled from 100 Hz" in printed.err and json.loads(printed.out)["samples"] == 400

@@ -28,6 +28,7 @@ class Handler(BaseHTTPRequestHandler):
         self.server.paths.append(self.path)
         self.send_response(self.server.first_statuses.pop(0) if self.server.first_statuses else self.server.status)
         self.send_header("Content-Length", str(len(self.server.body) + self.server.withheld))
+        self.send_header("Retry-After", self.server.wait)
         self.end_headers()
         self.wfile.write(self.server.body)
 
@@ -39,11 +40,13 @@ class Handler(BaseHTTPRequestHandler):
 def archive(tmp_path, monkeypatch):
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.paths, server.status, server.body, server.withheld = [], 200, zipped(SPLITS), 0
-        server.first_statuses = []
+        server.first_statuses, server.wait = [], "0"
         server.url = f"http://127.0.0.1:{server.server_port}"
         monkeypatch.setenv("TSINSIGHT_ARCHIVE_URL", server.url)
         monkeypatch.setenv("TSINSIGHT_CACHE", str(tmp_path / "cache"))
         monkeypatch.setattr(download, "RETRY_PAUSES", (0, 0, 0))
+        monkeypatch.setattr(download, "ARCHIVE_URL", f"{server.url}/main")
+        monkeypatch.setattr(download, "MIRROR_URL", f"{server.url}/mirror")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         thread = threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.01})
         thread.start()
@@ -110,7 +113,7 @@ def test_progress_counts_the_bytes(archive):
 @pytest.mark.parametrize(
     ("reply", "message"),
     [
-        ({"status": 404}, "no dataset 'Tiny'.*404"),
+        ({"status": 404}, "no dataset 'Tiny'.*404.*TSINSIGHT_ARCHIVE_URL"),
         ({"status": 503}, "failed: 503"),
         ({"withheld": 100}, "cut short"),
         ({"body": zipped(SPLITS)[:-30]}, "cut short or damaged"),
@@ -142,3 +145,16 @@ def test_the_command_fetches_and_reports_each_failure(archive, cli):
     archive.status = 404
     printed = cli("datasets fetch Tiny --suite quick --json", code=2)
     assert printed.err.count("404") == 25 and '"fetched": {"Tiny"' in printed.out
+
+
+def test_a_busy_host_is_waited_for_as_it_asks(archive, monkeypatch):
+    monkeypatch.setattr(download.time, "sleep", (waits := []).append)
+    archive.first_statuses, archive.wait = [429], "7"
+    assert fetch_dataset("Tiny").is_dir() and waits == [7]
+
+
+def test_the_mirror_stands_in_for_a_host_that_is_down(archive, monkeypatch):
+    monkeypatch.delenv("TSINSIGHT_ARCHIVE_URL")
+    archive.first_statuses = [503] * 4
+    assert fetch_dataset("Tiny").is_dir()
+    assert archive.paths == ["/main/Tiny.zip"] * 4 + ["/mirror/Tiny.zip"]

@@ -78,7 +78,7 @@ def test_loading_imports_no_heavy_library():
 
 @pytest.mark.parametrize("name", ["DodgerLoopDay", "MelbournePedestrian"])
 def test_real_gaps_need_the_option(shared, name):
-    with pytest.raises(ValueError, match="--missing interpolate"):
+    with pytest.raises(ValueError, match="missing='interpolate'"):
         load_dataset(name, data_dir=shared / "ucr")
     present = ~np.isnan(load_dataset(name, data_dir=shared / "ucr", missing="interpolate").X_test)
     assert (present[:, :-1] >= present[:, 1:]).all()

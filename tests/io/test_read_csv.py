@@ -113,9 +113,14 @@ def test_unwanted_labels_do_not_become_values(saved):
         assert read_series(saved("class,a,b,c\n" + NUMBERED), label_column=None)[0].tolist() == X
 
 
-def test_columns_out_of_order_are_noted(saved):
-    with pytest.warns(UserWarning, match="do not count up"):
-        assert read_series(saved("label,t1,t10,t2\n" + ROWS))[0].tolist() == X
+def test_steps_that_were_sorted_as_text_are_put_in_order(saved):
+    assert_array_equal(read_series(saved("label,t1,t10,t2\n" + ROWS))[0], np.array(X)[:, [0, 2, 1]])
+    assert read_series(saved("label,h22,h23,h0\n" + ROWS))[0].tolist() == X
+
+
+def test_a_row_of_units_is_skipped(saved):
+    with pytest.warns(UserWarning, match="line 2 is skipped as a row of units"):
+        assert read_series(saved(HEADER + ",mV,mV,mV\n" + ROWS))[0].tolist() == X
 
 
 def test_ragged_rows_are_padded(saved):
@@ -149,29 +154,28 @@ def test_small_typed_files(saved, text, labels):
     [
         ("", "is empty"),
         (HEADER, "no rows of data"),
-        (BARE, "line 1.*'0.5', a fraction.*--label-column none"),
-        ("".join(f"{row},{line}\n" for row, line in enumerate(NUMBERED.split())), "counts the rows.*--label-column"),
+        (BARE, "line 1.*'0.5', a fraction.*label_column=None"),
+        ("".join(f"{row},{line}\n" for row, line in enumerate(NUMBERED.split())), "counts the rows.*label_column="),
         ("".join(f"s{row},0.5,0.1\n" for row in range(9)), "differs in every row"),
-        ("0,1,2,3\n" + NUMBERED, "line 1.*--header or --no-header"),
-        ("1,2,3,4\n" + NUMBERED, "line 1.*--header or --no-header"),
-        ("kind,0,10,20\n" + ROWS, "line 1.*--header or --no-header"),
-        ("nm,400.5,411,432\n" + NUMBERED, "line 1.*--header or --no-header"),
+        ("0,1,2,3\n" + NUMBERED, "line 1.*header=True.*header=False"),
+        ("1,2,3,4\n" + NUMBERED, "line 1.*header=True.*header=False"),
+        ("kind,0,10,20\n" + ROWS, "line 1.*header=True.*header=False"),
+        ("nm,400.5,411,432\n" + NUMBERED, "line 1.*header=True.*header=False"),
         ("Rate,100\n" + NUMBERED, "line 1.*remark"),
-        (HEADER + ",mV,mV,mV\n" + ROWS, "line 2.*second header"),
-        (HEADER + ROWS.replace(".", ","), "line 2.*6 cells"),
+        (HEADER + ROWS.replace(".", ","), "line 2.*more cells"),
         (HEADER + ROWS + "Total,4.75,3,5.625\n", "line 6.*totals"),
         (HEADER + ROWS.replace("run", "", 1), "line 3: the label is missing"),
         (ROWS.replace("1.25", "about 1"), "line 1: 'about 1' is not a number"),
         (ROWS.replace("3.5", "3_5"), "line 3: '3_5' is not a number"),
         (ROWS.replace("3.5", "inf"), "line 3, series 2, position 1"),
-        (ROWS.replace("3.5", ""), "line 3.*position 1.*--missing interpolate"),
+        (ROWS.replace("3.5", ""), "line 3.*position 1.*missing='interpolate'"),
         (ROWS + "run,NaN,NaN\n", "line 5.*no values"),
         (ROWS.replace("run", '"run', 1), "line 2: a quote"),
-        ("a;1.200;0,5\nb;3;4\n", "--decimal"),
+        ("a;1.200;0,5\nb;3;4\n", "decimal="),
         ("a\t1,200\t5\nb\t3\t4\n", "decimals or thousands"),
         ("site,kind,t0,t1\nx,a,1,2\nx,a,3,1\n", "any of the columns 'site', 'kind'"),
         ("a\nb\n", "no column is left"),
-        ("1\n2\n1\n", "needed to give series of length 1.*--label-column none"),
+        ("1\n2\n1\n", "needed to give series of length 1.*label_column=None"),
     ],
 )
 def test_doubtful_files_are_refused_with_the_cause(saved, text, message):
@@ -181,14 +185,12 @@ def test_doubtful_files_are_refused_with_the_cause(saved, text, message):
 
 def test_a_stated_header_settles_a_row_of_numbers(saved):
     path = saved("0,1,2,3\n" + NUMBERED)
-    with pytest.warns(UserWarning, match="read as the labels"):
-        assert read_series(path, header=True)[0].tolist() == X
+    assert read_series(path, header=True)[0].tolist() == X
     assert read_series(path, header=False)[0].tolist() == [[1, 2, 3], *X]
 
 
-def test_a_long_pandas_header_is_noted(saved):
-    with pytest.warns(UserWarning, match="read as a header"):
-        assert read_series(saved("0,1,2,3,4\n1,0.5,2,1,4\n"), label_column=0)[0].tolist() == [[0.5, 2, 1, 4]]
+def test_a_long_pandas_header_is_one(saved):
+    assert read_series(saved("0,1,2,3,4\n1,0.5,2,1,4\n"), label_column=0)[0].tolist() == [[0.5, 2, 1, 4]]
 
 
 @pytest.mark.parametrize(
@@ -220,8 +222,8 @@ def test_the_expected_length_settles_a_first_column_of_whole_numbers(saved):
     assert read_queries(path, length=4)[1].tolist() == [0]
     with pytest.warns(UserWarning, match="read as unlabelled"):
         assert read_queries(path, length=5)[0].tolist() == [[0, 0, 0, 4, 0]]
-    with pytest.warns(UserWarning, match="read as the labels"):
-        assert read_queries(path)[1].tolist() == [0]
+    with pytest.raises(ValueError, match=r"label_column=0.*label_column=None"):
+        read_queries(path)
 
 
 def test_gzip_whole_cut_and_oversized(tmp_path, monkeypatch):
@@ -244,7 +246,7 @@ def test_overlong_series(saved, monkeypatch):
 
 def test_other_encodings_are_refused(tmp_path):
     (tmp_path / "data.csv").write_bytes("a,1\né,2\n".encode("latin-1"))
-    with pytest.raises(ValueError, match=r"line 2.*UTF-8"):
+    with pytest.raises(ValueError, match=r"not UTF-8.*encoding='cp1252'"):
         read_series(tmp_path / "data.csv")
 
 
@@ -300,9 +302,8 @@ def test_a_stated_decimal_mark_makes_the_other_one_group_thousands(saved):
     assert read_series(saved("a\t1,200\t5\nb\t3\t4\n"), decimal=",")[0].tolist() == [[1.2, 5], [3, 4]]
     grouped = saved('label,t0,t1\na,"1,200.5","-2,000,000"\nb,"3,000.25","4,000.5"\n')
     assert read_series(grouped, decimal=".")[0].tolist() == [[1200.5, -2e6], [3000.25, 4000.5]]
-    with pytest.raises(ValueError, match=r"line 2.*--decimal"):
-        read_series(grouped)
-    with pytest.raises(ValueError, match=r"line 1: '0\.125' has a point"):
+    assert read_series(grouped)[0].tolist() == [[1200.5, -2e6], [3000.25, 4000.5]]
+    with pytest.raises(ValueError, match=r"line 1: '0\.125' does not fit the decimal mark"):
         read_series(saved("a;0.125;5\nb;3;4\n"), decimal=",")
 
 
@@ -328,21 +329,21 @@ def test_whole_numbers_are_doubted_only_if_the_labels_may_be_last(tmp_path):
     np.savetxt(tmp_path / "first.csv", np.column_stack([CODES, readings]), "%d", ",")
     assert_array_equal(read_series(tmp_path / "first.csv")[0], readings)
     np.savetxt(tmp_path / "last.csv", np.column_stack([readings // 100, CODES]), "%d", ",")
-    with pytest.warns(UserWarning, match="first column is read as the labels"):
+    with pytest.raises(ValueError, match="label_column=-1"):
         read_series(tmp_path / "last.csv")
 
 
 @pytest.mark.parametrize("ids", [np.arange(20) * 7919 % 9973, np.arange(20) + 100, np.arange(20) % 5])
 def test_an_id_after_the_label_is_doubted(tmp_path, ids):
     pd.DataFrame(WAVES, pd.MultiIndex.from_arrays([CODES, ids])).to_csv(tmp_path / "a.csv", header=False)
-    with pytest.warns(UserWarning, match="column 1 is read as values.*--columns"):
+    with pytest.raises(ValueError, match=r"column 1 is unlike.*columns='2\.\.11'"):
         read_series(tmp_path / "a.csv")
     assert_array_equal(read_series(tmp_path / "a.csv", columns=range(2, 12))[0], WAVES)
 
 
 @pytest.mark.parametrize("label", ["", "1,"])
-def test_an_oversized_table_is_refused_before_any_guess(saved, monkeypatch, label):
-    monkeypatch.setattr("tsinsight.io.table.reading.guess_header", lambda *_: pytest.fail("guessed"))
+def test_an_oversized_table_is_refused_before_it_is_parsed(saved, monkeypatch, label):
+    monkeypatch.setattr(pd, "read_csv", lambda *_, **__: pytest.fail("parsed"))
     with pytest.raises(ValueError, match="1,000,001 steps is past the limit"):
         read_series(saved((label + "0.5," * 1_000_001 + "\n") * 2))
     monkeypatch.setattr(limits, "_free_memory", lambda: 10**9)

@@ -92,11 +92,6 @@ def test_an_array_a_recording(pack):
     assert_clean(ts.load_dataset(pack({f"{Y[row]}/{row}.npy": npy(X[row]) for row in range(6)})))
 
 
-def test_folders_that_may_not_be_the_classes_are_noted(pack):
-    with pytest.warns(UserWarning, match="taken to be its folder"):
-        ts.load_dataset(pack({f"person{row % 2}/{Y[row]}.{row}.csv": recording(row) for row in range(6)}))
-
-
 def test_a_reduced_set_among_the_recordings_is_passed_over(pack, tmp_path):
     ts.write_series(tmp_path / "small.npz", X[:2], Y[:2])
     files = {f"{Y[row]}.{row}.csv": recording(row) for row in range(6)}
@@ -124,7 +119,7 @@ def test_channels_go_by_name_across_files(pack):
     files["wave.4.csv"] = pd.read_csv(io.StringIO(recording(4))).iloc[:, ::-1].to_csv(index=False)
     assert_clean(ts.load_dataset(pack(files)))
     files["wave.5.csv"] = recording(5, temp=X[0, :, 0])
-    with pytest.raises(ValueError, match=r"wave\.5\.csv has the channels ax, ay, az, temp.*--columns"):
+    with pytest.raises(ValueError, match=r"wave\.5\.csv has the channels ax, ay, az, temp.*columns="):
         ts.load_dataset(pack(files))
     assert_clean(ts.load_dataset(pack(files), columns="ax,ay,az"))
 
@@ -141,7 +136,7 @@ def test_labels_by_the_name_of_the_file(pack, tmp_path):
 
 
 def test_a_note_on_every_file_is_given_once(pack):
-    with pytest.warns(UserWarning, match=r"may be a time.*5 more") as notes:
+    with pytest.warns(UserWarning, match=r"read as a time.*5 more") as notes:
         ts.load_dataset(pack({f"{Y[row]}.{row}.csv": recording(row, header=False) for row in range(6)}))
     assert len(notes) == 1
 

@@ -45,7 +45,7 @@ def test_small_files(tmp_path, name, text, X, y):
         ("a.ts", TS.replace("5:6:up", "5:6"), "line 8: the label '6'"),
         ("a.ts", TS.replace("5:6:up", "5:up"), "line 8.*1 channel"),
         ("a.ts", TS.replace("Length false", "Length true"), "line 8.*@equalLength"),
-        ("a.ts", TS.replace("3,4", "3"), "line 7.*--missing interpolate"),
+        ("a.ts", TS.replace("3,4", "3"), "line 7.*missing='interpolate'"),
         ("a.ts", TS.replace("@data\n", ""), "line 6: expected a tag"),
         ("a.ts", TS.replace("@classLabel true Up up", "@targetLabel true"), "regression"),
         ("a.ts", STAMPED.replace("00:00:00", "00:01:00"), "line 4.*00:01:00' repeats"),

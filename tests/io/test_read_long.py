@@ -11,8 +11,6 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 import tsinsight as ts
-from tsinsight.io import sources
-from tsinsight.io.table import blocks, reading
 from tsinsight.support import limits
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -26,15 +24,8 @@ DAYS = pd.date_range("2024-01-28", periods=12)
 TICKS = pd.date_range("2024-01-28 09:59:59.9", periods=12, freq="20ms")
 
 
-@pytest.fixture(params=["whole", "in blocks"])
-def saved(request, tmp_path, monkeypatch):
-    """Saves a frame or a text. Each test runs on the plain reader, and on pandas' with blocks of a few lines."""
-    if request.param == "in blocks":
-        monkeypatch.setattr(sources, "BLOCK_BYTES", 1200)
-        monkeypatch.setattr(sources, "_BLOCK_LINES", 1)
-        monkeypatch.setattr(reading, "_LARGE_BLOCK", 0)
-        monkeypatch.setattr(reading, "_FEWEST_HEAD_ROWS", 0)
-
+@pytest.fixture
+def saved(tmp_path):
     def save(content, name="log.csv", **options):
         text = content if isinstance(content, str) else content.to_csv(**{"index": False} | options)
         (tmp_path / name).write_bytes(text.encode())
@@ -130,17 +121,16 @@ def test_any_long_frame_equals_pandas_groupby(pairs):
     assert sorted(row[~np.isnan(row)].tolist() for row in found) == sorted(expected)
 
 
-def test_large_blocks_are_parsed_by_pandas_to_the_last_bit(tmp_path, monkeypatch):
+def test_values_are_parsed_to_the_last_bit(tmp_path):
     values = np.random.default_rng(0).normal(size=(30, 100, 2)) * 10.0 ** np.arange(-15, 15)[:, None, None]
     ts.write_series(tmp_path / "a.csv", values, np.arange(30) % 2)
-    monkeypatch.setattr(blocks, "split_rows", lambda *_: pytest.fail("pandas gave up"))
     assert ts.read_series(tmp_path / "a.csv")[0].tobytes() == values.tobytes()
 
 
 def test_without_a_header_it_is_named_and_then_read(saved):
     numbered = LONG.assign(label=np.repeat([1, 2] * 3, 12))[["id", "time", "label", *CHANNELS]]
     path = saved(numbered, "steps.txt", header=False, sep=" ")
-    with pytest.raises(ValueError, match="--series-column 0 --time-column 1"):
+    with pytest.raises(ValueError, match="time_column=1, series_column=0, label_column=2"):
         ts.read_series(path)
     assert_array_equal(ts.read_series(path, series_column=0, time_column=1, label_column=2)[0], X)
 
@@ -148,7 +138,7 @@ def test_without_a_header_it_is_named_and_then_read(saved):
 def test_a_log_with_a_trailing_semicolon(saved):
     log = LONG.assign(id=LONG["id"] // 2, time=10**9 + 50 * np.arange(72))[["id", "label", "time", *CHANNELS]]
     path = saved(log, "log.txt", header=False, lineterminator=";\n")
-    with pytest.raises(ValueError, match=r"--label-column.*--cut"):
+    with pytest.raises(ValueError, match="time_column=2, cut="):
         ts.read_series(path)
     data = ts.load_dataset(path, group_column=0, label_column=1, time_column=2, cut=12)
     assert_clean((data.X_train, data.y_train))
@@ -158,18 +148,18 @@ def test_a_log_with_a_trailing_semicolon(saved):
 @pytest.mark.parametrize("names", [CHANNELS, ["temp", "pressure", "flow"], False])
 def test_a_log_without_times_is_doubted_and_cut(saved, names):
     path = saved(LONG[[*CHANNELS, "label"]], header=names and [*names, "label"])
-    with pytest.warns(UserWarning, match="--cut"):
+    with pytest.raises(ValueError, match="cut=LENGTH"):
         ts.read_series(path)
     assert_clean(ts.read_series(path, cut=12))
 
 
 def test_a_log_with_times_is_named_and_cut(saved):
     path = saved(LONG.assign(time=20 * np.arange(72)).drop(columns="id").rename(columns={"time": "t_ms"}))
-    with pytest.raises(ValueError, match=r"line 14: the label changes from 'wave' to 'shake'.*--cut"):
+    with pytest.raises(ValueError, match=r"line 14: the label changes from 'wave' to 'shake'.*cut="):
         ts.read_series(path)
     assert_clean(ts.read_series(path, cut=12))
-    with pytest.warns(UserWarning, match="'t_ms' is read as values"):
-        assert ts.read_series(path, time_column=None)[0].shape == (72, 4)
+    with pytest.warns(UserWarning, match="'t_ms' is left out"):
+        assert ts.read_series(path, time_column=None)[0].shape == (72, 3)
 
 
 def test_a_single_recording_is_one_series(saved):
@@ -190,7 +180,7 @@ def test_columns_that_are_no_channels(saved):
     path = saved(LONG.assign(subject=LONG["id"] // 2))
     assert ts.load_dataset(path).groups_train.tolist() == [0, 0, 1, 1, 2, 2]
     assert ts.load_dataset(path, group_column=None).groups_train is None
-    with pytest.warns(UserWarning, match="'weight' is read as a channel, but is constant"):
+    with pytest.raises(ValueError, match="'weight' is constant in each series"):
         ts.read_series(saved(LONG.assign(weight=60 + LONG["id"])))
 
 
@@ -200,8 +190,7 @@ def test_spellings_of_one_label_are_no_change(saved):
 
 def test_a_counter_of_samples_is_no_id_and_a_steady_y_no_channel(saved):
     frame = LONG.rename(columns={"time": "sample"}).assign(y=LONG["id"] % 2).drop(columns="label")
-    with pytest.warns(UserWarning, match="'sample' is left out"):
-        values, labels = ts.read_series(saved(frame))
+    values, labels = ts.read_series(saved(frame))
     assert (values.tolist(), labels.tolist()) == (X.tolist(), [0, 1] * 3)
 
 
@@ -210,7 +199,7 @@ def test_the_time_may_be_asked_for_as_a_channel(saved):
 
 
 def test_uneven_steps_and_gaps_are_noted(saved):
-    with pytest.warns(UserWarning, match=r"line 67: .*this one is 3, and the usual one 1.*1 gap"):
+    with pytest.warns(UserWarning, match=r"line 67: .*jumps by 3.0 steps.*1 gap"):
         assert ts.read_series(saved(LONG.drop([65, 66])))[0].shape == (6, 12, 3)
 
 
@@ -224,9 +213,9 @@ def test_uneven_steps_and_gaps_are_noted(saved):
         ("time", "soon", "line 67: the time 'soon'"),
         ("ay", "ERR", "line 67: 'ERR' is not a number"),
         ("ay", "True", "line 67: 'True' is not a number"),
-        ("ay", "", "line 67, series '5', position 5.*--missing interpolate"),
+        ("ay", "", "line 67, series '5', position 5.*missing='interpolate'"),
         ("ay", "inf", "infinity in .*line 67"),
-        ("ay", "1,2", "line 67: this row has 7 cells"),
+        ("ay", "1,2", "line 67: this row has more cells"),
     ],
 )
 def test_faults_name_their_line(saved, column, cell, message):
@@ -275,13 +264,13 @@ def test_overlapping_windows_get_groups(saved):
 def test_windows_are_checked_against_free_memory(tmp_path, monkeypatch):
     np.save(tmp_path / "X.npy", np.zeros((1, 200_000)))
     monkeypatch.setattr(limits, "_free_memory", lambda: 10**9)
-    with pytest.raises(MemoryError, match=r"100,001 windows needs 80.0 GB.*--hop"):
+    with pytest.raises(MemoryError, match=r"100,001 windows needs 80.0 GB.*hop="):
         ts.read_series(tmp_path / "X.npy", cut=100_000, hop=1)
 
 
 def test_only_windows_need_be_within_the_length_limit(saved, monkeypatch):
     monkeypatch.setattr(limits, "MAX_LENGTH", 10)
-    with pytest.raises(ValueError, match=r"past the limit.*--cut"):
+    with pytest.raises(ValueError, match=r"past the limit.*cut="):
         ts.read_series(saved(LONG))
     assert len(ts.read_series(saved(LONG), cut=6)[0]) == 12
 

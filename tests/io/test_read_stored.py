@@ -66,7 +66,7 @@ def test_named_arrays(request, save):
     with pytest.warns(UserWarning, match="'rate' are not used"):
         assert_read(name, FLAT)
     save(name, {"a": FLAT, "b": X[:, :, 1], "kind": Y, "who": list("ppqqrrss")})
-    with pytest.raises(ValueError, match="--columns NAME"):
+    with pytest.raises(ValueError, match="columns=NAME"):
         ts.read_series(name)
     data = ts.load_dataset(name, columns="a,b", label_column="kind", group_column="who")
     assert_array_equal(data.X_train, X[:, :, :2])
@@ -77,7 +77,7 @@ def test_channels_first_swaps_before_gaps_are_checked(cli):
     np.savez("a.npz", X=RAGGED.transpose(0, 2, 1), y=Y)
     assert_read("a.npz", RAGGED, channels_first=True)
     assert "up to 5 steps, 3 channels" in cli("distances a.npz --channels-first --out D.npy").err
-    with pytest.raises(ValueError, match=r"--channels-first.*does not apply"):
+    with pytest.raises(ValueError, match=r"channels_first=.*does not apply"):
         ts.read_series(saved("a.csv", "a,1,2"), channels_first=True)
 
 
@@ -158,8 +158,7 @@ def test_keel():
 def test_arff_columns_are_judged_as_in_a_csv():
     with pytest.warns(UserWarning, match="'ID' is left out"):
         assert_read(flat_arff("@attribute ID numeric\n", "@attribute k {1,2}\n", "{n},{x},{y}"), FLAT)
-    with pytest.warns(UserWarning, match="'subject' is left out|'kind' is read as the labels"):
-        assert_read(flat_arff("@attribute subject {a,b}\n", "@attribute kind numeric\n", "a,{x},{y}"), FLAT)
+    assert_read(flat_arff("@attribute subject {a,b}\n", "@attribute kind numeric\n", "a,{x},{y}"), FLAT)
     assert_read(flat_arff("", "", "{x}"), FLAT, None)
 
 
@@ -195,6 +194,6 @@ def test_wekas_bags_have_a_line_a_step(names, is_clear):
         f"@attribute class {{1,2}}\n@data\n{rows}",
     )
     if not is_clear:
-        with pytest.warns(UserWarning, match=r"--columns f1\.\.f3"):
+        with pytest.raises(ValueError, match=r"columns='f1\.\.f3'"):
             ts.read_series(path)
     assert_read(path, X, columns=None if is_clear else "f1..f3")

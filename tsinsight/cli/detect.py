@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _EARLY_WINDOWS = 20  # a live stream may never end, so its range is also checked after so many
 
 
-@reads(without=("labels", "series_column", "group_column", "cut", "hop"))
+@reads(without=("labels", "series_column", "group_column", "channel_column", "transpose", "pattern", "cut", "hop"))
 def detect(
     model: Annotated[Path, Argument(help="A model file, from select --model or save_model.")],
     recording: Annotated[str, Argument(help="A file with a time step a row; - reads standard input as it arrives.")],
@@ -68,12 +68,15 @@ def detect(
     detector = Detector(fitted, hop, shared.parse_amount(reject), labels)
     names, preprocessor = fitted.channel_names_, fitted.preprocessor_
 
-    blocks = read_samples(recording, reading, detector.channels, names, patience=detector.window)
+    blocks = read_samples(recording, reading, detector.channels, names, detector.window, fitted.sample_rate_)
     report = _EventReport(detector, out, plot, as_json)
     check = _MismatchCheck(fitted, detector.window, "the stream" if recording == STANDARD_INPUT else recording)
     try:
         with _terminate_as_interrupt():
             for samples in blocks:
+                if samples is None:
+                    report.add_break(detector.flush())
+                    continue
                 report.add(detector.feed(samples.T if preprocessor.channels_first else samples), samples)
                 check.add(samples)
     except (KeyboardInterrupt, ValueError, OSError):  # a live stream cannot be replayed, so what was found is kept
@@ -168,11 +171,13 @@ class _EventReport:
         self._envelope = Envelope(detector.channels)
         self._kept: list[Event] = []
         self.samples = self.events = 0
+        self._first = 0  # the sample after the last break, from which the detector counts
 
     def add(self, events: "list[Event]", samples: "Floats | None" = None) -> None:
         from tsinsight.data.labels import decoded
         from tsinsight.tables.csv import csv_report
 
+        events = [replace(event, start=event.start + self._first, end=event.end + self._first) for event in events]
         events, is_first = [replace(event, label=decoded([event.label])[0]) for event in events], not self.samples
         if self._out and (events or is_first):
             with self._out.expanduser().open("w" if is_first else "a", encoding="utf-8", newline="") as stream:
@@ -185,6 +190,11 @@ class _EventReport:
             self._envelope.add(samples)
         self.samples += 0 if samples is None else len(samples)
         self.events += len(events)
+
+    def add_break(self, last: "list[Event]") -> None:
+        if self.samples:
+            self.add(last)
+            self._first = self.samples
 
     def finish(self, last: "list[Event]", source: str, channel_names: Sequence[str]) -> None:
         from tsinsight.io.samples import STANDARD_INPUT

@@ -17,7 +17,7 @@ from tsinsight.io.options import Context, ReadOptions
 from tsinsight.io.output import check_output
 from tsinsight.io.reading import LOG, for_test_split, read_content
 
-_SERIES_OPTIONS = ("series_column", "time_column", "group_column", "cut")
+_SERIES_OPTIONS = ("series_column", "time_column", "group_column", "channel_column", "transpose", "pattern", "cut")
 
 
 def or_example(data: str | None) -> str:
@@ -33,10 +33,17 @@ def read_one_split(data: str, data_dir: Path | None, reading: ReadOptions) -> tu
 
 
 def read_queries(
-    data: str, data_dir: Path | None, reading: ReadOptions, length: int | None, channel_names: Sequence[str]
+    data: str,
+    data_dir: Path | None,
+    reading: ReadOptions,
+    length: int | None,
+    channel_names: Sequence[str],
+    sample_rate: float | None = None,
 ) -> tuple[Content, tuple[Path, ...]]:
-    """A file, or else a dataset's test split, for a model of this length and these channels."""
-    context = Context(needs_labels=False, length=length, channel_names=channel_names or None)
+    """A file, or else a dataset's test split, for a model of this length, these channels and this rate."""
+    context = Context(
+        needs_labels=False, length=length, channel_names=channel_names or None, sample_rate=sample_rate, is_test=True
+    )
     _, content, files = read_split(data, data_dir, reading, context, test=True)
     return content, files
 
@@ -85,7 +92,8 @@ def with_test_file(dataset: Dataset, test: Path, reading: ReadOptions, precomput
     if precomputed:
         content = Content(*read_query_matrix(test, replace(reading, labels=None), len(dataset.X_train)))
     else:
-        content = read_content(test, for_test_split(reading), Context(channel_names=dataset.channel_names))
+        context = Context(channel_names=dataset.channel_names, sample_rate=dataset.sample_rate, is_test=True)
+        content = read_content(test, for_test_split(reading), context)
     if content.y is None:
         advice = "An .npz file can hold them as y, beside D." if precomputed else "To label it, use predict."
         raise ValueError(f"{test} has no labels, so it cannot measure accuracy. {advice}")

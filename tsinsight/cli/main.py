@@ -27,7 +27,8 @@ from tsinsight.cli import (
     train,
 )
 from tsinsight.cli.options import READING_PANEL, RUNNING_PANEL
-from tsinsight.cli.terminal import BAD_INPUT, INTERRUPTED, listen_to_progress, listen_to_readers, note, show_warning
+from tsinsight.cli.reading_options import with_flags
+from tsinsight.cli.terminal import BAD_INPUT, INTERRUPTED, listen_to_progress, listen_to_readers, note
 
 _JOBS: dict[str, tuple[Callable[..., None], ...]] = {
     "Train a model and use it": (train.train, predict.predict, detect.detect, export.export),
@@ -93,7 +94,7 @@ def _root(
 
 def run(arguments: list[str] | None = None) -> int:
     with warnings.catch_warnings(), listen_to_progress(), listen_to_readers():
-        warnings.showwarning = show_warning
+        warnings.showwarning = lambda message, *_, **__: note(f"Note: {with_flags(str(message))}")
         try:
             app(arguments, prog_name="tsinsight")
         except SystemExit as stop:
@@ -101,7 +102,7 @@ def run(arguments: list[str] | None = None) -> int:
         except KeyboardInterrupt:
             return INTERRUPTED
         except (ValueError, OSError, MemoryError, ImportError) as error:
-            note(f"Error: {str(error) or 'out of memory.'}")
+            note(f"Error: {with_flags(str(error)) or 'out of memory.'}")
             return BAD_INPUT
     return 0
 

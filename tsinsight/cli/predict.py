@@ -77,7 +77,8 @@ def predict(
         origins = None
     else:
         length = known.longest if known.shortest == known.longest else None
-        content, files = inputs.read_queries(data, data_dir, reading, length, fitted.channel_names_)
+        names, rate = fitted.channel_names_, fitted.sample_rate_
+        content, files = inputs.read_queries(data, data_dir, reading, length, names, rate)
         X = check_series(content.X, channels=known.channels)  # as read, whatever layout the model takes from Python
         y, origins = content.y, content.origins
     inputs.check_outputs([(out, [".csv"]), (confusion, PLOT_SUFFIXES), (plot, PLOT_SUFFIXES)], [model, *files])

@@ -1,5 +1,7 @@
 """The options that say how DATA is read. They are declared once, and `reads` gives them to a command."""
 
+import re
+import shlex
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
@@ -7,7 +9,25 @@ from typing import Annotated
 from typer import Option
 
 from tsinsight.cli.options import Command, flag_group
-from tsinsight.io.options import ReadOptions
+from tsinsight.io.options import OPTION_NAMES, ReadOptions
+
+# As `ReadOptions.advice` words it. What follows a bracket or a dot is Python code, and stays.
+_ARGUMENT = re.compile(
+    rf"(?<![\w(.])({'|'.join(OPTION_NAMES)})=('[^']*'|-?\d+|[A-Z][A-Za-z]*)(, (?=(?:{'|'.join(OPTION_NAMES)})=))?"
+)
+
+
+def _flag(argument: re.Match[str]) -> str:
+    name, value, space = argument[1].replace("_", "-"), argument[2], " " if argument[3] else ""
+    if value in ("True", "False"):
+        return f"--{name}{space}" if value == "True" else f"--no-{name}{space}"
+    text = value.strip("'")
+    return f"--{name} {'none' if value == 'None' else shlex.quote(text)}{space}"
+
+
+def with_flags(message: str) -> str:
+    """Turn the reading arguments that a message of the library names into their flags."""
+    return _ARGUMENT.sub(_flag, message)
 
 
 def _column(text: str) -> str | None:
@@ -16,7 +36,7 @@ def _column(text: str) -> str | None:
 
 def _from_flags(
     label_column: Annotated[str, Option(help="The labels' column: a name, a position from 0, auto or none.")] = "auto",
-    labels: Annotated[Path | None, Option(help="A file of labels: one a line, or an .npy array.")] = None,
+    labels: Annotated[Path | None, Option(help="A file of labels: one a line, an .npy array, or intervals.")] = None,
     columns: Annotated[
         list[str] | None, Option(help="The steps or the channels, joined by commas; FIRST..LAST is a range.")
     ] = None,
@@ -29,8 +49,16 @@ def _from_flags(
     group_column: Annotated[
         str, Option(help="The column of subjects, or of other groups that tests keep whole; auto or none.")
     ] = "auto",
-    cut: Annotated[int | None, Option(min=1, help="Cut recordings into windows of this many steps.")] = None,
-    hop: Annotated[int | None, Option(min=1, help="Steps from one window to the next.  [default: --cut]")] = None,
+    channel_column: Annotated[
+        str | None, Option(help="With a single value a row: the column that names its channel.")
+    ] = None,
+    transpose: Annotated[bool, Option("--transpose", help="Each column of the table is a series.")] = False,
+    pattern: Annotated[
+        str | None,
+        Option(help="Where a folder's paths hold {label}, {group} and {split}, as in '{label}_{group}_*.wav'."),
+    ] = None,
+    cut: Annotated[str | None, Option(help="Cut recordings into windows of this many steps, or of a time: 2s.")] = None,
+    hop: Annotated[str | None, Option(help="Steps or time from one window to the next.  [default: --cut]")] = None,
     missing: Annotated[str, Option(help="Gaps inside a series: error, or interpolate.")] = "error",
     header: Annotated[
         bool | None,
@@ -45,8 +73,13 @@ def _from_flags(
     decimal: Annotated[str | None, Option(help="The decimal mark, a point or a comma. Detected by default.")] = None,
     encoding: Annotated[str | None, Option(help="Of text, such as cp1252.  [default: utf-8]")] = None,
     channels_first: Annotated[
-        bool, Option("--channels-first", help="A stored array is (series, channels, length), as in aeon.")
-    ] = False,
+        bool | None,
+        Option(
+            "--channels-first/--no-channels-first",
+            help="Whether a stored array is (series, channels, length), as in aeon.",
+            show_default=False,
+        ),
+    ] = None,
 ) -> ReadOptions:
     return ReadOptions(
         label_column=_column(label_column),
@@ -55,6 +88,9 @@ def _from_flags(
         series_column=_column(series_column),
         time_column=_column(time_column),
         group_column=_column(group_column),
+        channel_column=channel_column and _column(channel_column),
+        transpose=transpose,
+        pattern=pattern,
         cut=cut,
         hop=hop,
         missing=missing,

@@ -20,10 +20,6 @@ def note(text: str) -> None:
     print("\n".join(map(printable, text.splitlines())), file=sys.stderr, flush=True)
 
 
-def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    note(f"Note: {message}")
-
-
 def print_json(content: dict[str, Any]) -> None:
     print(json.dumps(content, default=lambda value: value.tolist(), allow_nan=False))
 

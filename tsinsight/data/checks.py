@@ -86,8 +86,7 @@ def settle_gaps(values: Floats, locate: Locate, interpolate: bool = False) -> Se
         row, position = np.argwhere(gaps)[0]
         raise ValueError(
             f"There is a missing value (NaN) in {locate(row, position)}, position {position} (counted from 0). To fill "
-            "gaps linearly, use --missing interpolate, missing='interpolate' when reading, or "
-            "tsinsight.interpolate_missing(X)."
+            "gaps linearly, use missing='interpolate' when reading or, in Python, tsinsight.interpolate_missing(X)."
         )
     return SeriesSet(values[:, : lengths.max()], lengths)
 

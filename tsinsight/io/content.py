@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from tsinsight.data.series import Floats, Indices, to_user_layout
 from tsinsight.io.labels import LabelArray, parse_labels
+from tsinsight.io.options import ReadOptions
 from tsinsight.io.recordings import Recordings
 from tsinsight.io.text import list_names
 from tsinsight.support.limits import TooLargeError, require_length, require_memory
@@ -46,7 +47,7 @@ class Content:
     channel_names: list[str] | None = None
     label_source: str = ""
     group_source: str = ""
-    has_own_groups: bool = True  # False for those that were made for overlapping windows
+    has_own_groups: bool = True  # False for those that were made for windows
     origins: Origins | None = None
     sample_rate: float | None = None  # in Hz
 
@@ -54,12 +55,12 @@ class Content:
         """Such as "140 series of up to 2,618 steps, 6 channels (ax..wz), 7 classes from 'exercise'"."""
         count, longest, channels = np.atleast_3d(self.X).shape
         bound = "up to " if np.isnan(self.X[:, -1]).any() else ""
-        parts = [
-            f"{count:,} series of {bound}{_count(longest, 'step', 'steps')}",
-            _count(channels, "channel", "channels"),
-        ]
+        parts = [f"{count:,} series of {bound}{_count(longest, 'step', 'steps')}"]
+        parts.append(_count(channels, "channel", "channels"))
         if names := self.channel_names:
             parts[-1] += f" ({', '.join(names)})" if len(names) <= 3 else f" ({names[0]}..{names[-1]})"
+        if rate := self.sample_rate:
+            parts.append(f"{rate:g} Hz" if rate >= 0.1 else f"a step every {1 / rate:,.0f} s")
         labels = self.y
         if labels is not None and labels.dtype.kind == "U" and (labels == "").any():
             labels = labels[labels != ""]
@@ -82,13 +83,11 @@ def _padded(recordings: Recordings, name: object) -> Floats:
         require_length(longest)
         require_memory(8 * count * longest * channels * is_ragged, "Padding every series to the longest")
     except TooLargeError as error:
-        raise TooLargeError(f"{name}: {error} --cut LENGTH cuts recordings into windows.") from None
+        raise TooLargeError(f"{name}: {error} cut=LENGTH cuts recordings into windows.") from None
     if not is_ragged:
         return np.ascontiguousarray(recordings.steps).reshape(count, longest, channels)
-    padded, start = np.full((count, longest, channels), np.nan), 0
-    for row, length in enumerate(recordings.lengths.tolist()):
-        padded[row, :length] = recordings.steps[start : start + length]
-        start += length
+    padded = np.full((count, longest, channels), np.nan)
+    padded[np.arange(longest) < recordings.lengths[:, None]] = recordings.steps
     return padded
 
 
@@ -97,23 +96,21 @@ def _count_windows(recordings: Recordings, cut: int, hop: int, name: object) -> 
     require_length(cut)
     counts = np.maximum(0, (lengths - cut) // hop + 1)
     if not counts.any():
-        raise ValueError(
-            f"{name}: --cut {cut} is longer than every stretch of one recording and one label; the longest has "
-            f"{lengths.max():,} steps. Lower --cut, or check --series-column and --label-column."
-        )
+        cause = f"cut={cut} is longer than every stretch of one recording and one label"
+        raise ValueError(f"{name}: {cause}; the longest has {lengths.max():,} steps.")
     size = 8 * int(counts.sum()) * (cut * recordings.steps.shape[1] + 6)
-    require_memory(size, f"Cutting {name} into {counts.sum():,} windows", "A larger --hop gives fewer.")
+    require_memory(size, f"Cutting {name} into {counts.sum():,} windows", "A larger hop=LENGTH gives fewer.")
     if not counts.all():
         texts = recordings.labels.texts if recordings.labels else []
         lost = sorted(set(texts) - {text for text, count in zip(texts, counts, strict=False) if count})
         warn(
-            f"{name}: {np.sum(counts == 0):,} of {len(counts):,} stretches are shorter than --cut {cut}, and give no "
+            f"{name}: {np.sum(counts == 0):,} of {len(counts):,} stretches are shorter than cut={cut}, and give no "
             f"window.{f' None is left of {list_names(lost)}.' if lost else ''}"
         )
     return counts
 
 
-def _overlap_groups(recordings: Recordings, counts: Indices, owners: Indices, places: Indices) -> tuple[Indices, str]:
+def _recording_groups(recordings: Recordings, counts: Indices, owners: Indices, places: Indices) -> tuple[Indices, str]:
     """Windows go by their recording. One that alone holds some class goes by its stretches instead."""
     numbers = recordings.recording_numbers()
     texts = recordings.labels.texts if recordings.labels else [""] * len(recordings)
@@ -126,26 +123,24 @@ def _overlap_groups(recordings: Recordings, counts: Indices, owners: Indices, pl
     return np.cumsum([0, *is_new]), "stretches of the recordings" if is_parted.any() else "the recordings"
 
 
-def to_content(recordings: Recordings, name: object, cut: int | None, hop: int | None) -> Content:
+def to_content(recordings: Recordings, name: object, options: ReadOptions) -> Content:
     labels, groups = (parse_labels(tags.texts) if tags else None for tags in (recordings.labels, recordings.groups))
-    label_source, group_source = (tags.source if tags else "" for tags in (recordings.labels, recordings.groups))
-    names, numbers = recordings.channel_names, recordings.recording_numbers()
-    if cut is None:
-        X = to_user_layout(_padded(recordings, name))
-        origins = Origins(recordings.ids, np.arange(len(X)), numbers) if recordings.ids else None
-        return Content(X, labels, groups, names, label_source, group_source, origins=origins)
-
-    hop = min(hop or cut, len(recordings.steps))
-    counts = _count_windows(recordings, cut, hop, name)
-    owners = np.repeat(np.arange(len(counts)), counts)
-    places = np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]
-    offsets = np.cumsum(recordings.lengths) - recordings.lengths
-    starts = offsets[owners] + hop * places
-    first_stretches = np.searchsorted(numbers, numbers[owners])
-    origins = Origins(recordings.ids, owners, numbers[owners], starts - offsets[first_stretches])
-    windows = np.ascontiguousarray(sliding_window_view(recordings.steps, cut, axis=0).transpose(0, 2, 1)[starts])
-    labels, groups = (None if tags is None else tags[owners] for tags in (labels, groups))
-    if groups is None and (hop < cut or counts.max() > 1 or len(set(numbers)) < len(numbers)):
-        groups, group_source = _overlap_groups(recordings, counts, owners, places)
-    has_own_groups = bool(recordings.groups)
-    return Content(to_user_layout(windows), labels, groups, names, label_source, group_source, has_own_groups, origins)
+    sources = [tags.source if tags else "" for tags in (recordings.labels, recordings.groups)]
+    numbers, rate = recordings.recording_numbers(), recordings.sample_rate
+    if (cut := options.steps("cut", rate, name)) is None:
+        X, owners = _padded(recordings, name), np.arange(len(recordings))
+        counts, places = np.ones_like(owners), np.zeros_like(owners)
+        origins = Origins(recordings.ids, owners, numbers) if recordings.ids else None
+    else:
+        hop = min(options.steps("hop", rate, name) or cut, len(recordings.steps))
+        counts = _count_windows(recordings, cut, hop, name)
+        owners = np.repeat(np.arange(len(counts)), counts)
+        places = np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]
+        origins = Origins(recordings.ids, owners, numbers[owners], recordings.first_steps()[owners] + hop * places)
+        windows = sliding_window_view(recordings.steps, cut, axis=0).transpose(0, 2, 1)
+        X = np.ascontiguousarray(windows[recordings.offsets()[owners] + hop * places])
+        labels, groups = (None if tags is None else tags[owners] for tags in (labels, groups))
+    if groups is None and (np.diff(numbers[owners]) == 0).any():
+        groups, sources[1] = _recording_groups(recordings, counts, owners, places)
+    names, has_own_groups = recordings.channel_names, bool(recordings.groups)
+    return Content(to_user_layout(X), labels, groups, names, sources[0], sources[1], has_own_groups, origins, rate)

@@ -1,46 +1,47 @@
-"""The files in a folder or a zip, and what they are: the splits of a dataset, or recordings by class."""
+"""Lists the files in a folder or a zip, and tells what they are: the splits of a dataset, or recordings by class."""
 
 import os
 import re
 import zipfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path, PurePath
+from itertools import combinations
+from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, TypeVar
 
-from tsinsight.data.column_names import CLASS_NAME
-from tsinsight.io.files import DATA_FORMATS
+from tsinsight.io.files import DATA_FORMATS, FOREIGN_FORMATS, PARQUET, foreign_format
+from tsinsight.io.labels import class_names
+from tsinsight.io.options import ReadOptions
 from tsinsight.io.sources import DAMAGE, Source
-from tsinsight.io.text import format_of, natural_order, require_unpacked_size, without_gz
+from tsinsight.io.text import format_of, list_names, natural_order, require_unpacked_size, without_gz
 
-_DEEPEST = 4  # folders within folders; this also ends a loop of links
-_STRAY = re.compile(
-    r"[.~].*|__MACOSX|__pycache__|(.*[ _-])?(read[ _-]?me|licen[cs]e|copying)\b.*|readme.*"
-    r"|(notes?|info|about|changelog|citation|credits|description|requirements|makefile|metadata)(\.\w+)?",
-    re.IGNORECASE,
-)
+_DEEPEST = 6  # folders within folders; this also ends a loop of links
+_HIDDEN = re.compile(r"[.~].*|__MACOSX|__pycache__|_(SUCCESS|(common_)?metadata|started_.*|committed_.*)")
+_PROSE = re.compile(r"(.*[ _-])?(read[ _-]?me|licen[cs]e|copying)\b.*|readme.*|makefile", re.IGNORECASE)
+_SIDE_FILE = re.compile(r"(?i)(notes?|info|about|changelog|citation|credits|description|requirements|metadata)(\.\w+)?")
 _SPLIT_STEM = re.compile(r"(?:(.+)_)?(train|test)|(train|test)_(.+)", re.IGNORECASE)
 _SPLIT_FOLDER = re.compile(r"(train|test)(ing)?([ _-]?(set|data))?", re.IGNORECASE)
 _LABELS_STEM = re.compile(r"y|labels?|targets?", re.IGNORECASE)
-_NUMBERING = re.compile(r"(?<=.)[ _-]+\(?\d.*|(?<=.)[ _-][0-9a-f]{8,}$")
-_NO_CLASS = re.compile(r"rec(ord(ing)?)?|sample|data|file|log|trial|run|series|take", re.IGNORECASE)
+_PARQUET_PART = re.compile(r"([^/=]+=[^/]*/)+[^/]+|([^/]*/)*[^/]*\.(parquet|pq)/.*|(part[-._]|[0-9a-f]{32})[^/]*")
+_WILDCARDS = {"**/": "(?:.*/)?", "*": "[^/]*?", "?": "[^/]"}
 _File = TypeVar("_File", bound=PurePath)
+Files = dict[PurePath, Source]  # by their path within the folder or the zip
 
 
-def _is_data(relative: PurePath) -> bool:
-    return format_of(relative) in DATA_FORMATS and not any(map(_STRAY.fullmatch, relative.parts))
+def _is_listed(relative: PurePath) -> bool:
+    return not any(map(_HIDDEN.fullmatch, relative.parts)) and not _PROSE.fullmatch(relative.name)
 
 
-def folder_files(folder: Path) -> dict[PurePath, Source]:
-    """The files that may hold data, by their path within the folder."""
-    found: dict[PurePath, Source] = {}
+def folder_files(folder: Path) -> Files:
+    found: Files = {}
     for parent, folders, names in os.walk(folder, followlinks=True):
         relative = PurePath(parent).relative_to(folder)
-        folders[:] = [name for name in folders if len(relative.parts) < _DEEPEST and not _STRAY.fullmatch(name)]
+        folders[:] = [name for name in folders if len(relative.parts) < _DEEPEST and not _HIDDEN.fullmatch(name)]
         for file in (relative / name for name in names):
-            if _is_data(file) and (folder / file).is_file():
+            if _is_listed(file) and (folder / file).is_file():
                 found[file] = Source.of(folder / file)
     return found
 
@@ -52,17 +53,25 @@ def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, path: Path) 
         raise ValueError(f"{path} cannot be unpacked: {error}") from None
 
 
+def _member_name(member: zipfile.ZipInfo) -> PurePath:
+    name = member.filename
+    if member.create_system == 3 and not member.flag_bits & 0x800:  # Unix, whose tools write UTF-8 without saying so
+        with suppress(UnicodeError):
+            name = name.encode("cp437").decode()
+    return PurePath(name.replace("\\", "/").lstrip("/"))
+
+
 @contextmanager
-def zip_files(path: Path) -> Iterator[dict[PurePath, Source]]:
-    """As `folder_files`. Members are read straight from the zip, which stays open within the context."""
+def zip_files(path: Path) -> Iterator[Files]:
+    """List the members, which are read straight from the zip. It stays open within the context."""
     try:
         archive = zipfile.ZipFile(path)
     except (*DAMAGE, NotImplementedError) as error:
         raise ValueError(f"{path} is cut off, damaged or not a zip file: {error}") from None
     with archive:
-        members = {PurePath(each.filename.replace("\\", "/").lstrip("/")): each for each in archive.infolist()}
-        members = {name: each for name, each in members.items() if not each.is_dir() and _is_data(name)}
-        require_unpacked_size(sum(member.file_size for member in members.values()), path)
+        members = {_member_name(each): each for each in archive.infolist() if not each.is_dir()}
+        members = {name: each for name, each in members.items() if _is_listed(name)}
+        require_unpacked_size(sum(each.file_size for n, each in members.items() if format_of(n) in DATA_FORMATS), path)
         yield {
             name: Source(path / name, member.file_size, partial(_open_member, archive, member, path / name))
             for name, member in members.items()
@@ -70,12 +79,12 @@ def zip_files(path: Path) -> Iterator[dict[PurePath, Source]]:
 
 
 def split_files(files: Iterable[_File], folder_name: str) -> dict[str, dict[str, list[_File]]]:
-    """The datasets among files named as NAME_TRAIN, train or X_train: {name: {role: its files, best format first}}.
+    """Find the datasets among files named as NAME_TRAIN, train or X_train: {name: {role: files, best format first}}.
 
     The roles are train and test, and train labels and test labels for files such as y_train.
     """
     found: dict[str, dict[str, list[_File]]] = {}
-    known = [file for file in files if format_of(file) in DATA_FORMATS]
+    known = [file for file in files if format_of(file) in DATA_FORMATS and format_of(file) not in (".json", ".wav")]
     for file in sorted(known, key=lambda file: DATA_FORMATS.index(format_of(file))):
         match = _SPLIT_STEM.fullmatch(without_gz(file).stem)
         if match and not re.search(r"\d", match[4] or ""):  # test_17 is a recording
@@ -90,12 +99,15 @@ def split_files(files: Iterable[_File], folder_name: str) -> dict[str, dict[str,
 
 @dataclass(frozen=True)
 class Split:
-    """One split: a file, in one or more formats; or else recordings, with the class that each one's place gives."""
+    """One split: a file, in one or more formats; or else recordings, with what each one's path says."""
 
     files: tuple[Source, ...]
     labels: Source | None = None
     classes: tuple[str, ...] | None = None
     class_source: str = ""
+    groups: tuple[str, ...] = ()
+    doubt: str = ""  # why the paths give no classes
+    are_parts: bool = False  # of one Parquet table
 
 
 def file_splits_of(roles: dict[str, list[Source]]) -> list[Split]:
@@ -103,50 +115,125 @@ def file_splits_of(roles: dict[str, list[Source]]) -> list[Split]:
     return [Split(tuple(roles[split]), next(iter(roles.get(f"{split} labels", ())), None)) for split in present]
 
 
-def _without_common_folders(files: dict[PurePath, Source]) -> dict[PurePath, Source]:
-    while len({file.parts[0] for file in files}) == 1 and all(len(file.parts) > 1 for file in files):
-        files = {PurePath(*file.parts[1:]): source for file, source in files.items()}
-    return files
+def _pass_over(files: Iterable[PurePath], why: str, place: Path, notes: list[str]) -> None:
+    if names := sorted((file.as_posix() for file in files), key=natural_order):
+        notes.append(f"{place}: {len(names):,} file(s) {why} are passed over: {list_names(names)}.")
 
 
-def _classes_by_name(files: Iterable[PurePath]) -> dict[str, str]:
-    """The class of each file's name: wave for wave.17.csv, wave_17.csv, wave (17).csv and wave17.csv."""
-    starts = {file.name: file.name.partition(".")[0] for file in files}
-    classes = {name: _NUMBERING.sub("", start) for name, start in starts.items()}
-    bare = {name: own.rstrip("0123456789") for name, own in classes.items()}
-    if len(kinds := set(bare.values())) == 1 and _NO_CLASS.fullmatch(min(kinds)):
-        return dict.fromkeys(starts, "")
-    if len(set(classes.values())) == 1:  # class_1.csv and class_2.csv
-        return starts if CLASS_NAME.fullmatch(min(kinds)) else classes
-    is_numbered = all(kinds) and 1 < len(kinds) < len(starts) == len(set(classes.values()))
-    return bare if is_numbered else classes
+def _matcher(pattern: str) -> tuple[re.Pattern[str], list[str]]:
+    """A field takes as little of a path as it can. The pattern need only match the path's end."""
+    fields = re.findall(r"\{(\w*)\}", pattern)
+    for field in {*fields} - {"label", "group", "split"}:
+        raise ValueError(f"pattern={pattern!r} has the field {{{field}}}; there are {{label}}, {{group}}, {{split}}.")
+    pieces = re.findall(r"\{\w*\}|\*\*/|.", pattern.removeprefix("./"), re.DOTALL)
+    parts = ["([^/]+?)" if piece[1:-1].isalpha() else _WILDCARDS.get(piece, re.escape(piece)) for piece in pieces]
+    return re.compile("(?:.*/)?" + "".join(parts)), fields
 
 
-def _recording_splits(groups: list[dict[PurePath, Source]], notes: list[str], place: Path) -> list[Split]:
+def _by_pattern(files: Files, pattern: str, place: Path, notes: list[str]) -> list[Split]:
+    matcher, fields = _matcher(pattern)
+    splits: dict[str, list[tuple[Source, str, str]]] = {"train": [], "test": []}
+    unmatched = []
+    for file in sorted(files, key=natural_order):
+        if not (match := matcher.fullmatch(file.as_posix())):
+            unmatched += [file] if format_of(file) in DATA_FORMATS else []
+            continue
+        label, group, split = (
+            "_".join(dict.fromkeys(text for own, text in zip(fields, match.groups(), strict=True) if own == field))
+            for field in ("label", "group", "split")
+        )
+        if split and not _SPLIT_FOLDER.fullmatch(split):
+            unmatched.append(file)
+        else:
+            splits["test" if split.lower().startswith("test") else "train"].append((files[file], label, group))
+    if not splits["train"]:
+        names = list_names([file.as_posix() for file in sorted(files)][:3])
+        which = " with train as its {split}" if "split" in fields else ""
+        raise ValueError(f"pattern={pattern!r} matches no file of {place}{which}. Its paths begin with {names}.")
+    _pass_over(unmatched, "that do not match the pattern", place, notes)
+    columns = [tuple(zip(*rows, strict=True)) for rows in splits.values() if rows]
+    return [Split(own, None, labels, "the pattern", groups if all(groups) else ()) for own, labels, groups in columns]
+
+
+def _cross(first: Sequence[str], second: Sequence[str]) -> bool:
+    """Whether several values of each stand beside several values of the other."""
+    pairs = set(zip(first, second, strict=True))
+    return all(sum(count > 1 for count in Counter(pair[side] for pair in pairs).values()) > 1 for side in (0, 1))
+
+
+def _rival_patterns(paths: Sequence[PurePosixPath]) -> list[str]:
+    """Give a pattern for each of two parts of the paths that could as well be the class as the other."""
+    if len({len(path.parts) for path in paths}) > 1:
+        return []
+    pieces = [re.split(r"([ _.-]+)", without_gz(path).stem) for path in paths]
+    count = (min(map(len, pieces)) + 1) // 2
+    is_parted_alike = len({tuple(own[1 : 2 * count - 1 : 2]) for own in pieces}) == 1
+    count, depth = min(count if is_parted_alike else 1, 4), len(paths[0].parts) - 1
+    columns = [[path.parts[level] for path in paths] for level in range(depth)]
+    columns += [[own[2 * place] for own in pieces] for place in range(count)]
+    are_people = depth > 0 and all(re.fullmatch(r"\D+\d+", name) for name in columns[depth - 1])
+    candidates = []
+    for place, column in enumerate(columns):
+        words = {re.sub(r"\(?\d+\)?$", "", text) for text in column}
+        is_last = place == len(columns) - 1 and max(map(len, pieces)) == 2 * count - 1
+        if place == depth - 1 and depth > 1 and len({path.parent for path in paths}) == len(paths):
+            is_last = True  # a folder for each recording
+        if place <= depth and not is_last:  # folders, and a name's first word, may be numbered classes
+            is_candidate = place < depth or not depth or len(words) > 1 or (are_people and words != {""})
+        else:  # 3kmh refines a class
+            is_candidate = len(words) > 1 and not any(text[:1].isdigit() for text in column)
+            is_candidate = is_candidate or (not is_last and len(words) == 1 and words != {""} and not depth)
+        if is_candidate and (place <= depth or not depth):
+            candidates.append(place)
+    for first, second in combinations(candidates, 2):
+        is_nested = second < depth and len(set(columns[second])) > len(set(columns[first])) > 1
+        if is_nested or _cross(columns[first], columns[second]):
+            marks = ["/"] * depth + pieces[0][1 : 2 * count - 1 : 2]
+            rests = {own[2 * count - 1][0] if len(own) >= 2 * count else "." for own in pieces}
+            marks.append(f"{min(rests)}*" if len(rests) == 1 else "*")
+            return [
+                "".join({label: "{label}", group: "{group}"}.get(p, "*") + mark for p, mark in enumerate(marks))
+                for label, group in ((first, second), (second, first))
+            ]
+    return []
+
+
+def _recording_splits(groups: list[Files], place: Path, options: ReadOptions, notes: list[str]) -> list[Split]:
+    """Each of the `groups` is a split, by paths that lack the split's folder."""
     everything = [file for files in groups for file in files]
-    by_folder, names = (
-        2 * sum(len(file.parts) > 1 for file in everything) > len(everything),
-        _classes_by_name(everything),
-    )
+    by_folder = 2 * sum(len(file.parts) > 1 for file in everything) > len(everything)
     if by_folder:
-        if outside := [file for file in everything if len(file.parts) == 1]:
-            notes.append(f"{place}: {len(outside)} file(s) beside the classes' folders, as {outside[0]}, are not read.")
-        # In alice/wave.1.csv and wave/alice/1.csv, the class is elsewhere.
-        starts = {(file.parent, names[file.name]) for file in everything if file.name.count(".") > 1}
-        is_crossed = len(starts) > len({name for _, name in starts}) > 1
-        if doubtful := [file for file in everything if is_crossed or len(file.parts) > 2]:
-            notes.append(f"{place}: the class of {doubtful[0]} is taken to be its folder. --labels can give another.")
+        _pass_over((file for file in everything if len(file.parts) == 1), "beside the classes' folders", place, notes)
+        everything = [file for file in everything if len(file.parts) > 1]
+    if not by_folder:
+        classes = class_names([file.name.partition(".")[0] for file in everything])
+    elif len({file.parent for file in everything}) < len(set(everything)):
+        classes = [file.parent.name for file in everything]
+    elif all(len(file.parts) > 2 for file in everything):  # a folder for each recording
+        classes = [file.parts[-3] for file in everything]
+    else:
+        classes = [file.parent.name for file in everything]
+        classes = short if 1 < len(set(short := class_names(classes))) < len(set(classes)) else classes
+    doubt, class_of = "", dict(zip(everything, classes, strict=True))
+    if patterns := _rival_patterns([PurePosixPath(file.as_posix()) for file in everything]):
+        example = everything[0].as_posix()
+        ways = []
+        for pattern in patterns:
+            matcher, fields = _matcher(pattern)
+            label = match[fields.index("label") + 1] if (match := matcher.fullmatch(example)) else ""
+            ways.append(({"pattern": pattern if len(groups) == 1 else f"{{split}}/{pattern}"}, f"if it is {label!r}"))
+        doubt = f"{place}: either of two parts of {example} may be its class. {options.advice(*ways)}"
     splits, source = [], "the folders" if by_folder else "the file names"
     for files in groups:
-        if kept := sorted((file for file in files if not by_folder or len(file.parts) > 1), key=natural_order):
-            classes = tuple(file.parent.name if by_folder else names[file.name] for file in kept)
-            splits.append(Split(tuple(files[file] for file in kept), None, classes, source))
+        if kept := sorted((file for file in files if file in class_of), key=natural_order):
+            own = tuple("" if doubt else class_of[file] for file in kept)
+            splits.append(Split(tuple(files[file] for file in kept), None, own, source, doubt=doubt))
     return splits
 
 
-def _split_folders(files: dict[PurePath, Source], notes: list[str], place: Path) -> list[dict[PurePath, Source]]:
-    """The files of the train and the test folders, by their path less that folder; or else all the files."""
-    train, test, others = dict[PurePath, Source](), dict[PurePath, Source](), []
+def _split_folders(files: Files, place: Path, notes: list[str]) -> list[Files]:
+    """Give the files of the train and the test folders, by their path less that folder; or else all the files."""
+    train, test, others = Files(), Files(), []
     for file, source in files.items():
         if split := next(filter(_SPLIT_FOLDER.fullmatch, file.parts[:-1]), None):
             depth = file.parts.index(split)
@@ -156,27 +243,57 @@ def _split_folders(files: dict[PurePath, Source], notes: list[str], place: Path)
             others.append(file)
     if not train or (not test and any(len(file.parts) > 1 for file in others)):  # "train" may be a class, beside "bus"
         return [files]
-    if others:
-        notes.append(f"{place}: {len(others)} file(s) beside the train and test folders, as {others[0]}, are not read.")
-    return [train, test]
+    _pass_over(others, "beside the train and test folders", place, notes)
+    return [train, test] if test else [train]
 
 
-def plan_splits(files: dict[PurePath, Source], place: Path, notes: list[str]) -> list[Split]:
-    """The training split and, if there is one, the test split among the files of a folder or a zip."""
+def _without_common_folders(files: Files) -> Files:
+    while len({file.parts[0] for file in files}) == 1 and all(len(file.parts) > 1 for file in files):
+        files = {PurePath(*file.parts[1:]): source for file, source in files.items()}
+    return files
+
+
+def _side_files(files: Files) -> set[PurePath]:
+    """Find what describes the data, or is in a format that only the few files of another kind have."""
+    side = {file for file in files if _SIDE_FILE.fullmatch(file.name)}
+    shallowest = min((len(file.parts) for file in files if file not in side), default=0)
+    side |= {file for file in files if any(map(_SIDE_FILE.fullmatch, file.parts[max(1, shallowest - 1) : -1]))}
+    side |= {file for file in files if {"meta", "metadata"} & {part.lower() for part in file.parts[:-1]}}
+    counts = Counter(format_of(file) for file in files if file not in side)
+    usual = max(sorted(counts.keys() & {*DATA_FORMATS}, key=DATA_FORMATS.index), key=counts.__getitem__, default="")
+    return side | {file for file in files if format_of(file) in {".json", ".wav", *FOREIGN_FORMATS} - {usual}}
+
+
+def plan_splits(everything: Files, place: Path, options: ReadOptions, notes: list[str]) -> list[Split]:
+    """Find the training split and, if there is one, the test split among the files of a folder or a zip."""
+    given = Path(options.labels).expanduser().absolute() if isinstance(options.labels, str | os.PathLike) else None
+    everything = {file: source for file, source in everything.items() if source.path.absolute() != given}
+    if options.pattern is not None:
+        return _by_pattern(everything, options.pattern, place, notes)
+    everything = {f: source for f, source in everything.items() if format_of(f) in (*DATA_FORMATS, *FOREIGN_FORMATS)}
+    side = _side_files(everything)
+    files = _without_common_folders({file: source for file, source in everything.items() if file not in side})
     if not files:
+        for file in (file for file in everything if format_of(file) in FOREIGN_FORMATS):
+            raise foreign_format(place / file)
         raise FileNotFoundError(f"{place} holds no dataset: no file such as {place.stem}_TRAIN.tsv, and no recordings.")
-    files = _without_common_folders(files)
     near = [file for file in files if all(map(_SPLIT_FOLDER.fullmatch, file.parts[:-1]))]
     datasets = split_files(near, place.stem)
     if name := next((name for name in datasets if name in (place.stem, "X", "x") or len(datasets) == 1), None):
         return file_splits_of({role: [files[file] for file in own] for role, own in datasets[name].items()})
     if datasets or any(without_gz(file).stem.endswith("_TRAIN") for file in files):
         raise ValueError(f"{place} holds several datasets. Name one, in a folder of its own.")
+    _pass_over(side, "that seem to be no recordings", place, notes)
     labels = [source for file, source in files.items() if _LABELS_STEM.fullmatch(str(without_gz(file).with_suffix("")))]
     # Of a class named y, among many, the file is a recording.
     labels = [source for source in labels if len(files) == 2 or source.path.stem.lower() != "y"]
     files = {file: source for file, source in files.items() if source not in labels} or files
     if len(files) == 1:
         return [Split(tuple(files.values()), next(iter(labels), None))]
-    notes += [f"{source.path} is read only if it is given as --labels." for source in labels]
-    return _recording_splits(_split_folders(files, notes, place), notes, place)
+    notes += [f"{source.path} is passed over. Use labels={str(source.path)!r} to read it." for source in labels]
+    groups = _split_folders(files, place, notes)
+    paths = [file.as_posix() for own in groups for file in own]
+    are_parts = place.suffix in PARQUET or all(map(_PARQUET_PART.fullmatch, paths))
+    if are_parts and all(format_of(file) in PARQUET for file in files):
+        return [Split(tuple(own[file] for file in sorted(own, key=natural_order)), are_parts=True) for own in groups]
+    return _recording_splits(groups, place, options, notes)

@@ -1,104 +1,132 @@
-"""Labels that come apart from their series: in a file of their own, or as an array."""
+"""Reads labels that come apart from their series: one for each series, each step or each interval."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from tsinsight.data.column_names import is_label_name
+from tsinsight.data import column_names as naming
+from tsinsight.data.frames import is_frame
+from tsinsight.io.files import WORKBOOKS
 from tsinsight.io.formats.arrays import as_vector
 from tsinsight.io.formats.npz import read_npy
-from tsinsight.io.labels import BLANK_ADVICE, label_texts
+from tsinsight.io.labels import BLANK_ADVICE, counts_rows, label_texts, whole_number
 from tsinsight.io.options import GivenLabels, ReadOptions
 from tsinsight.io.recordings import Recordings, Tags
-from tsinsight.io.sources import Source, joined, text_blocks
-from tsinsight.io.table.guess.dialect import guess_rows
-from tsinsight.io.table.layout import counts_rows
-from tsinsight.io.table.rows import TextRows, split_rows
-from tsinsight.io.table.wide import read_tags
-from tsinsight.io.text import format_of
+from tsinsight.io.sources import Source
+from tsinsight.io.text import format_of, list_names, shown
+
+Rows = dict[int, list[str]]  # the cells of each line that is not empty
+_SYNONYMS = {"begin": "start", "from": "start", "onset": "start", "stop": "end", "to": "end", "offset": "end"}
 
 
-def _by_id(table: TextRows, ids: Sequence[str]) -> list[str] | None:
-    """The labels of a table whose first column names the series, if it names them all."""
-    rows = {cell: row for row, cell in enumerate(table.column(0))}
-    rows |= {cell.rpartition("/")[2]: row for cell, row in rows.items()}
-    rows |= {cell.rpartition(".")[0]: row for cell, row in rows.items() if cell.rpartition(".")[2].isalpha()}
-    if not all(name in rows for name in ids):
-        return None
-    named = [position for position, name in enumerate(table.cells(0)) if position and is_label_name(name)]
-    cells = table.column(named[0] if named else table.width - 1)
-    return [cells[rows[name]] for name in ids]
-
-
-def read_label_texts(
-    source: Source, counts: Sequence[int], ids: Sequence[str] | None, encoding: str | None, may_lack: bool = False
-) -> Sequence[str]:
-    """An .npy array, or one label a line, perhaps beside its series' id. `counts` are the numbers that would fit."""
+def label_rows(source: Source, encoding: str | None) -> Rows:
+    """Split a file of labels, as text or as a workbook. An array has no rows."""
     if format_of(source.path) == ".npy":
-        return label_texts(as_vector(read_npy(source)), str(source.path), may_lack)
-    options = ReadOptions(encoding=encoding)
-    text = joined(text_blocks(source, options), source.path)
-    table = guess_rows(text, source.path, options)
-    if len(table) == 1 and table.width in counts:
-        return table.cells(0)
-    if table.width > 1 and ids and (found := _by_id(table, ids)) and (may_lack or all(found)):
-        return found
-    if table.delimiter == " ":  # a space is part of the label here, not a separator
-        table = split_rows(text, source.path, "\t")
-    if table.width == 2 and len(table) > 1:
-        if not table.cells(0)[0] or (not ids and counts_rows(table.column(0)[1:])):  # as pandas writes
-            return read_tags(table.below(1), 1, may_lack=may_lack).texts
-        if not ids and counts_rows(table.column(0)):
-            return read_tags(table, 1, may_lack=may_lack).texts
-    if table.width > 1:
-        row = next(row for row, width in enumerate(table.widths) if width > 1)
-        raise ValueError(
-            f"{table.place(row)}: expected one label, or an id for every series beside its label, but found "
-            f"{table.widths[row]} cells. In Python, labels= also takes one column: pandas.read_csv(path)[NAME]."
-            + " A table from --suggest needs its columns named row and label."
-            * may_lack
-        )
-    top, *others = table.column(0)
+        return {}
+    from tsinsight.io.formats.frames import first_sheet
+    from tsinsight.io.table.text import Text
+
+    is_sheet = format_of(source.path) in WORKBOOKS
+    text = Text(first_sheet(source) if is_sheet else source, ReadOptions(encoding=None if is_sheet else encoding))
+    rows = dict(text.all_rows())
+    is_listed = len(rows) > 1 and len({len(cells) for cells in rows.values()}) > 1
+    return dict(text.all_rows("\t")) if text.delimiter == " " and is_listed else rows  # a label may hold spaces
+
+
+def below_header(rows: Rows, wanted: set[str]) -> tuple[list[str], Rows]:
+    """Find the header that has the `wanted` columns. Give its names in lower case, and the rows below it."""
+    for line, header in list(rows.items())[:30]:
+        names = ["label" if naming.is_class_label(cell) else cell.lower() for cell in header]
+        names = [_SYNONYMS.get(name, name) if _SYNONYMS.get(name) in wanted - {*names} else name for name in names]
+        names = ["label" if "label" not in names and naming.is_class_name(name) else name for name in names]
+        if wanted <= set(names):
+            return names, {number: cells for number, cells in rows.items() if number > line and cells != header}
+    return [], {}
+
+
+def column(names: list[str], rows: Rows, name: str) -> list[str]:
+    return ["".join(cells[names.index(name) :][:1]) if name in names else "" for cells in rows.values()]
+
+
+def _short_names(cell: str) -> list[str]:
+    """A file may be named with or without its folder and its suffix."""
+    names = [cell, cell.replace("\\", "/").rpartition("/")[2]]
+    return names + [name.removesuffix(".gz").rpartition(".")[0] for name in names if name.rpartition(".")[2].isalpha()]
+
+
+def label_texts_of(source: Source, lines: Rows, counts: Sequence[int], ids: Sequence[str] | None) -> Sequence[str]:
+    """Read an .npy array, or one label a line, perhaps beside its series' id. `counts` are the numbers that fit."""
+    if not (rows := list(lines.values())):
+        return label_texts(as_vector(read_npy(source)), str(source.path), may_lack=True)
+    firsts, width = [cells[0] for cells in rows], max(map(len, rows))
+    if len(rows) == 1 and width in counts:
+        return rows[0]
+    by_id = {name: cells for cells in rows for name in _short_names(cells[0])} | dict(zip(firsts, rows, strict=True))
+    if width > 1 and ids and by_id.keys() >= set(ids):
+        position = next((p for p, name in enumerate(rows[0]) if p and naming.is_label_name(name)), width - 1)
+        return ["".join(by_id[name][position:][:1]) for name in ids]
+    if width == 2 and len(rows) > 1 and (not firsts[0] or (not ids and any(map(counts_rows, (firsts, firsts[1:]))))):
+        return ["".join(cells[1:]) for cells in rows[not counts_rows(firsts) :]]  # as pandas writes
+    for line in (line for line, cells in lines.items() if len(cells) > 1):
+        cause = "expected one label, an id for every series beside its label, or the columns start, end and label"
+        raise ValueError(f"{source.path}, line {line}: {cause}. Put a label in quotes if it holds a delimiter.")
+    top, *others = firsts
     # With a header there is one line too many. pandas calls a nameless column 0.
-    has_header = len(others) in counts and (top == "0" or top not in others)
-    return read_tags(table.below(int(has_header)), 0).texts
+    return others if len(others) in counts and (top == "0" or top not in others) else firsts
 
 
-def _labelled_by_step(recordings: Recordings, texts: Sequence[str], source: str) -> Recordings:
-    """Each change of label ends a stretch."""
-    labels, ends = np.array(texts), np.cumsum(recordings.lengths)
-    starts = np.union1d(ends - recordings.lengths, np.flatnonzero(labels[1:] != labels[:-1]) + 1)
-    owners = np.searchsorted(ends, starts, "right")
-    groups = recordings.groups and replace(recordings.groups, texts=[recordings.groups.texts[row] for row in owners])
-    return replace(
-        recordings,
-        lengths=np.diff(starts, append=ends[-1]),
-        labels=Tags(labels[starts].tolist(), source),
-        groups=groups,
-        ids=None,
-        recording=recordings.recording_numbers()[owners],
-    )
+def _with_intervals(recordings: Recordings, names: list[str], rows: Rows, source: str, data: object) -> Recordings:
+    """Each interval becomes a stretch. The steps between them get the label ""."""
+    firsts, size = recordings.firsts(), len(recordings.steps)
+    edges = [*recordings.offsets()[firsts].tolist(), size]
+    known = [recordings.ids[first] if recordings.ids else str(place) for place, first in enumerate(firsts)]
+    counts, key = Counter(known), "recording" if "recording" in names else next(filter(naming.is_id_name, names), "")
+    places = {own: place for place, own in enumerate(known) if counts[own] == 1}
+    starts, ends, labels, owners = (column(names, rows, name) for name in ("start", "end", "label", key))
+    is_single = len(known) == 1 and (not key or (not recordings.ids and len(set(owners)) == 1))
+    by_step = np.full(size, -1, np.intp)
+    for row, line in enumerate(rows):
+        found = [0] if is_single else [places[own] for own in _short_names(owners[row]) if own in places]
+        if not found:
+            cause = f"a column named recording must name one of those of {data}, {list_names(known)}"
+            raise ValueError(f"{source}, line {line}: {cause}; not {shown(owners[row])}.")
+        start, end, steps = whole_number(starts[row]), whole_number(ends[row]), by_step[slice(*edges[found[0] :][:2])]
+        cause = f"{source}, line {line}: {shown(starts[row])} to {shown(ends[row])}"
+        if start is None or end is None or not 0 <= start < end <= len(steps):
+            raise ValueError(f"{cause} is no interval of {len(steps):,} steps. They count from 0, without the end.")
+        if (other := steps[start:end].max()) >= 0:
+            raise ValueError(f"{cause} overlaps the interval of line {list(rows)[other]}. An end is exclusive.")
+        steps[start:end] = row
+    parted = recordings.parted_at(np.flatnonzero(np.diff(by_step)) + 1)
+    return replace(parted, labels=Tags([*labels, ""], source).take(by_step[parted.offsets()]))
 
 
-def with_labels(
-    recordings: Recordings, labels: "GivenLabels | Source", name: object, options: ReadOptions
-) -> Recordings:
-    """There is a label for each series or, in a single recording that is to be cut, for each step."""
-    counts = [len(recordings), *([len(recordings.steps)] if options.cut and len(recordings) == 1 else [])]
-    if isinstance(labels, str | os.PathLike | Source):
-        file = labels if isinstance(labels, Source) else Source.of(labels)
-        texts = read_label_texts(file, counts, recordings.ids, options.encoding, options.is_partly_labelled)
-        source = file.path.name
+def with_labels(found: Recordings, labels: "GivenLabels | Source", name: object, options: ReadOptions) -> Recordings:
+    """There is a label for each recording, for each interval or, in a single recording that is cut, for each step."""
+    labels = Source.of(labels) if isinstance(labels, str | os.PathLike) else labels
+    if is_frame(labels) and labels.shape[1] > 2:
+        labels = Source.of_text(labels.to_csv(index=False), "labels")
+    source, firsts = labels.path.name if isinstance(labels, Source) else "labels", found.firsts()
+    rows = label_rows(labels, options.encoding) if isinstance(labels, Source) else {}
+    if (intervals := below_header(rows, {"start", "end", "label"}))[1]:
+        return _with_intervals(found, *intervals, source, name)
+    ids = found.ids and [found.ids[first] for first in firsts]
+    counts = [len(firsts), *([len(found.steps)] if options.cut and len(firsts) == 1 else [])]
+    if isinstance(labels, Source):
+        texts = label_texts_of(labels, rows, counts, ids)
     else:
-        texts, source = label_texts(np.asarray(labels), "labels"), "labels="
-        if recordings.ids and hasattr(labels, "iloc"):  # a pandas Series that is indexed by the ids
-            by_id = dict(zip(map(str, getattr(labels, "index", ())), texts, strict=True))
-            texts = [by_id[own] for own in recordings.ids] if set(recordings.ids) == set(by_id) else texts
+        texts = label_texts(np.asarray(labels), "labels")
+    if ids and hasattr(labels, "iloc") and set(ids) == set(index := list(map(str, getattr(labels, "index", ())))):
+        texts = list(map(dict(zip(index, texts, strict=True)).__getitem__, ids))  # a pandas Series goes by its index
     if len(texts) not in counts:
-        advice = f" {BLANK_ADVICE} There, a line with ? stands for none." if len(texts) < len(recordings) else ""
-        raise ValueError(f"{source} has {len(texts):,} labels, but {name} has {len(recordings):,} series.{advice}")
-    if len(texts) > len(recordings):
-        return _labelled_by_step(recordings, texts, source)
-    return replace(recordings, labels=Tags(texts, source))
+        advice = f" {BLANK_ADVICE} There, a line with ? stands for none." if len(texts) < len(firsts) else ""
+        raise ValueError(f"{source} has {len(texts):,} labels, but {name} has {len(firsts):,} series.{advice}")
+    if len(texts) > len(firsts):
+        parted = found.parted_at(np.flatnonzero(np.array(texts[1:]) != np.array(texts[:-1])) + 1)
+        return replace(parted, labels=Tags(texts, source).take(parted.offsets()))
+    if "" in texts and not options.is_partly_labelled:
+        raise ValueError(f"{source}: the label is missing for series {texts.index('')}. {BLANK_ADVICE}")
+    return replace(found, labels=Tags(texts, source).take(found.recording_numbers()))

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from tsinsight.data.column_names import CLASS_NAME
 from tsinsight.support.limits import require_memory
 from tsinsight.support.notes import warn
 
@@ -16,7 +17,9 @@ LabelArray: TypeAlias = NDArray[Any]  # int64 or str
 
 BLANK_MARKS = ("", "?")  # what stands in a file where a series has no label
 BLANK_ADVICE = "If only some series have a label, tsinsight label infers the others."
-LABEL_SOURCE = "label_source"  # the column, or the array, that says whether a label was given or inferred
+_MOST_CLASSES = 100  # more labels than this, all different, are ids
+_NUMBERING = re.compile(r"(?<=.)[ _-]+\(?\d+([a-f]?\)?([ _.-].*)?|T\d.*)$|(?<=.)[ _-][0-9a-f]{8,}([ _-].*)?$")
+_NO_CLASS = re.compile(r"rec(ord(ing)?)?|sample|data|file|log|trial|run|series|take", re.IGNORECASE)
 
 # Leading zeros (007) and a bare exponent (2E5) mark a code, not a number.
 _PLAIN_NUMBER = re.compile(r"[+-]?(0|[1-9][0-9]*)(\.[0-9]*([eE][+-]?[0-9]{1,3})?|[eE][+-][0-9]{1,3})?")
@@ -28,6 +31,26 @@ def whole_number(text: str) -> int | None:
         return None
     number = Decimal(text)
     return int(number) if -(2**63) <= number < 2**63 and number == int(number) else None
+
+
+def counts_rows(cells: Sequence[str]) -> bool:
+    return any(all(whole_number(cell) == row for row, cell in enumerate(cells, start)) for start in (0, 1))
+
+
+def are_row_numbers(texts: Sequence[str]) -> bool:
+    """Whether the first cells of a table without a header are more likely an index or ids than labels."""
+    return len(set(texts)) == len(texts) > _MOST_CLASSES or (len(texts) > 2 and texts[0] == "0" and counts_rows(texts))
+
+
+def class_names(names: Sequence[str]) -> list[str]:
+    """Give the class in each name: wave for wave_17, wave (17) and wave17, and "" if all are like rec_17."""
+    classes = [_NUMBERING.sub("", name) for name in names]
+    bare = [name.rstrip("0123456789") for name in classes]
+    if len(kinds := set(bare)) == 1 and _NO_CLASS.fullmatch(bare[0]):
+        return [""] * len(names)
+    if len(set(classes)) == 1:  # class_1 and class_2
+        return list(names) if CLASS_NAME.fullmatch(bare[0]) else classes
+    return bare if all(kinds) and 1 < len(kinds) < len(names) and len(set(classes)) == len(set(names)) else classes
 
 
 def _unify_accents(spellings: Iterable[str]) -> dict[str, str]:

@@ -1,83 +1,74 @@
-"""Precomputed distance matrices."""
+"""Reads precomputed distance matrices."""
 
-from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tsinsight.data.column_names import is_label_name
 from tsinsight.data.matrices import CONDENSED_ADVICE, SPARSE_ADVICE, filled_half
 from tsinsight.data.series import Floats
+from tsinsight.io.cells import is_fraction, is_number, is_text
 from tsinsight.io.formats.arrays import as_vector, real_numbers
 from tsinsight.io.formats.npz import describe_keys, read_npy, read_npz
-from tsinsight.io.label_files import read_label_texts
-from tsinsight.io.labels import LabelArray, labels_from_array, parse_labels
+from tsinsight.io.label_files import label_rows, label_texts_of
+from tsinsight.io.labels import LabelArray, counts_rows, labels_from_array, parse_labels
 from tsinsight.io.options import ReadOptions
-from tsinsight.io.sources import Source, joined, text_blocks
-from tsinsight.io.table.guess.dialect import guess_decimal, guess_rows
-from tsinsight.io.table.guess.header import names_columns
-from tsinsight.io.table.layout import Layout, counts_rows
-from tsinsight.io.table.rows import TextRows
-from tsinsight.io.table.wide import read_tags
+from tsinsight.io.sources import Source
 from tsinsight.io.text import PathLike, format_of
-from tsinsight.io.values import is_fraction, is_number, is_text
 from tsinsight.support.notes import warn
+
+if TYPE_CHECKING:
+    from tsinsight.io.table.table import Table
 
 _NO_OPTIONS = ReadOptions()
 
 
 def read_labels(path: PathLike, count: int, options: ReadOptions = _NO_OPTIONS) -> LabelArray:
     """Read what should be `count` labels: an .npy array, or one a line."""
-    return parse_labels(read_label_texts(Source.of(path), [count], None, options.encoding, options.is_partly_labelled))
+    texts = label_texts_of(source := Source.of(path), label_rows(source, options.encoding), [count], None)
+    if "" in texts and not options.is_partly_labelled:
+        raise ValueError(f"{path}: the label is missing for series {texts.index('')}.")
+    return parse_labels(texts)
 
 
-def _starts_without_label(table: TextRows) -> bool:
-    """Whether the first row is distances after an empty label, though it starts as a header from pandas does."""
-    label, *cells = table.cells(0)
-    if label or len(cells) != len(table) or not all(map(is_number, cells)):
-        return False
-    return any(map(is_fraction, cells)) or cells == list(table.column(1))
+def _read_table(source: Source, options: ReadOptions) -> "Table":
+    """Column numbers are told from distances by the shape: with them, there is one row too many."""
+    from tsinsight.io.table.text import Text
 
-
-def _below_header(table: TextRows, header: bool | None) -> TextRows:
-    top, size = table.cells(0), len(table) - 1
-    if header is None:
-        # Column numbers are told from distances by the shape: with them, there is one row too many.
+    text = Text(source, options)
+    top, *below = (row.cells for row in text.rows)
+    lines, widths = zip(*((row.line, len(row.cells)) for row in text.all_rows()), strict=True)
+    size, has_header = len(lines) - 1, options.header
+    if has_header is None and below:
         is_numbered = counts_rows(top[-size:]) and len(top) == size + (not is_number(top[0]))
-        is_named = (not top[0] and table.cells(-1)[0]) or names_columns(table, 0, set(range(1, len(top))))
-        header = bool(is_numbered or is_named) and not _starts_without_label(table)
-    return table.below(1, top) if header and size else table
-
-
-def _layout(body: TextRows) -> Layout:
-    """Columns beyond a square are an index, labels, or both."""
-    names, width, first = body.names, max(body.widths), body.column(0)
-    extra = width - len(body)
-    if names and extra > 0 and is_label_name(names[-1]) and names[-1] not in first and not is_label_name(names[0]):
-        return Layout(tuple(range(extra - 1, width - 1)), width - 1)
-    if extra == 2 and names and not names[0]:
-        return Layout(tuple(range(2, width)), 1)
-    if extra == 1 and not any(map(is_fraction, first)):
-        is_index = len(set(first)) == len(first) and (not names[0] if names else len(first) > 2 and counts_rows(first))
-        return Layout(tuple(range(1, width)), None if is_index else 0)
-    if extra and any(map(is_text, first)):
-        raise ValueError(f"{body.path} has {len(body)} rows of {width - 1} distances, but a square matrix is needed.")
-    return Layout(tuple(range(width)))
+        is_named = (not top[0] and below[-1][0]) or 2 * sum(map(is_text, top[1:])) >= len(top) > 1
+        lacks_label = not top[0] and len(top) == size + 2 and all(map(is_number, top[1:]))
+        lacks_label = lacks_label and (any(map(is_fraction, top)) or top[2:3] == below[0][1:2])
+        has_header = bool(is_numbered or is_named) and not lacks_label
+    start = int(bool(has_header and below))
+    if len(set(widths[start:])) > 1 and list(np.diff(widths[start:])) != [1] * (size - start):  # a triangle will do
+        row = next(row for row in range(start, size + 1) if widths[row] != widths[start])
+        raise ValueError(f"{source.path}, line {lines[row]}: this row has {widths[row]} cells, not {widths[start]}.")
+    return text.table(text.rows[start:], top + [""] * (max(widths) - len(top)) if start else None)
 
 
 def _read_text_matrix(source: Source, options: ReadOptions) -> tuple[Floats, LabelArray | None]:
-    body = _below_header(
-        guess_rows(joined(text_blocks(source, options), source.path), source.path, options), options.header
-    )
-    widths = body.widths
-    if len(set(widths)) > 1 and widths != list(range(widths[0], widths[0] + len(body))):  # a lower triangle will do
-        row = next(row for row, width in enumerate(widths) if width != widths[0])
-        raise ValueError(f"{body.place(row)}: this row has {widths[row]} cells, but the first has {widths[0]}.")
-    layout = _layout(body)
-    decimal = options.decimal or guess_decimal(body, layout, [])
-    matrix = replace(body, names=None).numbers(replace(layout, decimal=decimal, has_thousands=bool(options.decimal)))
-    if layout.label is None:
-        return matrix, None
-    return matrix, parse_labels(read_tags(body, layout.label, may_lack=options.is_partly_labelled).texts)
+    """Columns beyond a square are an index, labels, or both."""
+    table = _read_table(source, options)
+    names, width, first, extra = table.names, table.width, table[0], table.width - len(table)
+    start, stop, label = 0, width, None
+    ends_in_label = names and is_label_name(names[-1]) and names[-1] not in first.texts and not is_label_name(names[0])
+    if ends_in_label and extra > 0:
+        start, stop, label = extra - 1, width - 1, width - 1
+    elif extra == 2 and names and not names[0]:
+        start, label = 2, 1
+    elif extra == 1 and not first.has_fractions:
+        is_index = not first.repeats and (not names[0] if names else first.counts_rows)
+        start, label = 1, None if is_index else 0
+    elif extra and first.kind == "text":
+        raise ValueError(f"{table.path} has {len(table)} rows of {width - 1} distances, but a square matrix is needed.")
+    tags = table.tags(label, "label")
+    return table.numbers(range(start, stop)), parse_labels(tags.texts) if tags else None
 
 
 def _read_stored_matrix(source: Source, options: ReadOptions) -> tuple[Floats, LabelArray | None]:

@@ -34,11 +34,8 @@ class PartlyLabelled:
 
 def _without_markers(texts: list[str], marker: str | None) -> list[str]:
     number = None if marker is None else whole_number(marker)
-    markers = {
-        text
-        for text in set(texts)
-        if text.strip() in (*BLANK_MARKS, marker) or (number is not None and whole_number(text) == number)
-    }
+    markers = {text for text in set(texts) if text.strip() in (*BLANK_MARKS, marker)}
+    markers |= {text for text in set(texts) if number is not None and whole_number(text) == number}
     return ["" if text in markers else text for text in texts]
 
 
@@ -53,11 +50,8 @@ def _doubt_spellings(texts: list[str]) -> None:
     alike: dict[str, list[str]] = {}
     for text in sorted(set(texts)):
         alike.setdefault(" ".join(text.casefold().split()), []).append(text)
-    for spellings in alike.values():
-        if len(spellings) > 1:
-            warn(
-                f"The labels {list_names(spellings)} are taken for different classes. Spell them alike if they are one."
-            )
+    for spellings in (spellings for spellings in alike.values() if len(spellings) > 1):
+        warn(f"The labels {list_names(spellings)} are taken for different classes. Spell them alike if they are one.")
 
 
 def read_partly_labelled(
@@ -79,6 +73,6 @@ def read_partly_labelled(
             warn(f"The labels in {data} are passed over for those in {labels}.")
             texts = blank
         texts = [new or old for new, old in zip(brought, texts, strict=True)]
-        files = (*files, table.rows.path)
+        files = (*files, table.path)
     _doubt_spellings(texts)
     return PartlyLabelled(name, content, texts, np.array([bool(text) for text in brought]), files)

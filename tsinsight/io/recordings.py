@@ -5,10 +5,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tsinsight.data.checks import settle_gaps
+from tsinsight.data.resampling import rate_ratio, resampled, resampling_note
 from tsinsight.data.series import Floats, Indices
 from tsinsight.support.limits import require_memory
+
+
+class NoValuesError(ValueError):
+    """A table holds no column of numbers, as the side files of an export do."""
 
 
 @dataclass(frozen=True)
@@ -18,18 +24,23 @@ class Tags:
     texts: Sequence[str]
     source: str = ""
 
+    def take(self, rows: Indices) -> "Tags":
+        return Tags([self.texts[row] for row in rows.tolist()], self.source)
+
 
 @dataclass(frozen=True, eq=False)
 class Recordings:
-    """A stretch is a whole recording, unless it is about to be cut: then a change of label or group ends one too."""
+    """A stretch is a whole recording, unless it is about to be cut: then a gap or a new label or group ends one too."""
 
-    steps: Floats  # (all steps, channels), free of gaps
+    steps: Floats  # (all steps, channels), free of missing values
     lengths: Indices
     labels: Tags | None = None
     groups: Tags | None = None
     channel_names: list[str] | None = None
     ids: Sequence[str] | None = None  # by which a file of labels may refer to the stretches
     recording: Indices | None = None  # the number of each stretch's recording, if that is not its own
+    starts: Indices | None = None  # each stretch's first step within its recording, if that is not 0
+    sample_rate: float | None = None  # in Hz
     notes: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:
@@ -38,18 +49,55 @@ class Recordings:
     def recording_numbers(self) -> Indices:
         return np.arange(len(self)) if self.recording is None else self.recording
 
+    def firsts(self) -> list[int]:
+        """Give the first stretch of each recording."""
+        return np.flatnonzero(np.diff(self.recording_numbers(), prepend=-1)).tolist()
+
+    def first_steps(self) -> Indices:
+        return np.zeros(len(self), np.intp) if self.starts is None else self.starts
+
+    def offsets(self) -> Indices:
+        return np.cumsum(self.lengths) - self.lengths
+
     def with_notes(self, earlier: list[str]) -> "Recordings":
         return replace(self, notes=earlier + self.notes)
 
-    def with_channels(self, positions: Sequence[int]) -> "Recordings":
-        if list(positions) == list(range(self.steps.shape[1])):
+    def with_channels(self, positions: Sequence[int] | None) -> "Recordings":
+        if positions is None or list(positions) == list(range(self.steps.shape[1])):
             return self
         names = self.channel_names and [self.channel_names[position] for position in positions]
         return replace(self, steps=self.steps[:, positions], channel_names=names)
 
+    def _take(self, rows: Indices) -> "Recordings":
+        labels, groups = (tags and tags.take(rows) for tags in (self.labels, self.groups))
+        taken = replace(self, labels=labels, groups=groups, ids=self.ids and Tags(self.ids).take(rows).texts)
+        return replace(taken, recording=self.recording_numbers()[rows], starts=self.first_steps()[rows])
+
+    def only(self, is_kept: NDArray[np.bool_]) -> "Recordings":
+        steps = self.steps[np.repeat(is_kept, self.lengths)]
+        return replace(self._take(np.flatnonzero(is_kept)), steps=steps, lengths=self.lengths[is_kept])
+
+    def parted_at(self, edges: Indices) -> "Recordings":
+        """Begin a new stretch at each of these rows of `steps`."""
+        offsets = self.offsets()
+        edges = np.union1d(offsets, edges)
+        owners = np.searchsorted(offsets, edges, "right") - 1
+        starts = self.first_steps()[owners] + edges - offsets[owners]
+        return replace(self._take(owners), lengths=np.diff(edges, append=len(self.steps)), starts=starts)
+
+    def at_rate(self, rate: float | None, name: object) -> "Recordings":
+        if not (ratio := rate_ratio(self.sample_rate, rate)):
+            return self
+        require_memory(int(2 * self.steps.nbytes / ratio), f"Resampling {name}")
+        parts = [np.concatenate([*resampled([part], ratio)]) for part in np.split(self.steps, self.offsets()[1:])]
+        steps, lengths = np.concatenate(parts), np.array(list(map(len, parts)))
+        starts = np.ceil(self.first_steps() / ratio).astype(np.intp)
+        note = resampling_note(name, self.sample_rate, rate)
+        return replace(self, steps=steps, lengths=lengths, starts=starts, sample_rate=rate, notes=[*self.notes, note])
+
 
 def from_padded(values: Floats, path: Path, missing: str, line_numbers: Sequence[int] | None = None) -> Recordings:
-    """Series that are padded with NaN, (n, longest, channels), once their gaps are settled."""
+    """Take series that are padded with NaN, (n, longest, channels), once their gaps are settled."""
 
     def locate(row: int, _position: int) -> str:
         return f"{path}, series {row}" if line_numbers is None else f"{path}, line {line_numbers[row]}, series {row}"
@@ -61,14 +109,12 @@ def from_padded(values: Floats, path: Path, missing: str, line_numbers: Sequence
 
 
 def _joined_tags(tags: Sequence[Tags | None]) -> Tags | None:
-    present = [some for some in tags if some is not None]
-    if len(present) < len(tags):
-        return None
-    return Tags([text for some in present for text in some.texts], present[0].source)
+    present = list(filter(None, tags))
+    return Tags([text for own in present for text in own.texts], present[0].source) if all(tags) else None
 
 
 def concatenate(parts: Sequence[Recordings]) -> Recordings:
-    """The recordings of several files, which have the same channels."""
+    """Join the recordings of several files, which have the same channels."""
     require_memory(sum(part.steps.nbytes for part in parts), "Joining the recordings")
     numbers = [part.recording_numbers() for part in parts]
     firsts = np.cumsum([0, *(own.max() + 1 for own in numbers[:-1])])
@@ -80,4 +126,5 @@ def concatenate(parts: Sequence[Recordings]) -> Recordings:
         parts[0].channel_names,
         [name for part in parts for name in part.ids or [""] * len(part)],
         np.concatenate([own + first for own, first in zip(numbers, firsts, strict=True)]),
+        np.concatenate([part.first_steps() for part in parts]),
     )

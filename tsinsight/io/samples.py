@@ -1,200 +1,190 @@
-"""Reads one continuous recording, a time step a row, as it arrives. Rows keep their order, whatever their times say."""
+"""Reads one continuous recording, a time step a row, as it arrives. Rows keep their order, whatever their times say.
+
+A line that is no row of the table is skipped and counted. There, and where the time jumps, the stream has a break.
+"""
 
 import codecs
 import io
+import re
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import replace
+from itertools import chain, groupby
 from pathlib import Path
-from typing import IO
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from tsinsight.data.checks import interpolate_missing
-from tsinsight.data.column_names import CLASS_NAME, GROUP_NAME, SERIES_NAME
-from tsinsight.data.frames import is_no_value, match_channels
+from tsinsight.data.frames import match_channels
+from tsinsight.data.resampling import rate_ratio, resampled, resampling_note
 from tsinsight.data.series import Floats
-from tsinsight.io.files import DATA_FORMATS, file_splits
+from tsinsight.io.cells import is_number, to_number
+from tsinsight.io.files import BINARY_FORMATS, FOREIGN_FORMATS, file_splits
 from tsinsight.io.options import Context, ReadOptions
-from tsinsight.io.sources import Block, Source, text_blocks
-from tsinsight.io.table.guess.dialect import guess_decimal, guess_rows
-from tsinsight.io.table.guess.evidence import Evidence
-from tsinsight.io.table.guess.header import guess_header
-from tsinsight.io.table.layout import Layout, stated_layout
-from tsinsight.io.table.rows import TextRows, split_rows
-from tsinsight.io.text import format_of, list_names
+from tsinsight.io.sources import Source
+from tsinsight.io.table.layout import Roles, positions
+from tsinsight.io.table.text import CLUTTER, find_delimiter, read_table, split_lines
+from tsinsight.io.table.times import GAP, parse_times, read_clock, usual_step
+from tsinsight.io.text import format_of, shown
 from tsinsight.support.notes import warn
 
 STANDARD_INPUT = "-"
-_STANDARD_NAME = Path("standard input")
-_TABLES = (".csv", ".tsv", ".txt", ".dat", ".log", "")
-_HEAD_LINES = 40  # with text in them; they settle the header, the delimiter and the decimal mark
-_READ_BYTES, _LONGEST_LINE = 2**16, 2**24
+_HEAD_ROWS, _LONGEST_BANNER = 40, 2000  # the first rows settle the header, the delimiter and the decimal mark
 _LONGEST_GAP = 10_000  # rows that may wait to be interpolated
+_PLOTTED = re.compile(r"(?<![^\s,])([A-Za-z_]\w*) ?[:=] ?(?=[-+]?\.?\d)")  # as in Arduino's ax:0.1,ay:0.2
+_Lines = dict[int, str]  # by their numbers
 
 
 def read_samples(
-    source: str, options: ReadOptions, channels: int, names: Sequence[str], patience: int = _HEAD_LINES
-) -> Iterator[Floats]:
-    """Blocks of (steps, channels) for a model with these channels. A text table is never whole in memory.
+    source: str, options: ReadOptions, channels: int, names: Sequence[str], patience: int, rate: float | None = None
+) -> Iterator[Floats | None]:
+    """Give blocks of (steps, channels) for a model with these channels and this rate, and None at each break.
 
-    The first block waits for at most `patience` lines, and a later one for none.
+    Text is never whole in memory. The first block waits for at most `patience` rows, and a later one for none.
     """
-    if source == STANDARD_INPUT:
-        return _follow(_arriving_lines(options), _STANDARD_NAME, options, channels, names, patience)
-    file = Source.of(source)
-    if (kind := format_of(file.path)) == ".zip":
-        raise ValueError(f"{file.path} is a zip, but one continuous recording is needed here.")
-    if kind in DATA_FORMATS and kind not in _TABLES:
-        return iter([_read_whole(file, options, channels, names)])
-    blocks = (block.decoded() for block in text_blocks(file, options))
-    return _follow(blocks, file.path, options, channels, names, patience)
-
-
-def _read_whole(file: Source, options: ReadOptions, channels: int, names: Sequence[str]) -> Floats:
+    file = None if source == STANDARD_INPUT else Source.of(source)
+    path = file.path if file else Path("standard input")
     context = Context(needs_labels=False, channel_names=names or None, is_recording=True)
-    # Only a recording that is about to be cut may change its label.
-    recordings = file_splits(file, replace(options, cut=channels + 1), context)[0]()
-    if places := match_channels(recordings.channel_names, names or None, file.path):
-        recordings = recordings.with_channels(places)
-    if recordings.steps.shape[1] == 1 < channels and (recordings.lengths == channels).all():
-        return recordings.steps.reshape(-1, channels)  # a matrix, whose rows were taken for series
-    if recordings.steps.shape[1] != channels:
-        raise ValueError(
-            f"{file.path} has {recordings.steps.shape[1]} channel(s), but the model has {channels}. See --columns."
-        )
-    if (count := recordings.recording_numbers().max() + 1) > 1:
-        warn(f"{file.path} holds {count:,} series, which are joined end to end.")
-    return recordings.steps
-
-
-def _arriving_text(stream: IO[str], encoding: str | None) -> Iterator[str]:
-    """Whatever has come so far: a line from a sensor, or thousands from a file."""
-    if not hasattr(stream, "buffer"):
-        yield from stream
-        return
-    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding or "utf-8")(), translate=True)
-    try:
-        while data := stream.buffer.read1(_READ_BYTES):
-            yield decoder.decode(data)
-        yield decoder.decode(b"", final=True)
-    except UnicodeError:
-        raise ValueError(f"{_STANDARD_NAME}: this is not {encoding or 'UTF-8'} text. Give its --encoding.") from None
-
-
-def _arriving_lines(options: ReadOptions) -> Iterator[Block]:
-    skipped, first, rest = options.skipped_lines(), 1, ""
-
-    def block_of(lines: list[str]) -> Block:
-        kept = ("" if any(number in some for some in skipped) else line for number, line in enumerate(lines, first))
-        return Block(first, "\n".join(kept).removeprefix("\ufeff"))
-
-    for text in _arriving_text(sys.stdin, options.encoding):
-        *lines, rest = (rest + text).split("\n")
-        if "\0" in text or len(rest) > _LONGEST_LINE:
-            raise ValueError(f"{_STANDARD_NAME}, line {first}: this is no table of text. See --encoding.")
-        if lines:
-            yield block_of(lines)
-            first += len(lines)
-    yield block_of([rest])
-
-
-def _head_and_rest(blocks: Iterable[Block], patience: int) -> Iterator[Block]:
-    """The same lines, of which the first block holds `patience` that are not empty, however they arrived."""
-    head, filled, remaining = list[str](), 0, iter(blocks)
-    first = 0
-    for block in remaining:
-        lines = block.text.split("\n")
-        first = first if head else block.first_line
-        for place, line in enumerate(lines):
-            head.append(line)
-            if (filled := filled + bool(line.strip())) == patience:
-                yield Block(first, "\n".join(head))
-                yield Block(first + len(head), "\n".join(lines[place + 1 :]))
-                yield from remaining
-                return
-    yield Block(first, "\n".join(head))
-
-
-def _follow(
-    blocks: Iterable[Block], path: Path, options: ReadOptions, channels: int, names: Sequence[str], patience: int
-) -> Iterator[Floats]:
-    blocks, notes = _head_and_rest(blocks, min(max(patience, 3), _HEAD_LINES)), list[str]()
-    head = guess_header(guess_rows(next(blocks), path, options), options, notes)
-    if channels == len(head) == 1 < head.width and not head.names:
-        layout, notes = Layout(tuple(range(head.width))), [*notes, f"{path}: its one row is read as the recording."]
+    if format_of(path) == ".zip":
+        raise ValueError(f"{path} is a zip, but one continuous recording is needed here.")
+    if file and format_of(path) in (*BINARY_FORMATS, *FOREIGN_FORMATS, ".ts", ".arff", ".json"):
+        found, stretches = _read_whole(file, options, channels, context)
     else:
-        layout = _layout(head, options, channels, names)
-    decimal = options.decimal or guess_decimal(head, layout, notes)
-    for note in notes:
-        warn(note)
-
-    gaps, rows, width = _Gaps(channels, options.missing), head, head.width
-    while True:
-        if rows := rows.without_headers():
-            rows.require_width(width)
-            # Whole numbers at the start do not show that a comma marks decimals.
-            if options.decimal is None and decimal == "." and head.delimiter != ",":
-                decimal = guess_decimal(rows, layout, [])
-            values = rows.numbers(replace(layout, decimal=decimal))
-            values = np.pad(values, [(0, 0), (0, len(layout.values) - values.shape[1])], constant_values=np.nan)
-            yield from gaps.settle(values.reshape(-1, channels), rows)
-        if (block := next(blocks, None)) is None:
-            yield from gaps.finish()
-            return
-        rows = replace(split_rows(block, path, head.delimiter), names=head.names)
+        blocks = _arriving_lines(file, options)
+        stream = _Stream(blocks, path, options, channels, context, min(max(patience, 3), _HEAD_ROWS))
+        found, stretches = stream.clock.rate(stream.step) if stream.clock else None, stream.stretches(blocks)
+    if ratio := rate_ratio(found, rate):
+        warn(resampling_note(path, found, rate))
+    for place, (_, stretch) in enumerate(groupby(stretches, lambda numbered: numbered[0])):
+        yield from [None] if place else []
+        samples: Iterable[Floats] = (block for _, block in stretch if len(block))
+        samples = _filled(samples, path) if options.missing == "interpolate" else samples
+        yield from resampled(samples, ratio) if ratio else samples
 
 
-def _layout(head: TextRows, options: ReadOptions, channels: int, names: Sequence[str]) -> Layout:
-    layout = stated_layout(head.names, head.width, head.path, options, names)
-    values = layout.values
-    if not values:
-        seen = Evidence(head, layout)
-        keys = seen.named(is_no_value, CLASS_NAME.fullmatch, GROUP_NAME.fullmatch, SERIES_NAME.fullmatch)
-        numeric = [position for position in seen.free if not seen.holds_text(position)]
-        values = tuple(position for position in numeric if position not in keys or len(numeric) == channels)
-        if head.names:  # some of the model's names, but not all, are an error
-            match_channels([head.names[position] for position in values], names or None, head.path)
-    if len(values) != channels:
-        titles = f" ({list_names([head.names[position] for position in values])})" if head.names and values else ""
-        raise ValueError(
-            f"{head.path} has {len(values)} column(s) of values{titles}, but the model has {channels} channel(s), and "
-            "each row must be one time step. Choose them with --columns, as names or as positions such as 1..6."
-        )
-    return replace(layout, values=values, is_long=True)
+def _read_whole(
+    file: Source, options: ReadOptions, channels: int, context: Context
+) -> tuple[float | None, Iterable[tuple[int, Floats]]]:
+    found = file_splits(file, replace(options, cut=channels + 1, label_column=None), context)[0]()
+    found = found.with_channels(match_channels(found.channel_names, context.channel_names, file.path))
+    if found.steps.shape[1] == 1 < channels and (found.lengths == channels).all():
+        return None, [(0, found.steps.reshape(-1, channels))]  # a matrix, whose rows were taken for series
+    if found.steps.shape[1] != channels:
+        raise ValueError(f"{file.path} has {found.steps.shape[1]} channel(s), not {channels}. Use columns=NAMES.")
+    return found.sample_rate, enumerate(np.split(found.steps, found.offsets()[1:]))
 
 
-class _Gaps:
-    """Refuses missing values, or holds their rows back until they can be interpolated."""
+def _arriving_lines(file: Source | None, options: ReadOptions) -> Iterator[_Lines]:
+    """Give the lines that have come so far, less the empty ones: one from a sensor, or thousands from a file."""
+    decoder = codecs.getincrementaldecoder(options.encoding or "utf-8")("replace")  # a device prints noise as it boots
+    decode, first, rest = io.IncrementalNewlineDecoder(decoder, translate=True).decode, 1, ""
+    opened: Any = file.open() if file else nullcontext(getattr(sys.stdin, "buffer", None))
+    with opened as stream:
+        for text in chain(map(decode, iter(lambda: stream.read1(2**16), b"")) if stream else sys.stdin, ["\n"]):
+            *lines, rest = (rest + text).split("\n")
+            if len(rest) > 2**24:
+                raise ValueError(f"Line {first} of the recording never ends, so this is no table of text.")
+            tidied = ((number, CLUTTER.sub("", line).replace("\0", "")) for number, line in enumerate(lines, first))
+            yield {number: line for number, line in tidied if line.strip(" \t,;") and not options.skips(number)}
+            first += len(lines)
 
-    def __init__(self, channels: int, missing: str) -> None:
-        self._interpolates = missing == "interpolate"
-        self._last, self._waiting = np.empty((0, channels)), np.empty((0, channels))
 
-    def settle(self, values: Floats, rows: TextRows) -> Iterator[Floats]:
-        is_faulty = (np.isinf(values) if self._interpolates else ~np.isfinite(values)).any(axis=1)
-        if is_faulty.any():
-            yield from self.settle(values[: is_faulty.argmax()], rows)
-            row = min(int(is_faulty.argmax()), len(rows) - 1)
-            raise ValueError(
-                f"{rows.place(row)}: a value is missing or infinite. --missing interpolate fills gaps, and "
-                f"--skip-rows {rows.line_numbers[row]}..{rows.line_numbers[row]} passes over the line."
-            )
-        waiting = np.concatenate([self._waiting, values])
-        ready = int(np.flatnonzero(~np.isnan(waiting).any(axis=1)).max(initial=-1)) + 1
-        self._waiting = waiting[ready:]
-        if ready:
-            yield self._filled(waiting[:ready])
-        if len(self._waiting) > _LONGEST_GAP:
-            raise ValueError(f"{rows.place(-1)}: {_LONGEST_GAP:,} rows on end lack a value, too many to interpolate.")
+def _holds_numbers(line: str) -> bool:
+    cells = re.findall(r'[^\s,;|"]+', _PLOTTED.sub("", line))
+    return 3 * sum(map(is_number, cells)) >= len(cells) > 0
 
-    def finish(self) -> Iterator[Floats]:
-        if len(self._waiting) and len(self._last):
-            yield self._filled(self._waiting)
 
-    def _filled(self, values: Floats) -> Floats:
-        if np.isnan(values).any():
-            between = np.concatenate([self._last, values])
-            values = interpolate_missing(between[None]).reshape(-1, values.shape[1])[len(self._last) :]
-        self._last = values[-1:]
-        return values
+class _Stream:
+    """Knows the table from its first lines, however they arrive, and turns all its lines into samples."""
+
+    def __init__(
+        self, blocks: Iterator[_Lines], path: Path, options: ReadOptions, channels: int, context: Context, rows: int
+    ) -> None:
+        self.path, self.options, self.channels, self.head, filled = path, options, channels, _Lines(), _Lines()
+        while len(filled) < rows and len(self.head) < _LONGEST_BANNER and (block := next(blocks, None)) is not None:
+            self.head |= block
+            filled |= {number: line for number, line in block.items() if _holds_numbers(line)}
+        if not (filled := dict(list(filled.items())[:rows])):
+            raise ValueError(f"{path} has no rows of numbers. If it is not UTF-8 text, use encoding=NAME.")
+        self.plotted = _PLOTTED.findall([*filled.values()][len(filled) // 2])
+        self.delimiter = find_delimiter([_PLOTTED.sub("", line) for line in filled.values()], options)
+        widths = {number: len(self.split(line)) for number, line in filled.items()}
+        usual = Counter(widths.values()).most_common(1)[0][0]
+        body = {number: _PLOTTED.sub("", line) for number, line in filled.items() if widths[number] == usual}
+        above = {n: line for n, line in self.head.items() if n < min(body) and len(self.split(line)) >= usual}
+        above = {n: line for n, line in above.items() if not line.rstrip().endswith((".", "!")) and not self.plotted}
+        text = "\n".join((above | body).get(number, "") for number in range(1, max(body) + 1))
+        stated = replace(options, encoding=None, header=options.header if above else bool(options.header))
+        table = read_table(Source.of_text(text, path), replace(stated, delimiter=self.delimiter))
+        table = replace(table, names=self.plotted, is_archive=False) if len(self.plotted) == table.width else table
+        self.width, self.decimal = table.width, table.decimal
+        self.header = {number for number in above | body if table.names and number < table.frame.index[0]}
+        roles = Roles(table, context)
+        layout, numeric = roles.long()[0], positions(roles.having("value", "ticking", "id", "time"))
+        self.values, self.time = layout.values, layout.time
+        if channels == len(self.head) == 1 or (len(numeric) == channels and not layout.are_values_stated):
+            self.values, self.time = numeric, None  # a single row is the whole recording
+        if table.names and not layout.are_values_stated:  # some of the model's names, but not all, are an error
+            match_channels(list(map(table.name, self.values)), context.channel_names, path)
+        if len(self.values) != channels and not channels == len(self.head) == 1:
+            cause = f" has {len(self.values)} column(s) of values in a row, but the model has {channels} channel(s)"
+            raise table.refusal(cause, ({"columns": "NAMES"}, "to choose them, by name or by positions such as 1..6"))
+        self.clock, self.step, self.last_time = None, 0.0, np.nan
+        with suppress(ValueError):  # such times show neither a rate nor a break
+            clock = None if self.time is None or len(table) < 3 else read_clock(table, self.time)
+            if clock and ((steps := np.diff(clock.times)) > 0).mean() > 0.9:
+                self.clock, self.step = clock, usual_step(steps)
+
+    def split(self, line: str) -> list[str]:
+        rows = split_lines([_PLOTTED.sub("", line) if self.plotted else line], self.delimiter)
+        return next((row.cells for row in rows), [])
+
+    def _parse(self, lines: Iterable[str]) -> tuple[Floats, np.ndarray]:
+        """Give a row for each line, infinite if the line is no row of the table, and whether the time jumps there."""
+        marks, width = (self.decimal, self.options.decimal is not None), self.width
+        rows = [(row + [""] * width)[:width] if len(row) <= width else ["x"] * width for row in map(self.split, lines)]
+        numbers = (to_number(row[position], *marks) for row in rows for position in self.values)
+        values = np.array([np.inf if number is None else number for number in numbers]).reshape(len(rows), -1)
+        if not self.clock or self.time is None:
+            return values, np.zeros(len(rows), bool)
+        times = parse_times(pd.Series([row[self.time] for row in rows], dtype=object), self.clock.form)
+        before, self.last_time = np.append(self.last_time, times[:-1]), times[-1]
+        return values, abs(times + self.clock.periods(before, times, self.step) - before) > GAP * self.step
+
+    def stretches(self, blocks: Iterable[_Lines]) -> Iterator[tuple[int, Floats]]:
+        """Give the samples, each block with the number of breaks before it."""
+        skipped = jumped = 0
+        try:
+            for lines in filter(None, chain([{n: self.head[n] for n in self.head if n not in self.header}], blocks)):
+                values, jumps = self._parse(lines.values())
+                is_unfit = np.isinf(values) if self.options.missing == "interpolate" else ~np.isfinite(values)
+                is_bad = is_unfit.sum(axis=1) > 0
+                if is_bad.any() and not skipped:
+                    number = list(lines)[is_bad.argmax()]
+                    warn(f"{self.path}, line {number}: {shown(lines[number])} is no whole row. Such lines are skipped.")
+                breaks = skipped + jumped + np.cumsum(is_bad | jumps)
+                skipped, jumped = skipped + int(is_bad.sum()), jumped + int((jumps & ~is_bad).sum())
+                edges = np.flatnonzero(np.diff(breaks, prepend=-1))
+                for start, rows in zip(edges, np.split(values, edges[1:]), strict=True):
+                    yield int(breaks[start]), rows[int(is_bad[start]) :].reshape(-1, self.channels)
+        finally:
+            if skipped or jumped:
+                warn(f"{self.path}: {skipped:,} line(s) skipped, {jumped:,} jump(s) in time. No window spans them.")
+
+
+def _filled(blocks: Iterable[Floats], path: Path) -> Iterator[Floats]:
+    """Hold back the rows that lack a value until they can be interpolated."""
+    held, given = None, 0  # the first `given` rows that are held have been given already
+    for block in blocks:
+        held = block if held is None else np.concatenate([held, block])
+        if (ready := int(np.flatnonzero(~np.isnan(held).any(axis=1)).max(initial=-1)) + 1) > given:
+            yield interpolate_missing(held[None, :ready]).reshape(ready, -1)[given:]
+            held, given = held[ready - 1 :], 1
+        if len(held) > _LONGEST_GAP:
+            raise ValueError(f"{path}: {_LONGEST_GAP:,} rows on end lack a value, too many to interpolate.")
+    if held is not None and given and len(rest := interpolate_missing(held[None]).reshape(-1, held.shape[1])[1:]):
+        yield rest

@@ -32,9 +32,8 @@ def format_of(path: PurePath) -> str:
 
 def require_unpacked_size(size: int, what: object) -> None:
     if size > limits.MAX_UNPACKED_BYTES:
-        raise limits.TooLargeError(
-            f"{what} holds more than the limit of {limits.format_bytes(limits.MAX_UNPACKED_BYTES)} when unpacked."
-        )
+        most = limits.format_bytes(limits.MAX_UNPACKED_BYTES)
+        raise limits.TooLargeError(f"{what} holds more than the limit of {most} when unpacked.")
 
 
 def natural_order(name: object) -> list[str | int]:

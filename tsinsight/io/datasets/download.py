@@ -5,9 +5,12 @@ import shutil
 import tempfile
 import time
 import zipfile
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 import requests
+from urllib3.exceptions import InvalidHeader
+from urllib3.util import Retry
 
 from tsinsight.io.datasets.loading import load_dataset
 from tsinsight.io.datasets.lookup import DATASET_NAME, cache_folder, find_in
@@ -17,17 +20,16 @@ from tsinsight.io.text import PathLike, require_unpacked_size
 from tsinsight.support import progress
 
 ARCHIVE_URL = "https://www.timeseriesclassification.com/aeon-toolkit"
+MIRROR_URL = "https://github.com/sktime/sktime-datasets/raw/main/TSC"
 RETRY_PAUSES = (0.5, 1.5, 4.0)  # seconds
 _FORMATS = (".ts", ".tsv", ".txt", ".arff", ".csv", "")
-_TIMEOUT_SECONDS = 30
+_TIMEOUT_SECONDS, _LONGEST_WAIT = 30, 120
 
 
 def _transfer(url: str, name: str, target: Path) -> None:
     with requests.get(url, stream=True, timeout=_TIMEOUT_SECONDS) as reply, target.open("wb") as file:
         if reply.status_code == 404:
-            raise FileNotFoundError(
-                f"The archive has no dataset {name!r}: {url} gave 404 Not Found. Names are case-sensitive."
-            )
+            raise FileNotFoundError(f"There is no dataset {name!r} at {url} (404). Names are case-sensitive.")
         reply.raise_for_status()
         total = whole_number(reply.headers.get("Content-Length", ""))
         with progress.task(f"Downloading {name}", total) as advance:
@@ -48,7 +50,10 @@ def _download(url: str, name: str, target: Path) -> None:
         try:
             return _transfer(url, name, target)
         except requests.RequestException as error:
-            if pause is None or not _may_pass(error):
+            if pause is not None and error.response is not None:
+                with suppress(InvalidHeader):
+                    pause = max(pause, Retry().parse_retry_after(error.response.headers.get("Retry-After", "0")))
+            if pause is None or pause > _LONGEST_WAIT or not _may_pass(error):
                 cause = "was cut short" if isinstance(error, requests.exceptions.ChunkedEncodingError) else "failed"
                 raise OSError(f"The download of {url} {cause}: {error} (tried {tries} time(s))") from None
         time.sleep(pause)
@@ -85,11 +90,25 @@ def _unpack(archive: zipfile.ZipFile, name: str, folder: Path, url: str) -> None
     raise ValueError(f"{url} does not hold {name}_TRAIN and {name}_TEST as {', '.join(_FORMATS[:-1])} files.")
 
 
+def _fetch(url: str, name: str, folder: Path) -> None:
+    _download(url, name, packed := folder.with_name(f"{name}.zip"))
+    try:
+        with zipfile.ZipFile(packed) as archive:
+            _unpack(archive, name, folder, url)
+    except (*DAMAGE, RuntimeError) as error:
+        shutil.rmtree(folder, ignore_errors=True)
+        with packed.open("rb") as file:
+            is_page = file.read(256).lstrip().startswith(b"<")
+        cause = "a web page, not a zip file" if is_page else f"a zip file that is cut short or damaged ({error})"
+        raise ValueError(f"{url} gave {cause}.") from None
+
+
 def fetch_dataset(name: str, *, base_url: str | None = None, data_dir: PathLike | None = None) -> Path:
     """Download `name` from the UCR/UEA archive into `data_dir`, or the cache, unless it is there already.
 
     Returns the dataset's folder, which appears only once both splits have been read. The zip file comes from
-    `base_url`, $TSINSIGHT_ARCHIVE_URL or the archive's own site. A failure that may pass is tried three more times.
+    `base_url`, $TSINSIGHT_ARCHIVE_URL or else the archive's own site and then sktime's mirror. A failure that may
+    pass is tried three more times, after any wait that the host asks for.
 
     References
     ----------
@@ -111,20 +130,20 @@ def fetch_dataset(name: str, *, base_url: str | None = None, data_dir: PathLike 
     target = root / name
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise FileExistsError(f"{target} is in the way, and holds no dataset. Move it, or choose another folder.")
-    url = f"{(base_url or os.environ.get('TSINSIGHT_ARCHIVE_URL') or ARCHIVE_URL).rstrip('/')}/{name}.zip"
+    host = base_url or os.environ.get("TSINSIGHT_ARCHIVE_URL")
 
     root.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".download-", dir=root) as scratch:
-        packed, folder = Path(scratch, f"{name}.zip"), Path(scratch, name)
-        _download(url, name, packed)
-        try:
-            with zipfile.ZipFile(packed) as archive:
-                _unpack(archive, name, folder, url)
-        except (*DAMAGE, RuntimeError) as error:
-            with packed.open("rb") as file:
-                is_page = file.read(256).lstrip().startswith(b"<")
-            cause = "a web page, not a zip file" if is_page else f"a zip file that is cut short or damaged ({error})"
-            raise ValueError(f"{url} gave {cause}.") from None
+        folder, failures = Path(scratch, name), list[Exception]()
+        for base in [host] if host else [ARCHIVE_URL, MIRROR_URL]:
+            try:
+                _fetch(f"{base.rstrip('/')}/{name}.zip", name, folder)
+                break
+            except (OSError, ValueError) as error:
+                failures.append(error)
+        else:
+            advice = f"$TSINSIGHT_ARCHIVE_URL names another host of {name}.zip; or unpack that into {target}."
+            raise type(failures[0])(" ".join([*map(str, failures), advice]))
         try:
             folder.replace(target)
         except OSError:

@@ -1,8 +1,7 @@
 """Loads a dataset: its splits, with their labels, groups and channels made to agree."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,16 +10,17 @@ from tsinsight.io.datasets.lookup import Dataset, Location, locate_dataset
 from tsinsight.io.files import SplitReader
 from tsinsight.io.folders import folder_files
 from tsinsight.io.labels import align_labels
-from tsinsight.io.options import AUTO, ColumnChoice, ColumnChoices, Context, GivenLabels, ReadOptions
-from tsinsight.io.reading import LOG, finish, for_readers, for_test_split
-from tsinsight.io.splits import Data, name_of, opened, split_reader
-from tsinsight.io.table.layout import LABEL_ADVICE
+from tsinsight.io.options import AUTO, OPTION_NAMES, ColumnChoice, ColumnChoices, Context, GivenLabels, ReadOptions, Way
+from tsinsight.io.reading import LOG, Data, finish, for_readers, for_test_split, name_of, opened, split_reader
 from tsinsight.io.text import PathLike
-from tsinsight.support.notes import warn
 
 
-def _locate(data: Data, data_dir: PathLike | None) -> Location:
-    return locate_dataset(data, data_dir=data_dir) if isinstance(data, str | os.PathLike) else Location("DataFrame", ())
+def _locate(data: Data, data_dir: PathLike | None, options: ReadOptions) -> Location:
+    if not isinstance(data, str | os.PathLike):
+        return Location("DataFrame", ())
+    if options.pattern is not None and (folder := Path(data).expanduser()).is_dir():
+        return Location(folder.resolve().name, (folder,))
+    return locate_dataset(data, data_dir=data_dir)
 
 
 def _input_files(location: Location, options: ReadOptions) -> tuple[Path, ...]:
@@ -32,29 +32,24 @@ def _input_files(location: Location, options: ReadOptions) -> tuple[Path, ...]:
     return tuple(dict.fromkeys(files))
 
 
-@contextmanager
 def _split_readers(
     data: Data, location: Location, options: ReadOptions, context: Context
-) -> Iterator[list[SplitReader]]:
+) -> AbstractContextManager[list[SplitReader]]:
     if location.splits:
-        yield [split_reader(split, for_readers(options), context) for split in location.splits]
-        return
-    notes: list[str] = []
-    with opened(location.files[0] if location.files else data, for_readers(options), context, True, notes) as readers:
-        yield readers
-    for note in notes:
-        warn(note)
+        options.refuse(["pattern"], location.name)
+        return nullcontext([split_reader(split, for_readers(options), context) for split in location.splits])
+    return opened(location.files[0] if location.files else data, options, context, True)
 
 
 def read_split(
     data: Data, data_dir: PathLike | None, options: ReadOptions, context: Context, *, test: bool = False
 ) -> tuple[str, Content, tuple[Path, ...]]:
     """The name, one split and the files of a dataset that need have no labels. `test` prefers the test split."""
-    location = _locate(data, data_dir)
+    location = _locate(data, data_dir, options)
     with _split_readers(data, location, options, context) as readers:
         is_test = test and len(readers) > 1
         own = for_test_split(options) if is_test else options
-        content = finish(readers[is_test], name_of(data), own, context.channel_names, set())
+        content = finish(readers[is_test], name_of(data), own, context, set())
     which = f"the {'test' if is_test else 'training'} split of " if len(readers) > 1 else ""
     LOG.info("Read %s%s: %s.", which, name_of(data), content)
     return location.name, content, _input_files(location, own)
@@ -62,47 +57,36 @@ def read_split(
 
 def with_test_split(dataset: Dataset, test: Content, source: object) -> Dataset:
     if test.y is None:
-        raise ValueError(
-            f"The test split in {source} has no labels, but a dataset needs them. To label it, use predict."
-        )
+        raise ValueError(f"The test split in {source} has no labels, but a dataset needs them. Label it with predict.")
     if test.X.shape[2:] != dataset.X_train.shape[2:]:
-        raise ValueError(f"The test series in {source} have other channels than the training series. See --columns.")
+        raise ValueError(f"The test series in {source} have other channels than the training series.")
     y_train, y_test = align_labels(dataset.y_train, test.y)
     groups_train, groups_test = dataset.groups_train, test.groups
     if groups_train is not None and groups_test is not None:
         if not test.has_own_groups and groups_train.dtype.kind == "i":  # other recordings, so other numbers
             groups_test = groups_test + groups_train.max() + 1
         groups_train, groups_test = align_labels(groups_train, groups_test)
-    return replace(
-        dataset,
-        y_train=y_train,
-        X_test=test.X,
-        y_test=y_test,
-        groups_train=groups_train,
-        groups_test=groups_test,
-        origins_test=test.origins,
-    )
+    dataset = replace(dataset, y_train=y_train, groups_train=groups_train)
+    return replace(dataset, X_test=test.X, y_test=y_test, groups_test=groups_test, origins_test=test.origins)
 
 
 def read_dataset(data: Data, data_dir: PathLike | None, options: ReadOptions) -> Dataset:
-    location, name, said = _locate(data, data_dir), name_of(data), set[str]()
+    location, name, said = _locate(data, data_dir, options), name_of(data), set[str]()
     with _split_readers(data, location, options, Context()) as (read_train, *read_test):
-        train = finish(read_train, name, options, None, said)
+        train = finish(read_train, name, options, Context(), said)
         if train.y is None:
-            raise ValueError(f"{name} is read without labels, but a dataset needs them. {LABEL_ADVICE}")
-        files = _input_files(location, options)
-        dataset = Dataset(
-            location.name,
-            train.X,
-            train.y,
-            files=files,
-            groups_train=train.groups,
-            channel_names=train.channel_names,
-            origins_train=train.origins,
-            sample_rate=train.sample_rate,
-        )
+            ways: list[Way] = [({"labels": "FILE"}, "for a file of them"), ({"label_column": "NAME"}, "for a column")]
+            if location.files and (location.files[0].is_dir() or location.files[0].suffix == ".zip"):
+                ways.append(({"pattern": "{label}_*"}, "or the like for a part of the paths"))
+            elif len(train.X) == 1 and train.X.ndim == 3:
+                ways.append(({"transpose": True}, "if each column is a series"))
+            raise ValueError(f"{name} is read without labels, but a dataset needs them. {options.advice(*ways)}")
+        dataset = Dataset(location.name, train.X, train.y, files=_input_files(location, options))
+        dataset = replace(dataset, groups_train=train.groups, origins_train=train.origins)
+        dataset = replace(dataset, channel_names=train.channel_names, sample_rate=train.sample_rate)
         if read_test:
-            test = finish(read_test[0], f"the test split of {name}", for_test_split(options), train.channel_names, said)
+            context = Context(channel_names=train.channel_names, sample_rate=train.sample_rate, is_test=True)
+            test = finish(read_test[0], f"the test split of {name}", for_test_split(options), context, said)
             dataset = with_test_split(dataset, test, location.files[-1])
     tested = "" if dataset.X_test is None else f"; and {len(dataset.X_test):,} test series"
     LOG.info("Read %s: %s%s.", name, train, tested)
@@ -120,20 +104,23 @@ def load_dataset(
     series_column: ColumnChoices = AUTO,
     time_column: ColumnChoice = AUTO,
     group_column: ColumnChoice = AUTO,
-    cut: int | None = None,
-    hop: int | None = None,
+    channel_column: ColumnChoice = None,
+    transpose: bool = False,
+    pattern: str | None = None,
+    cut: int | str | None = None,
+    hop: int | str | None = None,
     labels: GivenLabels = None,
     skip_rows: int | str | None = None,
     delimiter: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
-    channels_first: bool = False,
+    channels_first: bool | None = None,
 ) -> Dataset:
     """Load a labelled dataset by name, or from a folder, a zip, a file or DataFrames. Never downloads.
 
     A name is looked up in `data_dir`, $TSINSIGHT_DATA, ./datasets, tsinsight's cache, tslearn's cache and tslearn's
-    bundled Trace. The other arguments are those of `read_series`. Overlapping windows that have no `group_column` are
-    grouped by their recording, or by stretches of it.
+    bundled Trace. The other arguments are those of `read_series`. Series are grouped by a column that is named for a
+    person; without one, windows are grouped by their recording, or by stretches of it.
 
     References
     ----------
@@ -149,8 +136,5 @@ def load_dataset(
     >>> data.X_train.shape, data.X_test.shape
     ((100, 275), (100, 275))
     """
-    options = ReadOptions(
-        label_column, header, missing, columns, series_column, time_column, group_column, cut, hop, labels,
-        skip_rows, delimiter, decimal, encoding, channels_first,
-    )  # fmt: skip
+    options = ReadOptions(**{name: value for name, value in locals().items() if name in OPTION_NAMES})
     return read_dataset(name_or_path, data_dir, options)

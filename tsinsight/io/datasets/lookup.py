@@ -12,10 +12,11 @@ import platformdirs
 from tsinsight.data.series import Floats
 from tsinsight.io.content import Origins
 from tsinsight.io.datasets.suites import SUITES
+from tsinsight.io.files import DATA_FORMATS
 from tsinsight.io.folders import Split, file_splits_of, folder_files, split_files
 from tsinsight.io.labels import LabelArray
 from tsinsight.io.sources import Source
-from tsinsight.io.text import PathLike, without_gz
+from tsinsight.io.text import PathLike, format_of, without_gz
 
 DATASET_NAME = re.compile(r"\w[\w-]*")
 
@@ -24,7 +25,8 @@ DATASET_NAME = re.compile(r"\w[\w-]*")
 class Dataset:
     """Labelled series, (n, length) or (n, length, channels), with a test split if there is one.
 
-    Series of one group, such as a subject or a recording, are not independent of each other.
+    Series of one group, such as a subject or a recording, are not independent of each other. `sample_rate` is in Hz,
+    or None. The origins give each series' recording (`recordings`) and, for windows, its first step (`starts`).
 
     Examples
     --------
@@ -163,6 +165,6 @@ def locate_dataset(name_or_path: PathLike, *, data_dir: PathLike | None = None) 
     for place in [path, *(folder / own for folder in folders for own in (text, f"{text}.zip"))]:
         if place.is_file():
             return Location(place.stem, (place,))
-        if place.is_dir() and (place == path or folder_files(place)):
+        if place.is_dir() and (place == path or any(format_of(file) in DATA_FORMATS for file in folder_files(place))):
             return _recordings_in(place)
     raise FileNotFoundError(_describe_miss(text, data_dir) if is_name else f"There is no file or folder {path}.")

@@ -8,17 +8,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from tsinsight.data.column_names import GROUP_NAME, ID_NAME, TIME_NAME, are_channels, are_numbered, is_class_label
+import pandas as pd
+
+from tsinsight.data.column_names import ID_NAME, are_channels, are_numbered, is_class_label, is_class_name, is_key_name
+from tsinsight.io.cells import parse_channels
 from tsinsight.io.labels import BLANK_ADVICE, BLANK_MARKS, whole_number
 from tsinsight.io.options import AUTO, Context, ReadOptions
 from tsinsight.io.recordings import Recordings, from_padded
-from tsinsight.io.sources import Block, content_lines
-from tsinsight.io.table.layout import ColumnFinder
-from tsinsight.io.table.reading import read_grid
-from tsinsight.io.table.rows import JOINT, TextRows
-from tsinsight.io.table.wide import read_tags
+from tsinsight.io.sources import content_lines
+from tsinsight.io.table.layout import Roles
+from tsinsight.io.table.reshape import table_series
+from tsinsight.io.table.table import ColumnFinder, Table
 from tsinsight.io.text import shown
-from tsinsight.io.values import parse_channels
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]++)\s*(\S.*)", re.IGNORECASE)
@@ -58,7 +59,7 @@ def _split(line: str, place: str) -> list[str]:
     raise ValueError(f"{place}: a quote is misplaced or never closed. Is the file cut off?")
 
 
-def _lines(text: Block) -> Iterator[tuple[int, str]]:
+def _lines(text: str) -> Iterator[tuple[int, str]]:
     for number, line in content_lines(text, ("%",)):
         # Weka would cut a label such as 5% short, where SciPy keeps it. A comment is taken to stand apart.
         match = _BEFORE_COMMENT.match(line) if "%" in line else None
@@ -118,104 +119,90 @@ def _row_cells(line: str, attributes: list[_Attribute], place: str) -> list[str]
 
 
 def _read_rows(
-    lines: Iterator[tuple[int, str]], attributes: list[_Attribute], path: Path
-) -> tuple[TextRows, list[str]]:
+    lines: Iterator[tuple[int, str]], attributes: list[_Attribute], path: Path, options: ReadOptions
+) -> Table:
     rows, line_numbers, notes = [], [], list[str]()
     texts = frozenset(position for position, attribute in enumerate(attributes) if attribute.kind != "numeric")
     for number, line in lines:
         if line.endswith("}") and (weight := _WEIGHT.search(line)):
             line, notes = line[: weight.start()].strip().removesuffix(","), [f"{path}: the rows' weights are not used."]
-        cells = _row_cells(line, attributes, f"{path}, line {number}")
-        rows.append(JOINT.join(cells))
+        rows.append(_row_cells(line, attributes, f"{path}, line {number}"))
         line_numbers.append(number)
     if not rows:
         raise ValueError(f"{path} holds no series after its @data line.")
-    return TextRows(path, rows, line_numbers, ",", [attribute.name for attribute in attributes], texts), notes
+    frame, names = pd.DataFrame(rows, line_numbers, dtype=object), [attribute.name for attribute in attributes]
+    return Table(path, frame, names, options, declared_text=texts, notes=notes)
 
 
 def _class_position(attributes: list[_Attribute]) -> int | None:
     """The attribute that is stated or named as the class, or else the last nominal one, as is Weka's custom."""
     named = [p for p, a in enumerate(attributes) if a.is_output or is_class_label(a.name)]
-    others = [
-        position
-        for position, attribute in enumerate(attributes)
-        if not any(pattern.fullmatch(attribute.name) for pattern in (GROUP_NAME, ID_NAME, TIME_NAME))
-    ]
+    others = [p for p, each in enumerate(attributes) if is_class_name(each.name) or not is_key_name(each.name)]
     nominal, text = ([p for p in others if attributes[p].kind == kind] for kind in ("nominal", "text"))
     return max(named or nominal or text, default=None)
 
 
-def _is_labelled(table: TextRows, position: int, attribute: _Attribute, may_lack: bool) -> bool:
-    cells, classes = table.column(position), set(map(_class_key, attribute.classes))
-    if set(cells) <= set(BLANK_MARKS):
+def _is_labelled(table: Table, position: int, attribute: _Attribute) -> bool:
+    (codes, texts), column = table.codes(position, "label", may_lack=True), table[position]
+    if set(texts) <= set(BLANK_MARKS):
         return False
-    for row, cell in enumerate(cells):
-        if cell in BLANK_MARKS and not may_lack:
-            raise ValueError(
-                f"{table.place(row)}: the label is missing. --label-column none reads the series alone. {BLANK_ADVICE}"
-            )
-        if classes and cell not in BLANK_MARKS and _class_key(cell) not in classes:
-            raise ValueError(
-                f"{table.place(row)}: the label {shown(cell)} is not among those that its attribute lists."
-            )
+    is_measured = column.has_fractions or column.are_measurements
+    if attribute.kind == "numeric" and is_measured and table.options.label_column == AUTO:
+        way = ({"label_column": None}, "to read the series alone")
+        raise table.refusal(f": {column.title} holds regression targets, not classes", way)
+    classes = set(map(_class_key, attribute.classes))
+    for code, text in enumerate(texts):
+        row = int((codes == code).argmax())
+        if text in BLANK_MARKS and not table.options.is_partly_labelled:
+            raise table.fault(row, f"the label is missing. {BLANK_ADVICE[:-1]}", ({"label_column": None}, "for none"))
+        if classes and text not in BLANK_MARKS and _class_key(text) not in classes:
+            raise table.fault(row, f"the label {shown(text)} is not among those that its attribute lists")
     return True
 
 
-def _read_blocks(table: TextRows, position: int, inner: list[str], options: ReadOptions) -> Recordings:
+def _read_blocks(table: Table, position: int, inner: list[str], options: ReadOptions) -> Recordings:
     """The archive has a line of a block for each channel. Weka's bags have one for each step."""
-    blocks = [[line.replace("\t", ",") for line in cell.splitlines() or [""]] for cell in table.column(position)]
+    blocks = [[line.replace("\t", ",") for line in cell.splitlines() or [""]] for cell in table.frame[position]]
     for row, lines in enumerate(blocks):
         if any(line.count(",") + 1 != len(inner) for line in lines):
-            raise ValueError(
-                f"{table.place(row)}: the attributes call for {len(inner)} values in each line of a block."
-            )
+            raise table.fault(row, f"the attributes call for {len(inner)} values in each line of a block")
     has_id = any(map(ID_NAME.fullmatch, table.names or ()))
-    is_stated = options.columns is not None or options.time_column is None
     is_bag = are_channels(inner) or len(set(map(len, blocks))) > 1 or (has_id and not are_numbered(inner))
-    if is_bag := (options.columns is not None if is_stated else is_bag):
-        blocks = [list(map(",".join, zip(*(line.split(",") for line in lines), strict=True))) for lines in blocks]
-    values = parse_channels(blocks, table.path, table.line_numbers)
-    recordings = from_padded(values, table.path, options.missing, table.line_numbers)
+    if options.columns is not None or options.time_column is None:
+        is_bag = options.columns is not None
+    elif not is_bag and len(blocks[0]) > 1 and has_id:
+        as_steps, cause = {"columns": f"{inner[0]}..{inner[-1]}"}, ": a line of a block may be a step or a channel"
+        raise table.refusal(cause, (as_steps, "for a step"), ({"time_column": None}, "for a channel"))
     if is_bag:
-        chosen = ColumnFinder(inner, len(inner), table.path).several(options.columns or "..", "columns")
-        return replace(recordings, channel_names=inner).with_channels(chosen)
-    if not is_stated and len(blocks[0]) > 1 and (has_id or not are_numbered(inner)):
-        recordings.notes.append(
-            f"{table.path}: each line of a block is read as a channel, as in the UEA archive (--time-column none). "
-            f"If it is a time step, name the channels: --columns {inner[0]}..{inner[-1]}."
-        )
-    return recordings
+        blocks = [list(map(",".join, zip(*(line.split(",") for line in lines), strict=True))) for lines in blocks]
+    numbers = table.frame.index.tolist()
+    recordings = from_padded(parse_channels(blocks, table.path, numbers), table.path, options.missing, numbers)
+    if not is_bag:
+        return recordings
+    chosen = ColumnFinder(inner, len(inner), table.path).several(options.columns or "..", "columns")
+    return replace(recordings, channel_names=inner).with_channels(chosen)
 
 
-def read_arff(text: Block, path: Path, options: ReadOptions, context: Context) -> Recordings:
+def read_arff(text: str, path: Path, options: ReadOptions, context: Context) -> Recordings:
     lines = _lines(text)
     attributes = _read_attributes(lines, path)
-    table, notes = _read_rows(lines, attributes, path)
-    finder, label = ColumnFinder(table.names, table.width, path), _class_position(attributes)
-    if options.label_column != AUTO:
-        label = None if options.label_column is None else finder.one(options.label_column, "label_column")
-    if label is not None:
-        label = label if _is_labelled(table, label, attributes[label], options.is_partly_labelled) else None
-        options = replace(options, label_column=label)
+    table, label = _read_rows(lines, attributes, path, options), _class_position(attributes)
     blocks = [position for position, attribute in enumerate(attributes) if attribute.kind == "relational"]
+    if options.label_column != AUTO:
+        finder = ColumnFinder(table.names, table.width, path)
+        label = None if options.label_column is None else finder.one(options.label_column, "label_column")
+    elif label is None and blocks and attributes[-1].kind == "numeric":
+        label = table.width - 1
+    if label is not None or blocks:
+        label = label if label is not None and _is_labelled(table, label, attributes[label]) else None
+        table = replace(table, options=replace(options, label_column=label))
     if not blocks:
-        recordings = read_grid(table, options, context)
-        return recordings.with_notes(notes)
+        return table_series(table, context)
     if len(blocks) > 1:
         raise ValueError(f"{path} has {len(blocks)} relational attributes, but the series must all be in one.")
-    options.refuse(["series_column"], f"the relational attribute of {path}")
-    group = None if options.group_column in (AUTO, None) else finder.one(options.group_column, "group_column")
-    if label is None and options.label_column == AUTO:
-        label = next((p for p, a in enumerate(attributes) if a.kind == "numeric" and p == len(attributes) - 1), None)
+    options.refuse(["series_column", "channel_column", "transpose"], f"the relational attribute of {path}")
+    group = Roles(replace(table, options=replace(table.options, columns=None)), Context()).group(label)
+    for position in (p for p, each in enumerate(attributes) if each.kind == "numeric" and p not in (label, group)):
+        table.note(f"{table[position].title} is left out; the series are in {table[blocks[0]].title}.")
     recordings = _read_blocks(table, blocks[0], attributes[blocks[0]].inner, options)
-    notes += [
-        f"{path}: {table.title(position)} is left out; the series are in {table.title(blocks[0])}."
-        for position, attribute in enumerate(attributes)
-        if attribute.kind == "numeric" and position not in (label, group)
-    ]
-    return replace(
-        recordings,
-        labels=None if label is None else read_tags(table, label, may_lack=options.is_partly_labelled),
-        groups=None if group is None else read_tags(table, group, "group"),
-        notes=notes + recordings.notes,
-    )
+    return replace(recordings, labels=table.tags(label, "label"), groups=table.tags(group, "group"), notes=table.notes)

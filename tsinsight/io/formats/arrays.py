@@ -1,27 +1,34 @@
 """Series, labels and groups that were stored as named arrays, in an .npz, .npy or .mat file."""
 
+import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from tsinsight.data.checks import has_channels_first
 from tsinsight.data.column_names import MANY_COLUMNS
 from tsinsight.data.containers import to_padded
 from tsinsight.data.series import Floats, Indices
-from tsinsight.io.formats.npz import describe_keys
-from tsinsight.io.labels import LABEL_SOURCE, label_texts
+from tsinsight.io.formats.npz import describe_keys, one_error
+from tsinsight.io.labels import label_texts
 from tsinsight.io.options import AUTO, ReadOptions
 from tsinsight.io.recordings import Recordings, Tags, from_padded
-from tsinsight.io.text import list_names
+from tsinsight.io.sources import Source
+from tsinsight.io.text import list_names, require_unpacked_size
 from tsinsight.support.limits import require_memory
+from tsinsight.support.notes import warn
 
 # Each role's usual names, best first. Underscores and letter case do not count.
 _SERIES = ("x", "data", "series", "signals", "")
 _LABELS = ("y", "labels", "label", "target", "targets", "class", "classes")
 _LENGTHS = ("lengths", "length", "lens", "len")
+_RATES = ("samplerate", "samplingrate", "fs", "sfreq")
 _MARKS = {"": ("",), "train": ("train", "tr"), "test": ("test", "te")}
 
 
@@ -37,7 +44,8 @@ def as_vector(array: np.ndarray) -> np.ndarray:
 
 def as_recording(array: np.ndarray, options: ReadOptions) -> np.ndarray:
     """A matrix is one recording, with a time step a row, if its rows are too short to be series."""
-    is_narrow = array.ndim == 2 and (options.channels_first or array.shape[1] < (options.cut or MANY_COLUMNS))
+    least = options.cut if isinstance(options.cut, int) else MANY_COLUMNS
+    is_narrow = array.ndim == 2 and (options.channels_first or array.shape[1] < least)
     return array[None] if array.ndim == 1 or is_narrow else array
 
 
@@ -65,8 +73,7 @@ def _cut_to(values: Floats, lengths: Indices, name: str) -> Floats:
     return padded
 
 
-@dataclass(frozen=True)
-class _Roles:
+class _Roles(NamedTuple):
     """The names of one split's arrays. Several `series` are the channels."""
 
     series: tuple[str, ...]
@@ -90,9 +97,7 @@ class _Arrays:
         if key := self.find((re.sub(r"_|tr(ain)?$", "", str(wanted).lower()),), split):
             return key
         if wanted not in self.arrays or split == "test":
-            raise ValueError(
-                f"{self.path} has no array named {wanted!r} for {option}; it holds {describe_keys(self.arrays)}."
-            )
+            raise ValueError(f"{self.path} has no array {wanted!r} for {option}, only {describe_keys(self.arrays)}.")
         return str(wanted)
 
     def stated_series(self) -> tuple[str, ...]:
@@ -111,13 +116,9 @@ class _Arrays:
         if labels and labels.lower()[0] != "y" and self.arrays[labels].size != count:
             labels = None  # the names of the classes, perhaps
         if options.label_column != AUTO:
-            labels = (
-                None if options.label_column is None else self.stated(options.label_column, "--label-column", split)
-            )
+            labels = None if options.label_column is None else self.stated(options.label_column, "label_column", split)
         if options.group_column != AUTO:
-            groups = (
-                None if options.group_column is None else self.stated(options.group_column, "--group-column", split)
-            )
+            groups = None if options.group_column is None else self.stated(options.group_column, "group_column", split)
         return _Roles(series, labels, groups, lengths)
 
     def splits(self, wants_dataset: bool) -> list[_Roles]:
@@ -129,16 +130,15 @@ class _Arrays:
             whole = None
         if not whole and not train:
             found = [key for key, array in self.arrays.items() if _is_series(array)]
+            marked = [key for split in ("train", "test") for key in found if split in key.lower()]
+            if len(marked) == len(found) == 2 and "test" in marked[1].lower() and "train" in marked[0].lower():
+                return [self.roles((marked[0],), "train"), self.roles((marked[1],), "test")]
             if len(found) != 1 or "indptr" in self.arrays:
-                raise ValueError(
-                    f"{self.path} has no array named X; it holds {describe_keys(self.arrays)}. "
-                    "--columns NAME (columns=) names the array of series, and --label-column that of the labels."
-                )
+                advice = "Use columns=NAME for the array of series, and label_column=NAME for that of the labels."
+                raise ValueError(f"{self.path} has no array named X; it holds {describe_keys(self.arrays)}. {advice}")
             whole = found[0]
-        if whole and not (train and wants_dataset):
-            first = self.roles((whole,), "")
-        else:
-            first = self.roles((str(train),), "train")
+        is_whole = whole and not (train and wants_dataset)
+        first = self.roles((str(whole),), "") if is_whole else self.roles((str(train),), "train")
         if test is None or test in first.series:
             return [first]
         second = self.roles((test,), "test")
@@ -150,17 +150,17 @@ class _Arrays:
         may_lack = what == "labels" and self.options.is_partly_labelled
         texts = label_texts(as_vector(self.arrays[key]), f"{key} in {self.path}", may_lack)
         if len(texts) != count:
-            raise ValueError(
-                f"{self.path} has {len(texts)} {what} in {key} for {count} series, which are along the first axis. "
-                "In Python, Dataset(name, np.moveaxis(X, -1, 0), y) takes series that are along the last."
-            )
+            advice = self.options.advice(({"transpose": True}, "if the series are along the last axis"))
+            raise ValueError(f"{self.path} has {len(texts)} {what} in {key} for {count} series. {advice}")
         return Tags(texts, repr(key))
 
     def values(self, key: str, lengths: str | None) -> Floats:
         array, name = self.arrays[key], f"{key} in {self.path}"
         if array.dtype != object:
             array = real_numbers(array, name)
-            if self.options.channels_first and array.ndim == 3:
+            array = np.moveaxis(array, -1, 0) if self.options.transpose and array.ndim else array
+            stated = self.arrays["channel_names"].size if "channel_names" in self.arrays else None
+            if array.ndim == 3 and has_channels_first(array, self.options.channels_first, name, stated):
                 array = array.transpose(0, 2, 1)
             if lengths and array.ndim:
                 array = _cut_to(array, _checked_lengths(self.arrays[lengths], f"{lengths} in {self.path}"), name)
@@ -176,13 +176,11 @@ class _Arrays:
         names = list(roles.series) if 1 < len(channels) == values.shape[2] else None
         if names is None and "channel_names" in self.arrays and self.arrays["channel_names"].size == values.shape[2]:
             names = label_texts(self.arrays["channel_names"].ravel(), f"channel_names in {self.path}")
-        return replace(
-            from_padded(values, self.path, self.options.missing),
-            labels=self.tags(roles.labels, len(values), "labels"),
-            groups=self.tags(roles.groups, len(values), "groups"),
-            channel_names=names,
-            notes=notes,
-        )
+        labels, groups = self.tags(roles.labels, len(values), "labels"), self.tags(roles.groups, len(values), "groups")
+        rate = self.arrays.get(self.find(_RATES, "") or "", np.empty(0))
+        hertz = float(rate.item()) if rate.size == 1 and rate.dtype.kind in "iuf" and 0 < rate.item() < np.inf else None
+        found = from_padded(values, self.path, self.options.missing)
+        return replace(found, labels=labels, groups=groups, channel_names=names, sample_rate=hertz, notes=notes)
 
 
 def array_splits(
@@ -191,12 +189,60 @@ def array_splits(
     """A reader for the training split and perhaps the test split, and the options that are still to be followed."""
     stored = _Arrays(arrays, path, options)
     splits = stored.splits(wants_dataset)
-    used = {"channel_names", LABEL_SOURCE}.union(
-        *({*own.series, own.labels, own.groups, own.lengths} for own in splits)
-    )
+    used = {"channel_names", "label_source", stored.find(_RATES, "")}
+    used |= {key for roles in splits for key in (*roles.series, roles.labels, roles.groups, roles.lengths)}
     if options.label_column is None:
         used |= {stored.find(_LABELS, split) for split in _MARKS}
     notes = []
     if unused := [key for key in arrays if key not in used]:
-        notes.append(f"{path}: the array(s) {list_names(unused)} are not used. See --columns and --label-column.")
+        notes.append(f"{path}: the array(s) {list_names(unused)} are not used. See columns=NAME and label_column=NAME.")
     return [partial(stored.read, roles, notes) for roles in splits], stored.options
+
+
+def _tidied(array: np.ndarray, channels_first: bool | None) -> np.ndarray:
+    """MATLAB has nothing below a matrix: it wraps a vector, and each text of a cell array."""
+    if array.dtype.kind == "U":
+        return np.char.strip(array.ravel())
+    if array.dtype != object:
+        return array
+    cells = [np.asarray(cell) for cell in array.ravel()]
+    if all(cell.size == 1 and cell.dtype.kind in "Uiuf" for cell in cells):
+        return np.array([cell.item() for cell in cells])
+    # Unless it is stated, the channels are along the axis that is the same in every series, or else the shorter one.
+    if all(cell.ndim == 2 for cell in cells):
+        heights, widths = ({cell.shape[axis] for cell in cells} for axis in (0, 1))
+        if (len(heights), max(heights)) < (len(widths), max(widths)) if channels_first is None else channels_first:
+            cells = [cell.T for cell in cells]
+    return np.fromiter(cells, object, len(cells))
+
+
+def read_mat(source: Source, options: ReadOptions) -> dict[str, np.ndarray]:
+    """Read the file's arrays by name. Those in a struct go by their field, and by the struct if there are several."""
+    from scipy.io import loadmat, matlab, whosmat
+
+    with source.open() as stream:
+        with one_error(source.path, ".mat"):
+            is_hdf5 = matlab.matfile_version(stream)[0] == 2
+        if is_hdf5:
+            advice = "In MATLAB, save(..., '-v7') writes the older one; in Python, h5py.File(path)['X'][()].T gives X."
+            raise ValueError(f"{source.path} is in MATLAB's format 7.3, which SciPy cannot read. {advice}")
+        with one_error(source.path, ".mat"):
+            size = source.size
+            with suppress(TypeError):  # whosmat fails on a MATLAB string or table, which has no shape
+                size = 8 * sum(math.prod(shape) for _, shape, _ in whosmat(stream))
+            require_unpacked_size(size, source.path)
+            require_memory(size, f"Reading {source.path}")
+            stored = loadmat(stream)
+    arrays = {name: array for name, array in stored.items() if isinstance(array, np.ndarray) and name[:2] != "__"}
+    structs = [name for name, array in arrays.items() if array.dtype.names and array.size == 1]
+    structs = [name for name in structs if not isinstance(arrays[name], matlab.MatlabOpaque)]
+    fields = [field for name in structs for field in arrays[name].dtype.names or ()]
+    for name in structs:
+        struct, split = arrays.pop(name), re.search("train|test", name.lower())
+        for field in struct.dtype.names or ():
+            prefix = f"{split[0]}_" if split else f"{name}_" if fields.count(field) > 1 else ""
+            arrays[prefix + field] = struct[field].item()
+    if any(isinstance(array, matlab.MatlabOpaque) for array in arrays.values()):
+        warn(f"{source.path} holds a MATLAB string or table, which is passed over. Save labels with cellstr(...).")
+    plain = {name: array for name, array in arrays.items() if not isinstance(array, matlab.MatlabOpaque)}
+    return {name: _tidied(np.asarray(array), options.channels_first) for name, array in plain.items()}

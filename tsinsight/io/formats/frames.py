@@ -1,34 +1,34 @@
-"""DataFrames, and the files that pandas reads into them: Parquet, and workbooks."""
+"""Reads DataFrames, and the files that libraries read into them: Parquet, and workbooks."""
 
+import csv
+import io
+import os
 import zipfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import IO, Any, TypeAlias
+from urllib.parse import unquote
 
-import numpy as np
 import pandas as pd
 
-from tsinsight.data.column_names import CLASS_NAME, GROUP_NAME, SERIES_NAME, is_label_name
+from tsinsight.data import column_names as naming
 from tsinsight.data.containers import to_padded
-from tsinsight.data.frames import is_indexed_by_steps, is_no_value, nested_columns
+from tsinsight.data.frames import is_indexed_by_steps, nested_columns
 from tsinsight.io.formats.npz import one_error, require_room_to_unpack
-from tsinsight.io.options import AUTO, Context, ReadOptions
+from tsinsight.io.options import AUTO, TABLE_OPTIONS, TEXT_OPTIONS, Context, ReadOptions
 from tsinsight.io.recordings import Recordings, from_padded
 from tsinsight.io.sources import Source
-from tsinsight.io.table.frame_rows import FrameRows, cell_text
-from tsinsight.io.table.grid import Blocks
-from tsinsight.io.table.guess.evidence import Evidence
-from tsinsight.io.table.layout import Layout, stated_layout
-from tsinsight.io.table.reading import HEAD_ROWS, follow_long, follow_wide, long_layout, read_rows
-from tsinsight.io.table.rows import JOINT, TextRows
-from tsinsight.io.table.wide import read_tags
-from tsinsight.io.text import list_names, require_unpacked_size
+from tsinsight.io.table.layout import Roles
+from tsinsight.io.table.reshape import table_series
+from tsinsight.io.table.table import Table, cell_text
+from tsinsight.io.table.text import read_table
+from tsinsight.io.text import format_of, list_names, require_unpacked_size
 from tsinsight.support.limits import require_memory
 
-_ROWS_AT_ONCE = 2**18
-_HEAD_CELLS = 2**19
+Sheet: TypeAlias = list[Sequence[object]]
 
 
 @contextmanager
@@ -36,10 +36,7 @@ def _needing(extra: str, path: Path) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        detail = str(error).splitlines()[0] if extra == "excel" else ""
-        raise ImportError(
-            f"Reading {path} needs an extra: pip install 'tsinsight[{extra}]'. {detail}".strip()
-        ) from None
+        raise ImportError(f"Reading {path} needs an extra: pip install 'tsinsight[{extra}]'. {error}") from None
 
 
 def _with_index_columns(frame: pd.DataFrame, options: ReadOptions) -> tuple[pd.DataFrame, ReadOptions]:
@@ -48,20 +45,16 @@ def _with_index_columns(frame: pd.DataFrame, options: ReadOptions) -> tuple[pd.D
     if is_indexed_by_steps(frame):
         names = [f"level_{place}" if level.name is None else level.name for place, level in enumerate(levels)]
         *series, time = range(frame.shape[1], frame.shape[1] + len(levels))
-        options = replace(
-            options,
-            series_column=series if options.series_column == AUTO else options.series_column,
-            time_column=time if options.time_column == AUTO else options.time_column,
-        )
+        found = {"series_column": series, "time_column": time}
+        options = replace(options, **{name: found[name] for name in found if not options.is_given(name)})  # type: ignore[arg-type]
     else:
         stated = repr([options.label_column, options.series_column, options.time_column, options.group_column])
-        named = {level.name or "time" * (level.dtype.kind in "Mm"): level for level in levels}
+        named = {level.name or ("time" if level.dtype.kind in "Mm" else ""): level for level in levels}
         named = {
             name: level
             for name, level in named.items()
             if isinstance(name, str) and name and name not in frame.columns
-            if is_no_value(name) or name in stated or level.dtype.kind not in "iuf"
-            or any(pattern.fullmatch(name) for pattern in (CLASS_NAME, GROUP_NAME, SERIES_NAME))
+            if naming.is_key_name(name) or name in stated or level.dtype.kind not in "iuf"
         }  # fmt: skip
         names, levels = list(named), list(named.values())
     if isinstance(options.label_column, int) and options.label_column < 0:
@@ -70,101 +63,119 @@ def _with_index_columns(frame: pd.DataFrame, options: ReadOptions) -> tuple[pd.D
     return pd.concat([frame.reset_index(drop=True), *columns], axis=1) if columns else frame, options
 
 
-def _read_nested(grid: FrameRows, nested: list[int], options: ReadOptions) -> Recordings:
-    """A series a row, with a whole channel in a cell."""
-    options.refuse(["series_column", "time_column"], f"{grid.path}, whose cells hold whole series")
-    layout = stated_layout(grid.names, grid.width, grid.path, options)
-    channels, label = list(layout.values or nested), layout.label
-    others = [position for position in range(grid.width) if position not in (*nested, *layout.key_columns())]
-    names = grid.names or []
-    if options.label_column == AUTO and others:
-        seen = Evidence(replace(grid, frame=grid.frame.iloc[:, others], names=[names[p] for p in others]), Layout())
-        found = seen.only_label(seen.named(is_label_name) or [p for p in seen.free if not is_no_value(seen.names[p])])
-        label = None if found is None else others[found]
-    values = to_padded(grid.frame.iloc[:, channels], str(grid.path))
+def _read_nested(table: Table, nested: list[int]) -> Recordings:
+    """A row is a series, with a whole channel in a cell."""
+    table.options.refuse([*TABLE_OPTIONS, "transpose"], f"{table.path}, whose cells hold whole series")
+    keys = table.frame.drop(columns=nested).reindex(columns=table.frame.columns)
+    roles = Roles(replace(table, frame=keys), Context())
+    channels, label = roles.stated.values or nested, roles.stated.label
+    if table.options.label_column == AUTO:
+        label = roles.only_label(roles.named_labels() or roles.having("text", "value", "ticking"))
     return replace(
-        from_padded(values, grid.path, options.missing),
-        labels=None if label is None else read_tags(grid, label, may_lack=options.is_partly_labelled),
-        groups=None if layout.group is None else read_tags(grid, layout.group, "group"),
-        channel_names=[names[position] for position in channels],
+        from_padded(to_padded(table.frame[list(channels)], str(table.path)), table.path, table.options.missing),
+        labels=table.tags(label, "label"),
+        groups=table.tags(roles.group(label), "group"),
+        channel_names=list(map(table.name, channels)),
     )
 
 
-def read_frame(frame: pd.DataFrame, path: Path, options: ReadOptions, context: Context) -> Recordings:
-    """`path` names the frame in messages."""
-    options.refuse(["skip_rows", "delimiter", "decimal", "encoding", "channels_first"], path)
+def read_frame(frame: Any, path: Path, options: ReadOptions, context: Context) -> Recordings:
+    """Read a DataFrame of pandas or polars. `path` names it in messages."""
+    options.refuse([*TEXT_OPTIONS, "channels_first"], path)
+    if not isinstance(frame, pd.DataFrame):  # to_pandas would need pyarrow
+        frame = pd.DataFrame({column.name: column.to_numpy() for column in frame.lazy().collect()})
     if frame.empty:
         raise ValueError(f"{path} is empty.")
+    for position in nested_columns(frame):
+        cells = frame.iloc[:, position]
+        is_key = naming.is_key_name(str(cells.name))
+        if isinstance(cells.iloc[0], tuple) and (is_key or 2 * cells.nunique() <= len(cells)):
+            frame = frame.copy(deep=False)
+            frame.isetitem(position, cells.map(str))  # an id, not a series
     frame, options = _with_index_columns(frame, options)
-    grid = FrameRows(path, frame, range(len(frame)), list(map(cell_text, frame.columns)))
-    if nested := nested_columns(frame):
-        return _read_nested(grid, nested, options)
-    seen, layout = long_layout(grid.part(0, min(HEAD_ROWS, 25 + _HEAD_CELLS // grid.width)), options, context)
-    if layout:
-        parts = (partial(grid.part, start, start + _ROWS_AT_ONCE) for start in range(0, len(grid), _ROWS_AT_ONCE))
-        return follow_long(seen, Blocks(parts, len(grid)), layout, options, context)
-    if frame.columns.equals(pd.RangeIndex(grid.width)):  # an array, in which no column is singled out
-        grid = replace(grid, declared_text=frozenset())
-    return follow_wide(grid, options, replace(context, needs_labels=False))
+    cells = frame.set_axis(range(frame.shape[1]), axis=1).reset_index(drop=True)
+    is_array = frame.columns.equals(pd.RangeIndex(frame.shape[1]))  # in which no column is singled out
+    names = list(map(cell_text, frame.columns))
+    table = Table(path, cells, names, options, "row", declared_text=frozenset() if is_array else None)
+    if nested := nested_columns(cells):
+        return _read_nested(table, nested)
+    return table_series(table, replace(context, needs_labels=False))
 
 
-def read_parquet(source: Source, options: ReadOptions, context: Context) -> Recordings:
-    with source.open() as stream, _needing("parquet", source.path), one_error(source.path, ".parquet"):
-        from pyarrow.parquet import read_metadata
+def read_parquet(parts: Sequence[Source], options: ReadOptions, context: Context) -> Recordings:
+    """Read one file, or the parts of one table. A folder such as id=7 adds a column to the parts within it."""
+    path, frames, size = Path(os.path.commonpath([part.path for part in parts])), [], 0
+    for part in parts:
+        with part.open() as stream, _needing("parquet", path), one_error(part.path, ".parquet"):
+            from pyarrow.parquet import read_metadata
 
-        stated = read_metadata(stream)
-        size = 8 * stated.num_rows * stated.num_columns
-        require_unpacked_size(size, source.path)
-        require_memory(2 * size, f"Reading {source.path}")
-        frame = pd.read_parquet(stream)
-    return read_frame(frame, source.path, options, context)
-
-
-def _sheet_rows(sheet: pd.DataFrame, path: Path, options: ReadOptions) -> TextRows:
-    sheet = sheet.iloc[:, int(sheet.ne("").any().to_numpy().argmax()) :] if sheet.size else sheet
-    skipped, rows, line_numbers = options.skipped_lines(), [], []
-    for number, cells in enumerate(sheet.to_numpy().tolist(), 1):
-        row = JOINT.join(map(cell_text, cells)).rstrip(JOINT)
-        if row and not any(number in lines for lines in skipped):
-            rows.append(row)
-            line_numbers.append(number)
-    if not rows:
-        raise ValueError(f"{path} is empty.")
-    return TextRows(path, rows, line_numbers, "\t")
+            stated = read_metadata(stream)
+            require_unpacked_size(size := size + 8 * stated.num_rows * stated.num_columns, path)
+            require_memory(2 * size, f"Reading {path}")
+            frame = pd.read_parquet(stream)
+        folders = [unquote(folder).partition("=") for folder in part.path.relative_to(path).parts[:-1]]
+        keys = {key: "" if "HIVE_DEFAULT" in value else value for key, mark, value in folders if mark}
+        frames.append(frame.assign(**keys))
+    return read_frame(pd.concat(frames) if len(frames) > 1 else frames[0], path, options, context)
 
 
-def _read_sheet(
-    sheet: pd.DataFrame, path: Path, notes: list[str], options: ReadOptions, context: Context
-) -> Recordings:
-    return read_rows(_sheet_rows(sheet, path, options), options, context).with_notes(notes)
+def _excel_sheets(stream: IO[bytes], data_only: bool) -> dict[str, Sheet]:
+    """pandas would turn an error such as #DIV/0! into a missing value."""
+    from openpyxl import load_workbook
+
+    with closing(load_workbook(stream, read_only=True, data_only=data_only)) as book:
+        for sheet in book.worksheets:
+            sheet.reset_dimensions()
+        return {sheet.title: list(sheet.iter_rows(values_only=True)) for sheet in book.worksheets}
 
 
-def _sheets(source: Source) -> dict[str, pd.DataFrame]:
+def _sheets(source: Source) -> dict[str, Sheet]:
     with source.open() as stream, _needing("excel", source.path), one_error(source.path, source.path.suffix):
         if zipfile.is_zipfile(stream):
             require_room_to_unpack(zipfile.ZipFile(stream), source.path)
-        return pd.read_excel(stream, sheet_name=None, header=None, dtype=object, na_filter=False)
+        if format_of(source.path) not in (".xlsx", ".xlsm"):
+            frames = pd.read_excel(stream, sheet_name=None, header=None, dtype=object, na_filter=False)
+            return {name: frame.fillna("#ERROR").to_numpy().tolist() for name, frame in frames.items()}
+        sheets, book = _excel_sheets(stream, True), zipfile.ZipFile(stream)
+        if any(b"</f>" in book.read(name) for name in book.namelist() if "worksheets/" in name):
+            for name, written in _excel_sheets(stream, False).items():
+                pairs = (pair for rows in zip(written, sheets[name], strict=True) for pair in zip(*rows, strict=True))
+                if all(value is None for cell, value in pairs if cell != value):
+                    sheets[name] = written  # no formula was ever computed, so each is refused as text
+        return sheets
 
 
-def first_sheet(source: Source) -> TextRows:
-    return _sheet_rows(next(iter(_sheets(source).values())), source.path, ReadOptions())
+def sheet_as_text(sheet: Sheet, path: Path) -> Source:
+    """A sheet is read as the text that a spreadsheet would save."""
+    text = io.StringIO()
+    rows = [[cell_text(cell).replace("\n", " ") for cell in row] for row in sheet]
+    margin = min((next(p for p, cell in enumerate(row) if cell) for row in rows if any(row)), default=0)
+    csv.writer(text, delimiter="\t").writerows(row[margin:] for row in rows)
+    return Source.of_text(text.getvalue(), path)
+
+
+def first_sheet(source: Source) -> Source:
+    return sheet_as_text(next(iter(_sheets(source).values())), source.path)
 
 
 def workbook_splits(source: Source, options: ReadOptions, context: Context) -> list[Callable[[], Recordings]]:
-    """Readers for the sheets named train and test or, if there are none, for the first sheet that holds numbers."""
+    """Give readers for the sheets named train and test or, if there are none, for the first that holds numbers."""
     options.refuse(["delimiter", "encoding"], source.path)
-    sheets = _sheets(source)
-    filled = [name for name, sheet in sheets.items() if not sheet.empty]
+    sheets, notes = _sheets(source), []
+    cells = {name: [c for row in rows for c in row if c not in (None, "")][-500:] for name, rows in sheets.items()}
+    filled = [name for name in sheets if cells[name]]
     by_split = {name.strip().lower(): name for name in filled}
     if "train" in by_split:
         used = [by_split[split] for split in ("train", "test") if split in by_split]
     else:
-        numeric = (name for name in filled if sheets[name].tail(50).map(np.isreal).to_numpy().mean() > 0.3)
+        numeric = (n for n in filled if sum(isinstance(cell, int | float) for cell in cells[n]) > 0.3 * len(cells[n]))
         used = [next(numeric, [*filled, *sheets][0])]
-    notes = []
     if unused := [name for name in filled if name not in used]:
-        notes.append(
-            f"{source.path}: {list_names(used)} is read, but not the sheet(s) {list_names(unused)}. "
-            "In Python, read_series(pandas.read_excel(path, sheet_name=NAME)) reads another."
-        )
-    return [partial(_read_sheet, sheets[name], source.path, notes, options, context) for name in used]
+        way = "In Python, read_series(pandas.read_excel(path, sheet_name=NAME)) reads another."
+        notes.append(f"{source.path}: {list_names(used)} is read, but not the sheet(s) {list_names(unused)}. {way}")
+
+    def read(name: str) -> Recordings:
+        table = read_table(sheet_as_text(sheets[name], source.path), replace(options, delimiter="\t"))
+        return table_series(table, context).with_notes(notes)
+
+    return [partial(read, name) for name in used]

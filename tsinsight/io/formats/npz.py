@@ -25,10 +25,8 @@ def one_error(path: Path, kind: str) -> Iterator[None]:
         raise
     except Exception as error:  # zipfile, its codecs and NumPy's header parser raise a dozen unrelated types
         if "allow_pickle" in str(error):
-            raise ValueError(
-                f"{path} holds pickled objects, which could run code and are never loaded. "
-                "If you trust the file, load it in Python: np.load(path, allow_pickle=True)."
-            ) from None
+            advice = "If you trust the file, load it in Python: np.load(path, allow_pickle=True)."
+            raise ValueError(f"{path} holds pickled objects, which could run code when loaded. {advice}") from None
         raise ValueError(f"{path} is cut off, damaged or not an {kind} file: {error}") from None
 
 

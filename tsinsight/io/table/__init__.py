@@ -1,1 +1,1 @@
-"""Tables: text, sheets and frames. `guess` decides on a `Layout`; `wide` and `long` follow it."""
+"""Tables: pandas gives a frame, a layout says what each column is, and a reshape gives series."""

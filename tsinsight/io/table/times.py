@@ -1,106 +1,143 @@
-"""A column of times, as numbers, dates or clock times, becomes floats that keep its order and spacing."""
+"""Turns a column of numbers, dates or clock times into floats, and finds their unit."""
 
 import re
 import warnings
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from tsinsight.data.series import Floats
-from tsinsight.io.table.frame_rows import as_numbers, cell_text
-from tsinsight.io.table.grid import Grid
-from tsinsight.io.table.streaming import GrowingArray
+from tsinsight.io.cells import cell_value, is_text
+from tsinsight.io.options import Way
+from tsinsight.io.table.table import Table, cell_text
 from tsinsight.io.text import shown
-from tsinsight.io.values import cell_value, is_text
 
-_CLOCK = re.compile(r"(\d+ days?,? )?\d+:\d\d(:\d\d)?([.,]\d+)?")
-ISO_DATE = re.compile(r"\d{4}-\d\d")
+NUMBER, CLOCK, MINUTES, ISO = "number", "hh:mm:ss", "mm:ss", "ISO8601"
+GAP = 4  # a step this many times the usual one ends a window
+_EXCEL_DAY = r"^1900-01-(\d\d)[ T]"  # how a workbook gives a time past 24 hours
+_ZONE = r"\s*(UTC|GMT)$"
+_CLOCKS = (" %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p", " %I:%M:%S.%f %p")
+_ORDERS = ("%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%Y/%m/%d", "%d/%b/%Y", "%d/%b/%y")
+_DAYS = [order.replace("/", mark) for mark in "/.- " for order in _ORDERS] + ["%b %d, %Y", "%B %d, %Y", "%d %B %Y"]
+_UNITS = {1e-9: r"ns|nanos\w*", 1e-6: r"[uµμ]s(ec)?|micros\w*", 1e-3: r"ms(ec)?|millis\w*", 1.0: r"s|sec(s|onds?)?"}
+_UNITS |= {60.0: r"mins?|minutes?", 3600.0: r"h|hours?"}
+
+
+def _fits(cell: str, form: str) -> bool:
+    with suppress(ValueError):
+        return bool(datetime.strptime(cell, form))
+    return False
 
 
 def _forms(cell: str) -> list[str]:
-    """The ways in which a column that begins with this cell may be written."""
+    """List the ways in which a column that begins with this cell may be written."""
     if not is_text(cell):
-        return ["number"]
-    if _CLOCK.fullmatch(cell):
-        return ["clock"]
-    if ISO_DATE.match(cell):
-        return ["ISO8601"]
+        return [NUMBER]
+    if re.fullmatch(r"\d+:\d\d([.,]\d+)?", cell):
+        return [MINUTES]
+    if re.fullmatch(r"(-?\d+ days?,? \+?)?\d+:\d\d:\d\d([.,]\d+)?", cell):
+        return [CLOCK]
+    if re.match(r"\d{4}-\d\d", cell) and cell[-2:].upper() not in ("AM", "PM"):
+        return [ISO]
+    cell = re.sub(_ZONE, "", cell)
+    forms = [day + mark + clock for day, mark, clock in product(_DAYS, ("", ","), ("", *_CLOCKS))]
     with warnings.catch_warnings(action="ignore"):  # pandas warns of a day that cannot come first
-        forms = {guess_datetime_format(cell, dayfirst=dayfirst) for dayfirst in (False, True)}
-    known = [form for form in forms if form and not form.startswith("%Y/%d")]
-    short_years = [mark.join([*order, "%y"]) for mark in "/.-" for order in (("%d", "%m"), ("%m", "%d"))]
-    return sorted(known) or [day + clock for day in short_years for clock in ("", " %H:%M", " %H:%M:%S")]
+        guessed = [guess_datetime_format(cell) or ISO]
+    return [form for form in (*forms, *map(str.strip, _CLOCKS[3:])) if _fits(cell, form)] or guessed
 
 
-def _parse(cells: pd.Series, form: str) -> Floats:
-    """NaN where a cell is not of this form."""
+def parse_times(cells: pd.Series, form: str) -> Floats:
+    """Give numbers as they are and other times in seconds. NaN stands where a cell is not of this form."""
     if cells.dtype.kind in "iuf":
-        return as_numbers(cells)
+        return cells.to_numpy(np.float64, na_value=np.nan)
     if isinstance(cells.dtype, pd.PeriodDtype):
         cells = cells.dt.to_timestamp()
+    if form == ISO and getattr(cells.dtype, "storage", "") == "pyarrow":
+        with suppress(ValueError):  # Arrow is ten times faster, and takes only the plainest spelling
+            cells = cells.astype("timestamp[us][pyarrow]").astype("datetime64[us]")
     if cells.dtype.kind not in "Mm":
-        if form == "number":
-            return np.array([cell_value(cell_text(cell)) for cell in cells.tolist()], np.float64)
-        if form == "clock":
-            texts = cells.map(cell_text).str.replace(",", ".").str.replace(r"^(\d+:[\d.]+)$", r"0:\1", regex=True)
+        texts = cells.astype(str).str.strip()
+        if form == NUMBER:
+            return np.array([cell_value(text) for text in map(str, texts.tolist())], np.float64)
+        if form == MINUTES:
+            parts = texts.str.replace(",", ".").str.extract(r"^(\d+):(\d\d\.?\d*)$").astype(float)
+            return np.asarray(60 * parts[0] + parts[1])
+        if form == CLOCK:
+            texts = texts.str.replace(_EXCEL_DAY, r"\1 days ", regex=True).str.replace(r",(\d)", r".\1", regex=True)
             cells = pd.to_timedelta(texts, errors="coerce")
         else:
-            cells = pd.to_datetime(cells, format=form, utc=True, errors="coerce")
+            cells = pd.to_datetime(texts.str.replace(_ZONE, "", regex=True), format=form, utc=True, errors="coerce")
     if cells.dtype.kind == "M":
         cells = cells - pd.Timestamp(0, unit="s", tz=cells.dt.tz)
     return np.asarray(cells.dt.total_seconds().to_numpy(np.float64, na_value=np.nan))
 
 
-def _compact(times: Floats) -> np.ndarray:
-    """Counts, the most usual times, take half the memory."""
-    is_small = times.min() > -(2**30) and times.max() < 2**30
-    return counts if is_small and ((counts := times.astype(np.int32)) == times).all() else times
+def usual_step(steps: Floats) -> float:
+    """Take the mean of the steps near their median, which neither gaps nor rounded times bend."""
+    sample = np.abs(steps[:: len(steps) // 2**16 | 1] if len(steps) > 2**17 else steps)
+    if not len(sample := sample[sample > 0]):
+        return 0.0
+    middle = np.quantile(sample, 0.5, method="lower")
+    return float(sample[sample <= 2.5 * middle].mean())
 
 
-class TimeColumn:
-    """Gathers the column block by block. Day and month may stand either way round until a date rules one out."""
+@dataclass(frozen=True, eq=False)
+class Clock:
+    times: Floats
+    form: str
+    name: str  # of the column, with any unit that stands below it
 
-    def __init__(self, first_cell: str, expected: int) -> None:
-        self._forms = _forms(first_cell)
-        self._readings = {form: GrowingArray(expected) for form in self._forms}
-        self._chosen = ""
+    def rate(self, step: float) -> float | None:
+        """Give the steps in a second, if the form, the name or the size of the times shows their unit."""
+        words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.name).lower())
+        units = [unit for unit, spelling in _UNITS.items() if any(re.fullmatch(spelling, word) for word in words)]
+        units += [unit for unit in (1.0, 1e-3, 1e-6, 1e-9) if 1.2e9 < self.times[0] * unit < 4.2e9]  # Unix time
+        if step < 0.9 and {"t", "time", "timestamp", "elapsed"} & {*words}:
+            units.append(1.0)
+        if words == ["timestamp"] and 2 <= step <= 1000:  # as Edge Impulse has it
+            units.append(1e-3)
+        if self.form != NUMBER:  # 10:30 may as well be hours and minutes
+            units = [] if self.form == MINUTES and step >= 1 else [1.0]
+        return float(f"{1 / (step * units[0]):.4g}") if units and step else None
 
-    def parse(self, cells: pd.Series) -> dict[str, np.ndarray]:
-        """A block's times in each form, NaN where they are not of it. Any thread may call this."""
-        return {form: _compact(_parse(cells, form)) for form in self._forms}
+    def periods(self, before: Floats, after: Floats, step: float, has_begun_at_zero: bool = False) -> Floats:
+        """For times that fall from `before` to `after`, give the period at which they wrap, or 0 if they do not."""
+        if self.form != NUMBER and "%d" not in self.form and self.form != ISO:
+            period = np.where(before < 1440, 1440, 3600) if self.form == MINUTES else 86400
+            return np.where((before - after > period / 2) & (before - after < period), period, 0.0)
+        found = np.zeros(len(before))
+        if self.form == NUMBER:
+            top = np.maximum(before, 8) + step / 2
+            # Repetitions that each run from 0 to 99 look like a decimal counter.
+            others: list[Any] = [] if has_begun_at_zero else [10 ** np.ceil(np.log10(top)), 60, 3600, 86400, 86_400_000]
+            for period in (*others, 2 ** np.ceil(np.log2(top))):
+                found = np.where((after >= 0) & (abs(after + period - before - step) < step), period, found)
+        return found
 
-    def add(self, parsed: dict[str, np.ndarray], grid: Grid, position: int) -> None:
-        failures = []
-        for form, reading in list(self._readings.items()):
-            if (is_time := np.isfinite(parsed[form])).all():
-                reading.append(parsed[form])
-            else:
-                failures.append(int(is_time.argmin()))
-                del self._readings[form]
-        if not self._readings:
-            row = max(failures)
-            raise ValueError(
-                f"{grid.place(row)}: the time {shown(grid.column(position)[row])} is missing, or is no number or date "
-                "like the first. Choose another --time-column, or --time-column none to keep the rows in their order."
-            )
 
-    def finish(self, notes: list[str], source: object) -> np.ndarray:
-        readings = {form: reading.finish() for form, reading in self._readings.items()}
-        self._readings, self._chosen = {}, next(iter(readings))
-        if len(readings) > 1:
-            self._chosen = min(readings, key=lambda form: np.abs(np.diff(readings[form])).sum())
-            if len({np.argsort(times, kind="stable").tobytes() for times in readings.values()}) > 1:
-                notes.append(
-                    f"{source}: day and month could stand either way round; they are read as {self._chosen}, which "
-                    "puts the rows closest together. --time-column none keeps the rows in their order instead."
-                )
-        return readings[self._chosen]
-
-    def show(self, time: float) -> str:
-        if self._chosen == "number":
-            return f"{time:.15g}"
-        return str((pd.Timedelta if self._chosen == "clock" else pd.Timestamp)(round(float(time) * 1e6), unit="us"))
-
-    def show_span(self, span: float) -> str:
-        return f"{span:.6g}{'' if self._chosen == 'number' else ' s'}"
+def read_clock(table: Table, position: int, date: int | None = None, *ways: Way) -> Clock:
+    """Read a column of times. Of day and month, the one comes first that puts the rows closest together."""
+    cells = table.frame[position]
+    name = " ".join([table.name(position), *table.units[position : position + 1]])
+    readings = {form: parse_times(cells, form) for form in _forms(cell_text(cells.iloc[0]))}
+    whole = {form: times for form, times in readings.items() if np.isfinite(times).all()}
+    if not whole:
+        row = max(int(np.isfinite(times).argmin()) for times in readings.values())
+        cause = f"the time {shown(cell_text(cells.iloc[row]))} is missing, or is no number or date like the first"
+        raise table.fault(row, cause, *ways)
+    form, *others = sorted(whole, key=lambda form: np.ptp(whole[form])) if len(whole) > 1 else whole
+    times = whole[form]
+    for rival in map(whole.__getitem__, others):
+        is_plausible = 3 * np.ptp(times) > np.ptp(rival) and (np.diff(times) < 0).any() and (np.diff(times) > 0).any()
+        if is_plausible and (times.argsort() != rival.argsort()).any():
+            raise table.refusal(f": day and month could stand either way round in {table[position].title}", *ways)
+    if date is None:
+        return Clock(times, form, name)
+    days = read_clock(table, date, None, *ways)
+    return Clock(days.times + (60 * times if form == MINUTES else times % 86400), days.form, name)

@@ -1,0 +1,97 @@
+"""Tells what a single cell of text holds."""
+
+import math
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from tsinsight.data.series import Floats
+from tsinsight.io.text import shown
+from tsinsight.support.limits import TooLargeError, require_length, require_memory
+
+MISSING_MARKS = frozenset({"", "?", "nan", "na", "n/a", "#n/a", "<na>", "null", "none"})
+_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
+_SPACES = " '\u2019\xa0\u202f\u2009"  # these group thousands, and mean nothing else
+_GROUPED = re.compile(rf"([+-]?[1-9]\d{{0,2}})([.,{_SPACES}])(\d{{3}}(?:\2\d{{3}})*)(?:(?!\2)([.,])(\d*))?")
+
+
+def to_number(cell: str, decimal: str = ".", has_thousands: bool = False) -> float | None:
+    """Give the cell's value: NaN if it is marked as missing, and None if it is text.
+
+    A lone mark that is not `decimal`, as in 1,200, groups thousands only if `has_thousands`.
+    """
+    cell = cell.strip().replace("\N{MINUS SIGN}", "-")
+    if "_" not in cell and (decimal == "." or "." not in cell):  # float() would read the id 12_3 as 123
+        try:
+            return float(cell.replace(decimal, "."))
+        except ValueError:
+            pass
+    if cell.lower() in MISSING_MARKS:
+        return math.nan
+    match = _GROUPED.fullmatch(cell)
+    if not match or match[2] == decimal or match[4] not in (None, decimal):
+        return None
+    if has_thousands or match[2] in _SPACES or match[4] or len(match[3]) > 3:
+        return float(f"{match[1]}{match[3].replace(match[2], '')}.{match[5] or 0}")
+    return None
+
+
+@lru_cache(2**12)
+def cell_value(cell: str) -> float | None:
+    """Read the cell with either decimal mark. This tells numbers from text, and is not for reading values."""
+    value = to_number(cell)
+    return to_number(cell, ",") if value is None else value
+
+
+def is_text(cell: str) -> bool:
+    return cell_value(cell) is None
+
+
+def is_number(cell: str) -> bool:
+    value = cell_value(cell)
+    return value is not None and not math.isnan(value)
+
+
+def is_fraction(cell: str) -> bool:
+    value = cell_value(cell)
+    return value is not None and math.isfinite(value) and not value.is_integer()
+
+
+def ends_with_totals(first_cells: list[str], values: Floats) -> bool:
+    if len(values) < 3 or not _TOTAL.fullmatch(first_cells[-1]) or first_cells[-1] in first_cells[:-1]:
+        return False
+    with np.errstate(all="ignore"):
+        return bool((np.isclose(np.nansum(values[:-1], axis=0), values[-1], rtol=0.01) & (values[-1] != 0)).any())
+
+
+def require_room(rows: int, widest: int, place: str) -> None:
+    try:
+        require_length(widest)
+        require_memory(8 * rows * widest, "Padding every series to this one's length")
+    except TooLargeError as error:
+        raise TooLargeError(f"{place}: {error}") from None
+
+
+def parse_channels(series: Sequence[Sequence[str]], path: Path, line_numbers: Sequence[int]) -> Floats:
+    """Turn series with a comma-separated text for each channel into (n, longest, channels), padded with NaN."""
+    lengths = [max(text.count(",") + 1 for text in texts) for texts in series]
+    longest, channels = max(lengths), len(series[0])
+    require_room(len(series) * channels, longest, f"{path}, line {line_numbers[lengths.index(longest)]}")
+    values = np.full((len(series), longest, channels), np.nan)
+    for row, (line, texts) in enumerate(zip(line_numbers, series, strict=True)):
+        if len(texts) != channels:
+            raise ValueError(f"{path}, line {line}: this series has {len(texts)} channel(s), the first {channels}.")
+        for channel, text in enumerate(texts):
+            cells = text.split(",")
+            try:
+                values[row, : len(cells), channel] = np.array(text.replace("_", "x").split(","), np.float64)
+            except ValueError:
+                numbers = list(map(to_number, cells))
+                if None in numbers:
+                    cell = shown(cells[numbers.index(None)].strip())
+                    raise ValueError(f"{path}, line {line}: {cell} is not a number, nor a missing value.") from None
+                values[row, : len(cells), channel] = numbers
+    return values

@@ -1,1 +1,0 @@
-"""Every guess about a table. Each fills in only what the options leave open, and none reads the values."""
