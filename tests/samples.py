@@ -33,6 +33,23 @@ def tied(seed, count=40, length=6, classes=3):
     return X.astype(float), y
 
 
+def tones(seed, count=60, length=200):
+    """In noise, and at any phase and length, a tone falls or rises. Both have the same spectrum."""
+    random, y, X = np.random.default_rng(seed), np.arange(count) % 2, np.full((count, length), np.nan)
+    for x, label in zip(X, y, strict=True):
+        size = random.integers(length // 2, length + 1)
+        pitches = np.linspace(0.8, 2.4, size)[:: 1 if label else -1]
+        x[:size] = np.sin(np.cumsum(pitches) + random.uniform(0, 7)) + random.normal(0, 0.7, size)
+    return X, y
+
+
+def clumps(seed, count=520):
+    """The label says whether two channels' levels have the same sign, which no sum over channels can tell."""
+    random = np.random.default_rng(seed)
+    signs = random.choice([-1, 1], (count, 1, 2))
+    return signs + random.normal(0, 0.5, (count, 6, 2)), (signs.prod(axis=2).ravel() > 0).astype(int)
+
+
 def bumps(seed, count=90, length=32, channels=1, ragged=False, noise=0.5):
     """Three classes of noisy bumps that shift a little."""
     random = np.random.default_rng(seed)

@@ -33,8 +33,7 @@ def test_it_finds_what_the_nearest_neighbour_misses(channels, ragged):
 def test_probabilities_follow_from_the_stored_arrays_alone():
     X, y = bumps(0, channels=2, ragged=True)
     model = ts.PartsClassifier(ts.Insight(3), max_features=200).fit(X, y)
-    features = np.array([naive_parts.features(model.parts_, x) for x in X[:6]])
-    expected = softmax(features @ model.coef_ + model.intercept_, axis=1)
+    expected = softmax([naive_parts.logits(model, x) for x in X[:6]], axis=1)
     np.testing.assert_allclose(model.predict_proba(X[:6]), expected, atol=2e-3)
 
 
@@ -146,7 +145,9 @@ def test_refusals(settings, message):
 def test_it_works_in_the_tools():
     X, y = ripples(0)
     model = ts.PartsClassifier(ts.Refined(ts.MarginSelector(2), epochs=2))
-    search = GridSearchCV(model, {"max_features": [1, 100]}, scoring="neg_log_loss", cv=2).fit(X, y)
+    search = GridSearchCV(model, {"max_features": [1, 100]}, scoring="neg_log_loss", cv=2, error_score="raise").fit(
+        X, y
+    )
     assert search.best_score_ > -0.3
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(search)).predict_proba(X), search.predict_proba(X))
     assert ts.find_budget(X, y, "5%", classifier=ts.PartsClassifier(max_features=50)).keep is not None

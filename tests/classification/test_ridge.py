@@ -5,7 +5,7 @@ from sklearn.linear_model import Ridge, RidgeCV
 from sklearn.model_selection import LeaveOneGroupOut, LeaveOneOut, cross_val_predict
 
 from tsinsight.classification import ridge
-from tsinsight.classification.head import calibrate
+from tsinsight.classification.calibration import calibrate
 
 
 def problem(count, size):

@@ -4,13 +4,14 @@ import pytest
 from samples import walks
 
 from tsinsight.data.checks import check_series
-from tsinsight.features.describe import features_of, quantiles_of, scores_of
+from tsinsight.features.describe import features_of, quantiles_of, scores_of, view_of
 from tsinsight.features.drawing import draw_parts
+from tsinsight.features.table import SAMPLES
 
 
 def drawn(count, length, channels=1, ragged=False, offset=0.0):
     series = check_series(walks(length, count, length, channels, ragged) + offset, channels=channels)
-    return draw_parts(series[:3], np.arange(3), series, 1), series
+    return draw_parts(series[:3], np.arange(3), series, 1, is_wide=True), series
 
 
 @pytest.mark.parametrize(
@@ -31,9 +32,27 @@ def test_a_shapelet_is_a_window_of_its_prototype_and_a_quantile_is_its_own():
     parts, series = drawn(8, 50, 2)
     for (view, prototype, middle), values in list(zip(parts.shapelets, parts.shapelet_values, strict=True))[::7]:
         points = naive_parts.view(parts, series.values[prototype], view)
-        np.testing.assert_allclose(values, naive_parts.window(points, middle, parts.views[view, 2]), atol=1e-4)
+        np.testing.assert_allclose(values, naive_parts.window(points, middle, parts.views[view, 3]), atol=1e-4)
     closeness = features_of(parts, series, 1)[:, -len(parts.quantiles) :]
-    assert (closeness[parts.quantiles[:, 1], np.arange(len(parts.quantiles))] == 1).all()
+    is_own = closeness[parts.quantiles[:, 1], np.arange(len(parts.quantiles))] == 1
+    assert (is_own == (parts.families[len(parts.shapelets) :] != SAMPLES)).all()
+
+
+def test_a_band_hears_its_pitch_however_long_the_clip():
+    parts, _ = drawn(8, 1024)
+    bands = np.flatnonzero((parts.views[:, 1] > 0) & (parts.views[:, 2:] == (0, 1)).all(axis=1))
+    loudest = []
+    for period, length in ((8, 1024), (8, 300), (8, 4000), (4, 1024)):
+        clip = check_series(np.sin(2 * np.pi * np.arange(length) / period)[None])
+        loudest.append(np.argmax([view_of(parts, band, clip).mean() for band in bands.tolist()] + parts.band_means[0]))
+    assert loudest[0] == loudest[1] == loudest[2] < loudest[3]
+
+
+def test_a_series_shorter_than_a_frame_equals_the_plain_reference():
+    parts, series = drawn(8, 200)
+    short = check_series(series.values[:1, :5])
+    expected = naive_parts.features(parts, short.values[0])
+    np.testing.assert_allclose(features_of(parts, short, 1)[0], expected, atol=5e-3)
 
 
 @pytest.mark.parametrize("length", [*range(1, 20), 31, 32, 33, 100, 129])

@@ -1,51 +1,119 @@
-"""The linear head on the parts is a calibrated ridge, which may drop the parts that weigh least."""
+"""The head weighs the blocks of parts, drops what it can, may add similarities, and fits a calibrated ridge."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
-from scipy.special import log_softmax
+from scipy import linalg
 
+from tsinsight.classification.calibration import Calibration, calibrate, mix
+from tsinsight.classification.relevance import weigh_parts
 from tsinsight.classification.ridge import Examples, fit_sample, fit_stream, is_learnable, one_hot, ridge_coef
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Floats, Floats32, Indices, SeriesSet
 from tsinsight.features.describe import features_of, scores_of
+from tsinsight.features.similarities import Similarities, similarity, to_unit
 from tsinsight.features.table import Parts
-from tsinsight.features.transformer import SAMPLE_SIZE, PartsTransformer, rescale_rows
+from tsinsight.features.transformer import SAMPLE_SIZE, PartsTransformer, principal_axes, rescale_rows
 from tsinsight.support import progress
 from tsinsight.support.limits import require_memory
 from tsinsight.support.tiles import split
 
+_SMALL_SAMPLE = 600  # series, which settle the blocks' weights and the components
 _RANKING_ALPHA = 0.5  # coefficients that are shrunk this hard rank the parts more steadily
 _SIZE_POWER = 0.75  # a part is ranked by its squared coefficients over this power of its number of features
 _LEAST_ALPHA_AFTER_DROPPING = 0.05
+_FEW_TARGETS = 200  # series times classes; with fewer, the blocks' weights can fit chance
 _MOSTLY_SINGLE = 0.9  # with this many groups a series, leaving out series is as good as leaving out groups
-# A normal prior on (sharpness, lift, lean). It decides for tiny sets, whose left-out series are often all right.
-_USUAL = np.array([np.log(11.0), 0.5, 0.0])
-_SPREAD = np.array([0.4, 0.2, 1.0])
+_LEAST_PROTOTYPES, _MOST_PROTOTYPES = 16, 300  # that series are compared with
+_MOST_COMPONENTS, _PROTOTYPES_PER_COMPONENT = 32, 3
+_LEAST_SERIES, _LEAST_PER_CLASS = 500, 30  # with fewer, similarities do not pay, and left-out scores cannot tell
+_CLEAR_GAIN, _CHANCE_GAIN = 0.05, 5.0  # similarities must cut the left-out loss by this share, and these nats more
 
 
 class Head(NamedTuple):
-    """The unscaled features @ coef + intercept are the logs of the classes' probabilities, up to a constant."""
+    """The unscaled features @ coef + intercept, and the similarities' scores, add up to the classes' logits."""
 
     parts: Parts
     means: Floats32  # of the features
     coef: Floats32
     intercept: Floats
+    similarities: Similarities | None
 
     def logits(self, series: SeriesSet, n_jobs: int | None) -> Floats:
-        return scores_of(self.parts, self.coef, series, n_jobs) + self.intercept
+        """One kernel computes the features and weighs them, so they are never all in memory."""
+        if self.similarities is None:
+            return scores_of(self.parts, self.coef, series, n_jobs) + self.intercept
+        weights, classes = np.hstack([self.coef, self.similarities.axes]), len(self.intercept)
+        scores = scores_of(self.parts, weights, series, n_jobs)
+        return scores[:, :classes] + self.intercept + self.similarities.scores(scores[:, classes:], n_jobs)
 
 
-def sample_rows(labels: Labels) -> Indices:
-    """Pick up to `SAMPLE_SIZE` rows, in which each class has its share."""
-    count = len(labels.codes)
-    if count <= SAMPLE_SIZE:
+class _Nystroem(NamedTuple):
+    """This maps scaled features to their whitened, centred similarities to the prototypes."""
+
+    axes: Floats32
+    vectors: Floats32
+    means: Floats32
+    whitening: Floats32
+
+    def append_to(self, features: Floats32) -> Floats32:
+        similarities = similarity(to_unit(features @ self.axes) @ self.vectors.T)
+        return np.hstack([features, (similarities - self.means) @ self.whitening])
+
+
+class _Inputs(NamedTuple):
+    """This says what the ridge sees of a series, and holds what it sees of the sample."""
+
+    parts: Parts
+    means: Floats32
+    scales: Floats32
+    sample: Examples
+    nystroem: _Nystroem | None = None
+
+    def describe(self, series: SeriesSet, n_jobs: int | None) -> Floats32:
+        features = features_of(self.parts, series, n_jobs)
+        features -= self.means
+        features *= self.scales
+        return features if self.nystroem is None else self.nystroem.append_to(features)
+
+    def weighted(self, factors: Floats | NDArray[np.bool_]) -> "_Inputs":
+        """Multiply each part's variance by its factor, drop those at 0, and bring the rows back to size 1."""
+        roots = np.sqrt(np.repeat(factors, self.parts.sizes), dtype=np.float32)
+        kept = roots > 0
+        features = self.sample.features.compress(kept, axis=1)
+        features *= roots[kept]
+        scales = self.scales[kept] * roots[kept] * rescale_rows(features)
+        return _Inputs(self.parts.only(factors > 0), self.means[kept], scales, self.sample._replace(features=features))
+
+    def within(self, max_features: int | None) -> "_Inputs":
+        if max_features is None or self.parts.feature_count <= max_features:
+            return self
+        return self.weighted(_weightiest(self.parts.sizes, self.sample, max_features))
+
+    def with_similarities(self, prototypes: SeriesSet, rows: Indices, n_jobs: int | None) -> "_Inputs":
+        """The similarities get as much variance as the parts. The sample's `rows` settle the components."""
+        features, half = self.sample.features, np.float32(0.5**0.5)
+        axes = principal_axes(features[rows], min(_MOST_COMPONENTS, len(prototypes) // _PROTOTYPES_PER_COMPONENT))
+        vectors = to_unit(self.describe(prototypes, n_jobs) @ axes)
+        spectrum, bases = linalg.eigh(similarity(vectors.astype(np.float64) @ vectors.T), check_finite=False)
+        whitening = (bases / np.sqrt(spectrum.clip(0) + 1e-3)).astype(np.float32)
+        similarities = similarity(to_unit(features @ axes) @ vectors.T)
+        means = similarities.mean(axis=0)
+        whitening *= rescale_rows((similarities - means) @ whitening, float(half))
+        nystroem = _Nystroem(axes, vectors, means, whitening)
+        sample = self.sample._replace(features=nystroem.append_to(features * half))
+        return _Inputs(self.parts, self.means, self.scales * half, sample, nystroem)
+
+
+def sample_rows(labels: Labels, size: int | None = None) -> Indices:
+    """Pick up to `size` rows, or `SAMPLE_SIZE`, in which each class has its share."""
+    count, size = len(labels.codes), size or SAMPLE_SIZE
+    if count <= size:
         return np.arange(count)
     by_class = np.argsort(labels.codes, kind="stable")
-    return np.sort(by_class[np.arange(SAMPLE_SIZE) * count // SAMPLE_SIZE])
+    return np.sort(by_class[np.arange(size) * count // size])
 
 
 def fit_head(
@@ -57,70 +125,75 @@ def fit_head(
     groups: Indices,
     max_features: int | None,
 ) -> Head:
-    """`features` are those of `sample_rows`, which settle alpha, the parts to drop and the calibration."""
-    parts, means, rows, classes = transformer.parts_, transformer.means_, sample_rows(labels), len(labels.classes)
-    require_memory(40 * (parts.feature_count + len(rows)) * classes, f"A head for {classes:,} classes")
-    scales, sizes = transformer.scales_ * rescale_rows(features), np.bincount(labels.codes, weights)
-    sample, sample_groups = Examples(features, one_hot(labels.codes[rows], classes), weights[rows]), groups[rows]
-    ridge = fit_sample(sample, sample_groups)
+    """`features` are those of `sample_rows`, which settle all but the final weights. Labels decide nothing outside."""
+    rows, classes, n_jobs = sample_rows(labels), len(labels.classes), transformer.n_jobs
+    require_memory(40 * (features.shape[1] + len(rows)) * classes, f"A head for {classes:,} classes")
+    sample, few = (
+        Examples(features, one_hot(labels.codes[rows], classes), weights[rows]),
+        sample_rows(labels.take(rows), _SMALL_SAMPLE),
+    )
+    every = _Inputs(transformer.parts_, transformer.means_, transformer.scales_, sample)
+    every = every.weighted(weigh_parts(every.parts, sample.take(few)))
 
-    # Each of these left-out scores may be flattered in its own way, so the least confident calibration counts.
-    left_out, alpha, is_grouped = [], ridge.alpha, len(np.unique(groups)) < _MOSTLY_SINGLE * len(groups)
-    drops_parts = max_features is not None and parts.feature_count > max_features
-    if drops_parts or is_grouped:
-        left_out.append(ridge.left_out)
-    if max_features is not None and drops_parts:
-        kept = _weightiest(parts.sizes, sample, max_features)
-        columns = np.repeat(kept, parts.sizes)
-        parts, means, sample = parts.only(kept), means[columns], sample._replace(features=features[:, columns])
-        scales = scales[columns] * rescale_rows(sample.features)
-        alpha = max(alpha, _LEAST_ALPHA_AFTER_DROPPING)
-        if len(rows) == len(series):
-            ridge = fit_sample(sample, sample_groups, alpha)
-    if len(rows) < len(series):
-        require_memory(13 * parts.feature_count**2, "Learning from all series", "Set max_features.")
-        ridge = fit_stream(_chunks(parts, means, scales, series, labels, weights, transformer.n_jobs), sample, alpha)
-    if not left_out or left_out[0] is not ridge.left_out:
-        left_out.append(ridge.left_out)
-    counted = is_learnable(sample.targets, sample_groups)
+    counted, sizes = is_learnable(sample.targets, groups[rows]), np.bincount(labels.codes, weights)
     targets = (sample.targets * sample.weights[:, None])[counted]
-    calibrations = [calibrate(scores[counted], targets, sizes) for scores in left_out]
-    factors, offsets = min(calibrations, key=lambda calibration: np.log(calibration[0]).mean())
 
-    # The scaling, the ridge and the calibration fold into one linear map.
-    coef = np.ascontiguousarray(ridge.coef * scales[:, None] * factors, np.float32)
-    return Head(parts, means, coef, ridge.intercept * factors + offsets - means.astype(np.float64) @ coef)
+    def calibrated(left_out: Floats) -> tuple[Calibration, Floats]:
+        return calibrate(left_out[counted], targets, sizes), left_out[counted]
+
+    def loss(left_out: Floats) -> float:
+        calibration, scores = calibrated(left_out)
+        return calibration.loss(scores, targets)
+
+    inputs, ridge = every.within(max_features), fit_sample(every.sample, groups[rows])
+    # Choosing parts flatters the left-out scores, and so does a stream, which knows no groups. So the scores from
+    # before are kept as doubts, and the least confident calibration counts.
+    doubts, alpha = [ridge.left_out], None if inputs is every else max(ridge.alpha, _LEAST_ALPHA_AFTER_DROPPING)
+    if inputs is not every:
+        ridge = fit_sample(inputs.sample, groups[rows], alpha)
+
+    prototypes = compared_prototypes(transformer.turns_, max_features)
+    if len(prototypes) >= _LEAST_PROTOTYPES and counted.sum() >= max(_LEAST_SERIES, _LEAST_PER_CLASS * classes):
+        rival = inputs.within(max_features and max_features - len(prototypes))
+        rival = rival.with_similarities(transformer.donors_[prototypes], few, n_jobs)
+        rivals_ridge = fit_sample(rival.sample, groups[rows], alpha)
+        if loss(rivals_ridge.left_out) < (1 - _CLEAR_GAIN) * loss(ridge.left_out) - _CHANCE_GAIN:
+            inputs, ridge, doubts = rival, rivals_ridge, [rivals_ridge.left_out] if inputs is every else doubts
+
+    if len(rows) * (classes - 1) < _FEW_TARGETS:
+        rescale_rows(features)
+        doubts.append(fit_sample(sample, groups[rows]).left_out)
+    if len(rows) < len(series):
+        if inputs.parts is every.parts and len(np.unique(groups)) >= _MOSTLY_SINGLE * len(groups):
+            doubts = []
+        require_memory(13 * inputs.sample.features.shape[1] ** 2, "Learning from all series", "Set max_features.")
+        ridge = fit_stream(_chunks(inputs, series, labels, weights, n_jobs), inputs.sample, ridge.alpha)
+    candidates = map(calibrated, [ridge.left_out, *(scores for scores in doubts if scores is not ridge.left_out)])
+    calibration = mix(*min(candidates, key=lambda candidate: np.log(candidate[0].matrix).mean()), targets)
+    return _fold(inputs, calibration.apply(ridge.coef), calibration.apply(ridge.intercept) + calibration.offsets)
 
 
-def calibrate(left_out: Floats, targets: Floats, class_sizes: Floats | Indices) -> tuple[Floats, Floats]:
-    """Find the factor and the offset that turn each class's score into a logit, by the left-out scores' likelihood.
+def compared_prototypes(turns: Indices, max_features: int | None) -> Indices:
+    """Return the prototypes that series may be compared with. Each similarity counts as a feature."""
+    return turns[: _MOST_PROTOTYPES if max_features is None else min(_MOST_PROTOTYPES, max_features // 2)]
 
-    `targets` are the one-hot labels, times each series' weight. With b the log of a class's size over the mean size,
-    its logit is exp(sharpness - lift b) x score + lean x b. Ridge shrinks the scores of small classes most, which
-    `lift` undoes; `lean` lets the class sizes count as evidence.
-    """
-    balance, weights = np.log(class_sizes / class_sizes.mean()), targets.sum(axis=1, keepdims=True)
 
-    def cost(settings: Floats) -> tuple[float, Floats]:
-        sharpness, lift, lean = settings
-        scaled = np.exp(sharpness - lift * balance) * left_out
-        logs = log_softmax(scaled + lean * balance, axis=1)
-        errors = weights * np.exp(logs) - targets
-        by_class = (errors * scaled).sum(axis=0)
-        gradient = np.array([by_class.sum(), -by_class @ balance, errors.sum(axis=0) @ balance])
-        surprise = (settings - _USUAL) / _SPREAD
-        return surprise @ surprise / 2 - (targets * logs).sum(), gradient + surprise / _SPREAD
-
-    bounds = [(-5.0, 5.0), (-1.0, 1.0), (-5.0, 5.0)]
-    sharpness, lift, lean = minimize(cost, _USUAL, jac=True, method="L-BFGS-B", bounds=bounds).x
-    return np.exp(sharpness - lift * balance), lean * balance
+def _fold(inputs: _Inputs, coef: Floats, intercept: Floats) -> Head:
+    """Fold the scaling and the whitening into the weights."""
+    count, scales, means = inputs.parts.feature_count, inputs.scales[:, None], inputs.means.astype(np.float64)
+    of_parts, similarities = np.ascontiguousarray(coef[:count] * scales, np.float32), None
+    if (nystroem := inputs.nystroem) is not None:
+        axes, weights = scales * nystroem.axes, (nystroem.whitening @ coef[count:]).astype(np.float32)
+        similarities = Similarities(axes, (means @ axes).astype(np.float32), nystroem.vectors, weights)
+        intercept = intercept - nystroem.means.astype(np.float64) @ weights
+    return Head(inputs.parts, inputs.means, of_parts, intercept - means @ of_parts, similarities)
 
 
 def _weightiest(sizes: Indices, sample: Examples, max_features: int) -> NDArray[np.bool_]:
     """Flag the parts that are left after halving by weight, and refitting, until their features fit the budget."""
     kept = np.ones(len(sizes), bool)
     while (count := sizes[kept].sum()) > max_features:
-        left, places = sample.features[:, np.repeat(kept, sizes)], np.flatnonzero(kept)
+        left, places = sample.features.compress(np.repeat(kept, sizes), axis=1), np.flatnonzero(kept)
         rescale_rows(left)
         squares = (ridge_coef(sample._replace(features=left), _RANKING_ALPHA) ** 2).sum(axis=1)
         merits = np.add.reduceat(squares, np.cumsum(sizes[kept]) - sizes[kept]) / sizes[kept] ** _SIZE_POWER
@@ -132,19 +205,11 @@ def _weightiest(sizes: Indices, sample: Examples, max_features: int) -> NDArray[
 
 
 def _chunks(
-    parts: Parts,
-    means: Floats32,
-    scales: Floats32,
-    series: SeriesSet,
-    labels: Labels,
-    weights: Floats,
-    n_jobs: int | None,
+    inputs: _Inputs, series: SeriesSet, labels: Labels, weights: Floats, n_jobs: int | None
 ) -> Iterator[Examples]:
     with progress.task("Learning from all series", len(series)) as advance:
         for rows in split(len(series), SAMPLE_SIZE):
             with progress.reported_to(None):
-                features = features_of(parts, series[rows], n_jobs)
-            features -= means
-            features *= scales
+                features = inputs.describe(series[rows], n_jobs)
             yield Examples(features, one_hot(labels.codes[rows], len(labels.classes)), weights[rows])
             advance(len(features))

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
 from tsinsight.classification.base import Classifier, Training
-from tsinsight.classification.head import fit_head, sample_rows
+from tsinsight.classification.head import Head, compared_prototypes, fit_head, sample_rows
 from tsinsight.classification.relatives import MOST_COPIES, groups_to_avoid, overlaps, reach_of_copies
 from tsinsight.classification.typicality import Nonconformity, Typicality, rows_to_score
 from tsinsight.data.containers import as_floats, in_fitted_order
@@ -19,8 +19,9 @@ from tsinsight.data.labels import Labels, decoded, places_in_class
 from tsinsight.data.preprocessing import Shape
 from tsinsight.data.series import Floats, Floats32, Indices, SeriesSet
 from tsinsight.data.spikes import without_spikes
-from tsinsight.features.describe import features_of, scores_of
+from tsinsight.features.describe import features_of
 from tsinsight.features.drawing import MOST_PARTS
+from tsinsight.features.similarities import Similarities
 from tsinsight.features.table import Parts
 from tsinsight.features.transformer import PartsTransformer
 from tsinsight.neighbors.base import Ability, Metric, Rows, SeriesMetric, as_series
@@ -145,11 +146,13 @@ class PartsClassifier(Classifier):
         """
         assert isinstance(training.metric, SeriesMetric)
         most = MOST_PARTS if self.max_features is None else self.max_features // _FEATURES_PER_PROTOTYPE
-        selection = selection.take(np.sort(_taking_turns(selection.codes)[: max(len(training.labels.classes), most)]))
+        turns = _taking_turns(selection.codes, is_ranked=len(selection.codes) < len(training.rows))
+        turns = turns[: max(len(training.labels.classes), most)]
+        selection, turns = selection.take(np.sort(turns)), np.searchsorted(np.sort(turns), turns)
         donors = selection.index.preprocessor.apply(selection.prototypes())
         sample = as_series(selection.index.queries(sample_rows(training.labels)))
         transformer = PartsTransformer(n_jobs=training.metric.n_jobs)
-        return selection, transformer, transformer.learn_parts(sample, donors, _taking_turns(selection.codes))
+        return selection, transformer, transformer.learn_parts(sample, donors, turns)
 
     def learn_head(
         self, training: Training, selection: Selection, transformer: PartsTransformer, features: Floats32
@@ -159,9 +162,10 @@ class PartsClassifier(Classifier):
         groups = groups_to_leave_out(selection.index.duplicates(), training.groups)
         head = fit_head(transformer, features, series, labels, weights, groups, self.max_features)
 
-        used, parts = head.parts.without_idle_prototypes()
+        compared = compared_prototypes(transformer.turns_, self.max_features)
+        used, parts = head.parts.without_idle_prototypes(compared if head.similarities else compared[:0])
         self._keep(training, selection.take(used))
-        self.set_parts(parts, n_jobs)
+        self.set_parts(parts, head.similarities, n_jobs)
         priors = class_weights(self.class_weight, labels.classes, np.bincount(labels.codes, weights))
         self.coef_, self.intercept_, self.feature_means_ = head.coef, head.intercept + np.log(priors), head.means
         self.shape_, self.value_range_ = Shape.of(selection.index.series), range_of(self.index_.series)
@@ -179,13 +183,14 @@ class PartsClassifier(Classifier):
             self.typicality_ = Typicality.of(raw, codes, selection.index.series, labels, rows)
         return self
 
-    def set_parts(self, parts: Parts, n_jobs: int | None) -> None:
-        self.parts_, self.n_part_features_, self.n_jobs_ = parts, parts.feature_count, n_jobs
+    def set_parts(self, parts: Parts, similarities: Similarities | None, n_jobs: int | None) -> None:
+        self.parts_, self.similarities_, self.n_jobs_ = parts, similarities, n_jobs
+        self.n_part_features_ = parts.feature_count + (len(similarities.coef) if similarities else 0)
 
     def check_loaded(self) -> None:
         arrays = self.coef_, self.intercept_, self.feature_means_, self.value_range_
         is_finite = all(np.isfinite(array).all() for array in arrays)
-        if len(self.coef_) != self.n_part_features_ or self.coef_.dtype != np.float32 or not is_finite:
+        if len(self.coef_) != self.parts_.feature_count or self.coef_.dtype != np.float32 or not is_finite:
             raise ValueError("its weights do not fit the rest.")
 
     def prepare(self, X: object) -> SeriesSet:
@@ -201,8 +206,8 @@ class PartsClassifier(Classifier):
         return Nonconformity(codes, scores, probabilities.max(axis=1))
 
     def _logits(self, queries: Rows) -> Floats:
-        """One kernel computes the features and weighs them, so they are never all in memory."""
-        return scores_of(self.parts_, self.coef_, as_series(queries), self.n_jobs_) + self.intercept_
+        head = Head(self.parts_, self.feature_means_, self.coef_, self.intercept_, self.similarities_)
+        return head.logits(as_series(queries), self.n_jobs_)
 
     def _probabilities(self, queries: Rows) -> Floats:
         return softmax(self._logits(queries), axis=1)
@@ -291,9 +296,15 @@ def groups_to_leave_out(duplicates: Indices, given: Indices | None) -> Indices:
     return duplicates if duplicates.any() else np.arange(len(duplicates))
 
 
-def _taking_turns(codes: Indices) -> Indices:
-    """Order the prototypes as they give parts: the first of each class, then the second, and so on."""
-    return np.lexsort((codes, places_in_class(codes)))
+def _taking_turns(codes: Indices, is_ranked: bool) -> Indices:
+    """Order the prototypes as they give parts: the first of each class, then the second, and so on.
+
+    A whole set is not ranked, and often sorted by subject. Steps of the golden ratio spread its turns over all of it.
+    """
+    order = np.arange(len(codes))
+    if not is_ranked:
+        order = np.argsort(places_in_class(codes) * (5**0.5 - 1) / 2 % 1, kind="stable")
+    return order[np.lexsort((codes[order], places_in_class(codes[order])))]
 
 
 def _check_sample_weight(sample_weight: ArrayLike, count: int) -> Floats:

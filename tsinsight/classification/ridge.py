@@ -23,6 +23,9 @@ class Examples(NamedTuple):
     targets: Floats  # one-hot
     weights: Floats
 
+    def take(self, rows: Indices) -> "Examples":
+        return Examples(self.features[rows], self.targets[rows], self.weights[rows])
+
 
 class Ridge(NamedTuple):
     coef: Floats  # (features, classes)

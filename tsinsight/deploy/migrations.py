@@ -12,6 +12,8 @@ from tsinsight.data.checks import check_series
 from tsinsight.data.preprocessing import Shape
 from tsinsight.features.describe import features_of
 from tsinsight.features.table import Parts
+from tsinsight.features.views import BAND, framing_of
+from tsinsight.support.limits import MAX_LENGTH
 
 Header: TypeAlias = dict[str, Any]  # JSON from a file, which may hold anything
 Arrays: TypeAlias = dict[str, NDArray[Any]]
@@ -57,6 +59,11 @@ def _complete_parts(header: Header, arrays: Arrays) -> None:
     arrays.update({new: arrays.pop(old) for old, new in _RENAMED_IN_3.items()})
     values, settings = arrays["prototypes"], dict(header["metric"])
     series = check_series(values, "the prototypes", channels=values.shape[2] if values.ndim == 3 else 1)
+    bands = framing_of(min(int(arrays["length"]), MAX_LENGTH)).bands
+    arrays["band_means"] = np.zeros((series.channels, bands), np.float32)
+    if arrays["views"].shape[1:] != (3,):
+        raise ValueError("its views do not fit the rest.")
+    arrays["views"] = np.insert(arrays["views"], BAND, 0, axis=1)
     parts = _parts_of(arrays)
     parts.check(series.channels, len(series))
     preprocessor = registry.MEASURES[settings.pop("measure")].build(**settings).preprocessor(series)

@@ -17,6 +17,7 @@ from tsinsight.data.labels import Labels
 from tsinsight.data.preprocessing import Shape
 from tsinsight.data.series import Indices, SeriesSet, to_user_layout
 from tsinsight.deploy.migrations import Arrays, Header, migrate
+from tsinsight.features.similarities import Similarities
 from tsinsight.features.table import Parts
 from tsinsight.features.transformer import SAMPLE_SIZE, Projection
 from tsinsight.io.formats.npz import read_npz
@@ -104,6 +105,8 @@ def model_bytes(model: Classifier) -> int:
 def _learned_arrays(model: Classifier) -> Arrays:
     arrays = {name: np.asarray(getattr(model, f"{name}_")) for name in model.stored}
     if isinstance(model, PartsClassifier):
+        if model.similarities_ is not None:
+            arrays |= model.similarities_.to_arrays()
         return arrays | model.parts_.to_arrays() | {"shape": np.array(model.shape_)}
     return arrays | _index_arrays(model.index_)
 
@@ -285,10 +288,19 @@ def _read_reduction(metric: SeriesMetric, plain: SeriesIndex, arrays: Arrays, ro
     return ReducedIndex(reduction, plain, statistics, plain.with_series(series))
 
 
+def _read_similarities(arrays: Arrays, sizes: dict[str, int]) -> Similarities:
+    layouts = {"axes": "fd", "offsets": "d", "vectors": "sd", "coef": "sc"}
+    tables = [_take(arrays, f"similarity_{name}", axes, sizes) for name, axes in layouts.items()]
+    if not all(table.dtype == np.float32 and table.size and np.isfinite(table).all() for table in tables):
+        raise ValueError("its similarities do not fit the rest.")
+    return Similarities(*map(np.ascontiguousarray, tables))
+
+
 def _read_parts(model: PartsClassifier, metric: SeriesMetric, arrays: Arrays, sizes: dict[str, int]) -> None:
     parts = Parts.from_arrays(arrays)
     parts.check(sizes["h"], sizes["p"])
-    model.set_parts(parts, metric.n_jobs)
+    has_similarities = any(name.startswith("similarity_") for name in arrays)
+    model.set_parts(parts, _read_similarities(arrays, dict(sizes)) if has_similarities else None, metric.n_jobs)
     if "prototypes" in arrays:  # as in a file of version 2
         model.set_index(_read_index(metric, arrays, model.sample_indices_, model.n_features_in_))
     else:

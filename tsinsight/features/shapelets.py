@@ -9,6 +9,7 @@ from tsinsight.simd.vectors import Vector, absolute, add_product, load, splat, s
 
 POINTS = 9  # in a shapelet, and in a window; they lie a view's `width` apart
 FEATURES_PER_SHAPELET = 4
+MIDDLE = 2  # a column of `Parts.shapelets`
 FLAT = 0.001 * POINTS  # added to a window's energy, so that flat noise correlates with nothing
 _USUAL_NORM = 3.0  # of nine points with a deviation of 1
 

@@ -10,20 +10,24 @@ from numpy.typing import NDArray
 from tsinsight.data.series import Floats, Floats32, Indices
 from tsinsight.features.quantiles import RANK, START, STOP
 from tsinsight.features.shapelets import FEATURES_PER_SHAPELET, POINTS, as_templates
-from tsinsight.features.views import PROTOTYPE, SPECTRUM, VIEW, Table, view_size
+from tsinsight.features.views import BAND, KIND, PROTOTYPE, SPECTRUM, VIEW, Table, framing_of, view_size
 from tsinsight.support.limits import MAX_LENGTH
+
+# The families of parts. A sample is a quantile of one step, so it reads the view at a fixed place.
+SHAPELETS, QUANTILES, BAND_SHAPELETS, BAND_QUANTILES, SAMPLES = range(5)
 
 
 @dataclass(frozen=True, eq=False)
 class Parts:
     """The features come in this order: four for each shapelet, then one for each quantile.
 
-    Both kinds are sorted by view, and the views by channel, so that each is computed once.
+    Both kinds are sorted by view, and the views by channel and band, so that each is computed once.
     """
 
     length: int  # every series is stretched to this many steps
     levels: Floats  # (channels, 2): the training set's mean and deviation
-    views: Table  # (views, 3): channel, kind, width
+    band_means: Floats32  # (channels, bands): what is taken off each band of the spectrogram
+    views: Table  # (views, 4): channel, band, kind, width
     gains: Floats32  # (views,): the factor that brings a view to a deviation of about 1
     shapelets: Table  # (shapelets, 3): view, prototype, the step of its middle point
     shapelet_values: Floats32  # (shapelets, 9)
@@ -52,6 +56,24 @@ class Parts:
         """Each part has this many features."""
         return np.repeat([FEATURES_PER_SHAPELET, 1], [len(self.shapelets), len(self.quantiles)])
 
+    @property
+    def own_views(self) -> Table:
+        """Each part has this row of `views`."""
+        return self.views[np.concatenate([self.shapelets[:, VIEW], self.quantiles[:, VIEW]])]
+
+    @property
+    def view_sizes(self) -> Indices:
+        return np.array([view_size(self.length, *view) for view in self.views[:, BAND:].tolist()], np.intp)
+
+    @property
+    def families(self) -> Indices:
+        """Each part is of this family."""
+        is_sample = (self.quantiles[:, STOP] - self.quantiles[:, START] == 1) & (
+            self.view_sizes[self.quantiles[:, VIEW]] > 1
+        )
+        plain = np.concatenate([np.full(len(self.shapelets), SHAPELETS), np.where(is_sample, SAMPLES, QUANTILES)])
+        return np.where(self.own_views[:, BAND], plain + BAND_SHAPELETS, plain)
+
     @cached_property
     def templates(self) -> Floats32:
         return as_templates(self.shapelet_values)
@@ -70,16 +92,19 @@ class Parts:
             quantile_targets=self.quantile_targets[kept_quantiles],
         )
 
-    def without_idle_prototypes(self) -> tuple[Indices, "Parts"]:
-        """Return the prototypes that have a part, and these parts with the prototypes numbered among those alone."""
-        prototypes, shapelets, quantiles = _renumber(self.shapelets, self.quantiles, PROTOTYPE)
+    def without_idle_prototypes(self, busy: Indices) -> tuple[Indices, "Parts"]:
+        """Return the prototypes that have a part or are `busy`, and these parts with those alone numbered."""
+        prototypes, shapelets, quantiles = _renumber(self.shapelets, self.quantiles, PROTOTYPE, busy)
         return prototypes, replace(self, shapelets=shapelets, quantiles=quantiles)
 
     def check(self, channels: int, prototypes: int) -> None:
         """Raise ValueError for tables from a file that the kernels, which check no index, could not safely follow."""
+        _require(1 <= self.length <= MAX_LENGTH, "levels")
+        bands = framing_of(self.length).bands
         layouts = {
             "levels": (np.float64, (channels, 2)),
-            "views": (np.int32, (len(self.views), 3)),
+            "band_means": (np.float32, (channels, bands)),
+            "views": (np.int32, (len(self.views), 4)),
             "gains": (np.float32, (len(self.views),)),
             "shapelets": (np.int32, (len(self.shapelets), 3)),
             "shapelet_values": (np.float32, (len(self.shapelets), POINTS)),
@@ -89,11 +114,12 @@ class Parts:
         for name, layout in layouts.items():
             table = getattr(self, name)
             _require((table.dtype, table.shape) == layout and np.isfinite(table).all(), name)
-        _require(1 <= self.length <= MAX_LENGTH and (self.levels[:, 1] > 0).all(), "levels")
+        _require((self.levels[:, 1] > 0).all(), "levels")
 
-        sizes = np.array([view_size(self.length, kind, width) for _, kind, width in self.views.tolist()])
-        in_range = (self.views >= (0, 0, 1)) & (self.views <= (channels - 1, SPECTRUM, self.length))
+        sizes = self.view_sizes
+        in_range = (self.views >= (0, 0, 0, 1)) & (self.views <= (channels - 1, bands, SPECTRUM, self.length))
         _require(len(sizes) and in_range.all() and sizes.min() > 0, "views")
+        _require(not self.views[self.views[:, KIND] == SPECTRUM, BAND].any(), "views")
         for name, table in (("shapelets", self.shapelets), ("quantiles", self.quantiles)):
             is_in_range = (table >= 0).all() and (table[:, :2] < (len(self.views), prototypes)).all()
             _require(is_in_range and (np.diff(table[:, VIEW]) >= 0).all(), name)
@@ -107,8 +133,8 @@ def _require(condition: object, name: str) -> None:
         raise ValueError(f"its {name} do not fit the rest.")
 
 
-def _renumber(shapelets: Table, quantiles: Table, column: int) -> tuple[Indices, Table, Table]:
-    used = np.union1d(shapelets[:, column], quantiles[:, column])
+def _renumber(shapelets: Table, quantiles: Table, column: int, *also: Indices) -> tuple[Indices, Table, Table]:
+    used = np.unique(np.concatenate([shapelets[:, column], quantiles[:, column], *also]))
     shapelets, quantiles = shapelets.copy(), quantiles.copy()
     for table in (shapelets, quantiles):
         table[:, column] = np.searchsorted(used, table[:, column])

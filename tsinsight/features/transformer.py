@@ -22,7 +22,7 @@ from tsinsight.support.tiles import count_threads
 
 SAMPLE_SIZE = 2000  # of a larger set, this many series settle the scales and the components
 _DONORS = 50  # the series that parts are cut from
-_SHAPELETS_SHARE = 0.7  # of the variance of all features, once they are scaled; the quantiles have the rest
+_SHARES = np.array([0.7, 0.3, 0.28, 0.14, 0.12])  # of the scaled features' variance, by family of parts
 _LEAST_DEVIATION = 1e-3  # features are of size 1, so one that varies less than this is not magnified further
 _ROW_NORM = 6.0  # at this size, the penalties that scikit-learn's linear models have by default are about right
 _LEAST_VARIANCE = 1e-6  # of the first component's; a smaller component is float32 rounding
@@ -124,17 +124,20 @@ class PartsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
     def learn_from(self, sample: SeriesSet) -> Self:
         """Learn from a sample in random order, whose first series give the parts."""
         donors = sample[: min(_DONORS, len(sample))]
-        features = self.learn_parts(sample, donors, np.arange(len(donors)))
+        features = self._learn_scales(draw_parts(donors, np.arange(len(donors)), sample, self.n_jobs), sample)
         if self.n_components is not None:
-            weights = np.ascontiguousarray(self.scales_[:, None] * _principal_axes(features, self.n_components))
+            weights = np.ascontiguousarray(self.scales_[:, None] * principal_axes(features, self.n_components))
             offsets = (self.means_.astype(np.float64) @ weights).astype(np.float32)
             self.projection_, self._n_features_out = Projection(self.parts_, weights, offsets), self.n_components
         return self
 
     def learn_parts(self, sample: SeriesSet, donors: SeriesSet, turns: Indices) -> Floats32:
-        """Cut parts from the donors in their `turns`, learn the scales from the sample, and return its features."""
-        self.parts_ = draw_parts(donors, turns, sample, self.n_jobs)
-        self.projection_ = None
+        """Cut a wide draw of parts from the donors in their `turns`, for a head. Return the sample's features."""
+        self.donors_, self.turns_ = donors, turns
+        return self._learn_scales(draw_parts(donors, turns, sample, self.n_jobs, is_wide=True), sample)
+
+    def _learn_scales(self, parts: Parts, sample: SeriesSet) -> Floats32:
+        self.parts_, self.projection_ = parts, None
         features = features_of(self.parts_, sample, self.n_jobs)
         self.means_ = features.mean(axis=0, dtype=np.float64).astype(np.float32)
         features -= self.means_
@@ -173,13 +176,13 @@ def rescale_rows(features: Floats32, norm: float = 1.0) -> float:
 
 
 def _scales(parts: Parts, centred: Floats32) -> Floats32:
-    is_shapelet = np.arange(parts.feature_count) < parts.feature_count - len(parts.quantiles)
-    shares = np.where(is_shapelet, _SHAPELETS_SHARE / is_shapelet.sum(), (1 - _SHAPELETS_SHARE) / len(parts.quantiles))
+    families = np.repeat(parts.families, parts.sizes)
+    shares = _SHARES[families] / np.bincount(families)[families]
     deviations = np.sqrt(np.einsum("sf,sf->f", centred, centred) / len(centred))
     return (np.sqrt(shares) / (deviations + _LEAST_DEVIATION)).astype(np.float32)
 
 
-def _principal_axes(centred: Floats32, count: int) -> Floats32:
+def principal_axes(centred: Floats32, count: int) -> Floats32:
     """Return (features, count) axes. There are fewer series than features, so they come from the Gram matrix."""
     size, found = len(centred), min(count, len(centred))
     gram = (centred @ centred.T).astype(np.float64)

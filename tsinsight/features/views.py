@@ -1,23 +1,51 @@
-"""A view of one channel is its values, slope or bend at some smoothing, or its spectrum.
+"""A view of a channel, or of a band of its spectrogram, is its smoothed values, slope or bend, or its spectrum.
 
 Arrays of vectors hold a step in each row, and a series in each lane.
 """
 
 import math
-from typing import TypeAlias
+from functools import cache
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tsinsight.data.series import Floats, Floats32, Indices
 from tsinsight.simd.compiling import inlined, subroutine
-from tsinsight.simd.vectors import add_product, load, splat, square_root, store
+from tsinsight.simd.vectors import Vector, add_product, load, splat, square_root, store
 
 Table: TypeAlias = NDArray[np.int32]
 
 VIEW, PROTOTYPE = 0, 1  # the first columns of the tables of shapelets and of quantiles
+CHANNEL, BAND, KIND, WIDTH = range(4)  # the columns of the table of views; band 0 is the channel itself
 VALUES, SLOPE, BEND, SPECTRUM = range(4)  # the first three count how often the values are differenced
 _FARTHEST = 1e6  # in deviations of the training set; wilder values are clipped, so that no square overflows
+QUIET = 1e-5  # is added to a band's power, so that rounding and the faintest noise do not show
+_LEAST_FOR_SPECTROGRAM = 32  # steps
+_MOST_BANDS = 20
+
+
+class Framing(NamedTuple):
+    """This says how series of one length are cut into frames, and the frames' frequencies into bands."""
+
+    frames: int
+    taper: Floats32  # a Hann window, as long as a frame
+    edges: Indices  # band b holds the frequencies above edges[b - 1], up to edges[b]
+
+    @property
+    def bands(self) -> int:
+        return len(self.edges) - 1
+
+
+@cache
+def framing_of(length: int) -> Framing:
+    """A frame is about a twelfth of the series. Frames overlap by half, and bands widen eightfold with frequency."""
+    if length < _LEAST_FOR_SPECTROGRAM:
+        return Framing(0, np.empty(0, np.float32), np.zeros(1, np.intp))
+    size = min(max(2 ** round(math.log2(length / 12)), 8), 256)
+    taper = np.sin(np.pi * (np.arange(size) + 0.5) / size) ** 2
+    edges = np.rint(size // 2 * (np.geomspace(1, 8, _MOST_BANDS + 1) - 1) / 7)
+    return Framing(2 * length // size - 1, taper.astype(np.float32), np.unique(edges).astype(np.intp))
 
 
 def padded_size(length: int) -> int:
@@ -25,22 +53,23 @@ def padded_size(length: int) -> int:
     return 1 << (length - 1).bit_length()
 
 
-def view_size(length: int, kind: int, width: int) -> int:
+def view_size(length: int, band: int, kind: int, width: int) -> int:
     """Count the points of a view. It is not positive if the series is too short to have that view."""
-    return padded_size(length) // 2 if kind == SPECTRUM else length - kind * width
+    steps = framing_of(length).frames if band else length
+    return padded_size(steps) // 2 if kind == SPECTRUM else steps - kind * width
 
 
 @subroutine
 def pack_channel(
-    series: Floats, lengths: Indices, first: int, channel: int, mean: float, deviation: float, values: Floats32
+    series: Floats, lengths: Indices, rows: Indices, channel: int, mean: float, deviation: float, values: Floats32
 ) -> None:
-    """Standardise a channel of the series from `first` on, and stretch it to `len(values)` steps.
+    """Standardise a channel of the series of `rows`, one a lane, and stretch it to `len(values)` steps.
 
-    Spare lanes repeat the last series. Until the mean is gone the work is in float64, for data far from zero.
+    Until the mean is gone the work is in float64, for data far from zero.
     """
     length, scale = len(values), 1 / deviation
     for lane in range(values.shape[1]):
-        row = min(first + lane, len(series) - 1)
+        row = rows[lane]
         last = lengths[row] - 1
         pace = last / max(1, length - 1)
         for step in range(length):
@@ -67,16 +96,21 @@ def _smooth(values: Floats32, width: int, gain: float, view: Floats32) -> None:
 
 
 @inlined
-def _spectrum(values: Floats32, gain: float, view: Floats32, spare: Floats32) -> int:
-    """Write `gain` times the root of each frequency's amplitude, after removing the mean and padding with zeros."""
+def mean_of(values: Floats32) -> Vector:
+    total = splat(values, 0.0)
+    for step in range(len(values)):
+        total = total + load(values, step)
+    return total * splat(values, 1 / len(values))
+
+
+@subroutine
+def _power(values: Floats32, view: Floats32, spare: Floats32) -> int:
+    """Write each frequency's squared amplitude, from 1 on, after removing the mean and padding with zeros."""
     length, size = len(values), 1
     while size < length:
         size *= 2
     real, imaginary = view, spare
-    zero = total = splat(view, 0.0)
-    for step in range(length):
-        total = total + load(values, step)
-    mean = total * splat(view, 1 / length)
+    zero, mean = splat(view, 0.0), mean_of(values)
 
     # A radix-2 FFT, whose input goes to bit-reversed places.
     place = 0
@@ -104,15 +138,59 @@ def _spectrum(values: Floats32, gain: float, view: Floats32, spare: Floats32) ->
 
     for frequency in range(1, size // 2 + 1):
         a, b = load(real, frequency), load(imaginary, frequency)
-        store(view, frequency - 1, square_root(square_root(add_product(b * b, a, a))) * splat(view, gain))
+        store(view, frequency - 1, add_product(b * b, a, a))
     return size // 2
+
+
+@subroutine
+def fill_spectrogram(
+    series: Floats,
+    lengths: Indices,
+    rows: Indices,
+    channel: int,
+    level: Floats,
+    band_means: Floats32,
+    framing: Framing,
+    frame: Floats32,
+    power: Floats32,
+    spare: Floats32,
+    spectrogram: Floats32,
+) -> None:
+    """Write the bands one after the other. The frames spread over each series as it is: stretching changes pitch."""
+    frames, taper, edges = framing
+    size, scale = len(taper), 1 / level[1]
+    frame = frame[:size]
+    for number in range(frames):
+        for lane in range(frame.shape[1]):
+            row = rows[lane]
+            last = lengths[row] - 1
+            start = number * max(lengths[row] - size, 0) // (frames - 1)
+            for step in range(size):
+                value = (series[row, min(start + step, last), channel] - level[0]) * scale
+                frame[step, lane] = min(max(value, -_FARTHEST), _FARTHEST)
+        mean = mean_of(frame)
+        for step in range(size):
+            store(frame, step, (load(frame, step) - mean) * splat(frame, taper[step]))
+        _power(frame, power, spare)
+        for band in range(len(edges) - 1):
+            total = splat(frame, 0.0)
+            for frequency in range(edges[band], edges[band + 1]):
+                total = total + load(power, frequency)
+            share = splat(frame, 1 / (size * (edges[band + 1] - edges[band])))
+            loudness = add_product(splat(frame, QUIET), total, share)
+            for _ in range(4):  # the 16th root serves as a logarithm, and has the same bits on every machine
+                loudness = square_root(loudness)
+            store(spectrogram, band * frames + number, loudness - splat(frame, band_means[band]))
 
 
 @subroutine
 def fill_view(values: Floats32, kind: int, width: int, gain: float, view: Floats32, spare: Floats32) -> int:
     """Write a view of `values` into `view`, and return its size. `view` and `spare` have `padded_size` rows."""
     if kind == SPECTRUM:
-        return _spectrum(values, gain, view, spare)
+        size = _power(values, view, spare)
+        for frequency in range(size):
+            store(view, frequency, square_root(square_root(load(view, frequency))) * splat(view, gain))
+        return size
     _smooth(values, width, gain, view)
     size = len(values)
     for _ in range(kind):

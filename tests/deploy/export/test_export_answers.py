@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from c_programs import SANITIZERS, Case, judge_in_c
-from samples import bumps, tied
+from samples import bumps, clumps, tied, tones
 
 import tsinsight as ts
 from tsinsight import registry
@@ -66,6 +66,15 @@ def test_parts_under_every_option_and_at_every_size(tmp_path):
     cases |= {f"{count} features": case(parts(count)) for count in (1, 4)}
     cases["units"] = case(parts(), change=lambda X: X * [1e-9, 1e9, 0], channels=3)
     check(tmp_path, cases)
+
+
+def test_parts_of_the_spectrogram_and_similarities(tmp_path):
+    cases = {}
+    for name, draw, budget in (("tones", tones, 80), ("all tones", tones, None), ("clumps", clumps, 200)):
+        model = ts.PartsClassifier(max_features=budget).fit(*draw(0))
+        assert model.similarities_ if draw is clumps else model.parts_.views[:, 1].any()
+        cases[name] = Case(model, draw(1, 60)[0])
+    check(tmp_path, cases | {"int16": Case(cases["clumps"].model, cases["clumps"].X, "int16")})
 
 
 @pytest.mark.slow

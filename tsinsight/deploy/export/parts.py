@@ -3,13 +3,14 @@
 import numpy as np
 
 from tsinsight.classification.parts import PartsClassifier
-from tsinsight.data.series import SeriesSet
+from tsinsight.data.series import Floats, SeriesSet
 from tsinsight.deploy.export.input import InputFrame, add_input
 from tsinsight.deploy.export.source import Source
 from tsinsight.features.quantiles import RANK, START, STOP
 from tsinsight.features.shapelets import FLAT, POINTS
+from tsinsight.features.similarities import TINY, Similarities
 from tsinsight.features.table import Parts
-from tsinsight.features.views import SPECTRUM, VIEW, Table, padded_size
+from tsinsight.features.views import QUIET, SPECTRUM, VIEW, Table, framing_of, padded_size
 
 _BATCH = 16  # shapelets that slide together, at 16 bytes of scratch each
 
@@ -25,9 +26,12 @@ def add_parts(source: Source, model: PartsClassifier, longest: int) -> InputFram
 
     # What all classes share decides nothing, and would cost digits.
     weights = model.coef_ - model.coef_.mean(axis=1, keepdims=True, dtype=np.float64)
-    source.define(SHAPELETS=len(parts.shapelets), WEIGHT_UNIT=source.add_stored("weights", weights))
+    if model.similarities_ is not None:
+        weights = _add_similarities(source, model.similarities_, weights)
+    source.define(SHAPELETS=len(parts.shapelets), OUTPUTS=weights.shape[1])
+    source.define(WEIGHT_UNIT=source.add_stored("weights", weights))
     source.add_table("intercepts", np.maximum(model.intercept_ - model.intercept_.max(), -1e30))
-    source.reserve(np.float32, scores=len(model.intercept_))
+    source.reserve(np.float32, scores=weights.shape[1])
     source.switch(PROBABILITIES=True)
     source.templates.append("head")
     if len(parts.shapelets):
@@ -38,21 +42,47 @@ def add_parts(source: Source, model: PartsClassifier, longest: int) -> InputFram
     return frame
 
 
+def _add_similarities(source: Source, similarities: Similarities, weights: Floats) -> Floats:
+    """Return the weights with the axes as more columns. A cosine ignores scale, so both can fill one range."""
+    scale = (np.abs(weights).max() or 1.0) / (np.abs(similarities.axes).max() or 1.0)
+    source.switch(SIMILARITIES=True)
+    source.define(COMPARED=len(similarities.coef), COMPONENTS=len(similarities.offsets), TINY=np.float32(TINY))
+    source.define(COMPONENT_SCALE=np.float32(1 / scale))
+    source.add_table("component_offsets", similarities.offsets)
+    source.add_table("prototype_vectors", similarities.vectors)
+    source.add_table("similarity_weights", similarities.coef)
+    return np.hstack([weights, similarities.axes * scale])
+
+
 def _add_views(source: Source, parts: Parts) -> None:
-    channels, kinds, widths = parts.views.T
+    channels, bands, kinds, widths = parts.views.T
     source.define(STRETCHED=parts.length, VIEWS=len(parts.views))
     source.add_counts("view_channels", channels)
     source.add_counts("view_kinds", kinds)
     source.add_counts("view_widths", widths)
     source.add_table("view_gains", parts.gains)
     source.reserve(np.float32, channel=parts.length, view=parts.length)
+    transformed = 0  # the size of the largest FFT
+    if bands.any():
+        frames, taper, edges = framing_of(parts.length)
+        transformed, highest = len(taper), int(bands.max())
+        source.switch(SPECTROGRAM=True)
+        source.define(FRAME=len(taper), FRAMES=frames, BANDS=highest, QUIET=np.float32(QUIET))
+        source.add_counts("view_bands", bands)
+        source.add_counts("band_edges", edges[: highest + 1])
+        source.add_table("band_means", parts.band_means[:, :highest])
+        source.add_table("taper", taper[: len(taper) // 2])
+        source.reserve(np.float32, spectrogram=highest * frames)
     if SPECTRUM in kinds:
-        padded = padded_size(parts.length)
-        quarter = max(1, padded // 4)
+        transformed = padded_size(parts.length)
         source.switch(SPECTRUM=True)
-        source.define(SPECTRUM=SPECTRUM, PADDED=padded, QUARTER=quarter)
+        source.define(SPECTRUM=SPECTRUM)
+    if transformed:
+        quarter = max(1, transformed // 4)
+        source.switch(FFT=True)
+        source.define(PADDED=transformed, QUARTER=quarter)
         source.add_table("cosines", np.sin(np.linspace(np.pi / 2, 0, quarter + 1)))  # which ends at exactly 0
-        source.reserve(np.float32, view=padded, spare=padded)
+        source.reserve(np.float32, view=max(parts.length, transformed), spare=transformed)
     source.templates.append("views")
 
 
@@ -77,8 +107,8 @@ def _add_quantiles(source: Source, parts: Parts) -> None:
     source.add_table("quantile_targets", parts.quantile_targets[:, 0])
     source.add_table("quantile_sharpness", parts.quantile_targets[:, 1])
     _add_starts(source, "quantile_starts", parts.quantiles, len(parts.views))
-    if "spare" not in source.arrays:
-        source.reserve(np.float32, spare=int((stops - starts).max()))
+    _, reserved = source.arrays.get("spare", (None, 0))
+    source.reserve(np.float32, spare=max(reserved, int((stops - starts).max())))
     source.templates.append("quantiles")
 
 
