@@ -82,6 +82,25 @@ def test_any_unlabelled_data(cli, no_sheet, data, save, out):
     assert (found == X).all() and labels.tolist() == (CODES - 1).tolist()
 
 
+@pytest.mark.parametrize("out", ["all.csv", "all.npz"])
+def test_the_confidence_is_written_and_read_as_no_value(cli, out):
+    noisy, groups = bumps(0, 30, 8, noise=1)[0], np.arange(30) // 10
+    np.savez("a.npz", X=noisy, groups=groups)
+    Path("t.csv").write_text("row,label\n0,a\n1,b\n")
+    report = json.loads(cli(f"label a.npz --labels t.csv --out {out} --json").out)
+    confidence = ts.spread_labels(noisy, ["a", "b"] + [None] * 28, return_confidence=True)[1]
+    written = pd.read_csv(out) if out == "all.csv" else dict(np.load(out))
+    np.testing.assert_allclose(written["label_confidence"], confidence, atol=5e-4)
+    assert sum(each["unsure"] for each in report["classes"]) == np.sum(confidence < 0.7) > 0
+    files = [out]
+    if out == "all.csv":  # an older file lacks the column
+        written.drop(columns="label_confidence").to_csv("older.csv", index=False)
+        files.append("older.csv")
+    for data in map(ts.load_dataset, files):
+        np.testing.assert_allclose(data.X_train, noisy)
+        assert data.groups_train.tolist() == groups.tolist()
+
+
 SAVED = {
     "excel": lambda table: table.to_csv("t.csv", index=False, sep=";", encoding="utf-8-sig", lineterminator="\r\n"),
     "sorted": lambda table: table.sort_values("label").iloc[:, ::-1].to_csv("t.csv"),

@@ -274,7 +274,7 @@ def _spread(data: "PartlyLabelled", out: Path, method: str, classifier: Any, met
         labels, confidence = spread_labels(
             X, y, method=method, classifier=classifier, metric=metric, return_confidence=True
         )
-    write(labels)
+    write(labels, confidence)
     before, after = Counter(given.tolist()), Counter(labels.tolist())
     unsure = Counter(labels[confidence < _SURE].tolist())
     classes = [

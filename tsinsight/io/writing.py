@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from tsinsight.data.checks import check_series
 from tsinsight.data.column_names import is_label_name, is_reserved_name, step_names
 from tsinsight.data.frames import by_id, channel_names_of
-from tsinsight.data.series import SeriesSet, to_user_layout
+from tsinsight.data.series import Floats, SeriesSet, to_user_layout
 from tsinsight.io.cells import ends_with_totals, is_text
 from tsinsight.io.content import Content
 from tsinsight.io.labels import LabelArray, are_row_numbers, label_texts, labels_from_array, parse_labels
@@ -20,7 +20,7 @@ from tsinsight.io.text import PathLike, shown
 
 SERIES_SUFFIXES = (".tsv", ".csv", ".ts", ".npz")
 SPREAD_SUFFIXES = (".csv", ".tsv", ".npz")
-_Keys = dict[str, np.ndarray]  # the columns label, label_source and group, if there are any
+_Keys = dict[str, np.ndarray]  # the columns label, label_source, label_confidence and group, if there are any
 _PLAIN_WORD = re.compile(r"[^\W\d][\w -]*")
 
 
@@ -130,17 +130,25 @@ def check_writable_as(path: PathLike, X: Any, y: Any = None, *, channel_names: S
 
 def spread_writer(
     path: PathLike, content: Content, is_given: NDArray[np.bool_], given: LabelArray
-) -> Callable[[LabelArray], None]:
-    """Check now that `content` can be written with labels that are marked as given or inferred, and write later."""
+) -> Callable[[LabelArray, Floats], None]:
+    """Check now that `content` can be written with given and inferred labels, and write those later.
+
+    The function that is returned takes the labels, and the confidence in each.
+    """
     file, series, names = check_output(path, suffixes=SPREAD_SUFFIXES), check_series(content.X), content.channel_names
     _checked_labels(given, len(given), file)
     is_long = file.suffix.lower() != ".npz" and (series.channels > 1 or names is not None)
     if is_long and "group" in (names or ()):
         raise ValueError("In a table, no channel may be named group. Write .npz.")
     names = _checked_names(names, series.channels, is_long or series.channels > series.longest)
-    keys = {"label_source": np.where(is_given, "given", "inferred"), "group": content.groups}
-    present = {name: column for name, column in keys.items() if column is not None}
-    return lambda labels: _write(file, series, {"label": labels} | present, names)
+    sources = np.where(is_given, "given", "inferred")
+    groups = {} if content.groups is None else {"group": content.groups}
+
+    def write(labels: LabelArray, confidence: Floats) -> None:
+        keys = {"label": labels, "label_source": sources, "label_confidence": confidence.round(3)}
+        _write(file, series, keys | groups, names)
+
+    return write
 
 
 def write_series(

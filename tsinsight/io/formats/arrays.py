@@ -189,7 +189,7 @@ def array_splits(
     """A reader for the training split and perhaps the test split, and the options that are still to be followed."""
     stored = _Arrays(arrays, path, options)
     splits = stored.splits(wants_dataset)
-    used = {"channel_names", "label_source", stored.find(_RATES, "")}
+    used = {"channel_names", "label_source", "label_confidence", stored.find(_RATES, "")}
     used |= {key for roles in splits for key in (*roles.series, roles.labels, roles.groups, roles.lengths)}
     if options.label_column is None:
         used |= {stored.find(_LABELS, split) for split in _MARKS}

@@ -61,9 +61,10 @@ def stated_layout(table: Table, channels: Sequence[str] | None = None) -> Layout
     layout = Layout(values, label, group, is_long, series, time, channel=channel)
     start = len(LONG_KEYS) if names[:2] == LONG_KEYS else 0
     if names[start : start + 2] == SPREAD_KEYS[:2]:  # as `tsinsight label` writes it
-        has_groups = names[start : start + 3] == SPREAD_KEYS
-        group = start + 2 if has_groups and options.group_column == AUTO else group
-        layout = replace(layout, remarks=(start + 1, start + 2)[: 1 + has_groups], group=group)
+        end = start + 2 + (names[start + 2 : start + 3] == ["label_confidence"])  # files of 1.1 have none
+        has_groups = names[end : end + 1] == ["group"]
+        group = end if has_groups and options.group_column == AUTO else group
+        layout = replace(layout, remarks=tuple(range(start + 1, end + has_groups)), group=group)
     is_own = start and not any(map(naming.is_reserved_name, {*names[2:]} - {*SPREAD_KEYS}))
     if is_own and options.series_column == options.time_column == AUTO:
         layout = replace(layout, is_long=True, series=(0,), time=1)
