@@ -254,3 +254,8 @@ def test_a_glance_at_a_large_set_counts_every_exact_copy(monkeypatch):
     X, y = waves()
     X[60:], y[60:] = X[:30], y[:30]
     assert glance(ts.Dataset("waves", X, y, X[:4], y[:4]), 1) == {"leak": 4, "duplicate": 30}
+
+
+def test_labels_that_mean_nothing_are_not_called_mistakes():
+    X = np.random.default_rng(0).normal(size=(4, 60, 64))
+    assert sum(len(listed(ts.check_data(own, np.arange(60) % 2), "wrong label")) for own in X) <= 12

@@ -82,18 +82,18 @@ def check_data(
 
 def audit(pool: Pool, n_jobs: int | None) -> pd.DataFrame:
     """Return the table of `check_data`, with three more columns: a `reason`, and the pool's rows `at` and `other`."""
-    everyone, firsts = np.arange(len(pool)), sets_of_copies(pool, n_jobs)
-    distinct = np.flatnonzero((firsts == everyone) & ~pool.is_flat)
-    traits = measure_traits(pool)
-    excesses = [_excesses(pool, traits[:, place], place, distinct) for place in range(len(TRAITS))]
-    # A series in other units would set the scale of every feature.
-    sound = np.flatnonzero(np.max(excesses, axis=0)[: pool.train_size] <= 0)
-    sound = sound if len(sound) else everyone[: pool.train_size]
-    transformer = PartsTransformer(n_jobs=n_jobs).learn_from(pool.series[sound[draw_sample(len(sound))]])
-    excesses.append(_excesses(pool, measure_shapes(pool, transformer), len(TRAITS), distinct))
-    outliers = _outliers(np.array(excesses))
-
-    verdict = _judge_splits(pool, firsts, transformer)
+    firsts, traits = sets_of_copies(pool, n_jobs), measure_traits(pool)
+    excesses = np.empty((len(TRAITS) + 1, len(pool)))
+    verdict = Verdict(np.zeros((len(pool), len(pool.classes))), np.zeros(len(pool)))
+    # The training series are judged by each other alone, or cleaning them would leak the test split. The test series
+    # are judged by both splits.
+    for start, stop in ((0, pool.train_size), (pool.train_size, len(pool))):
+        if start < stop:
+            own_excesses, own_verdict = _judge_first(pool, stop, firsts, traits, n_jobs)
+            excesses[:, start:stop] = own_excesses[:, start:]
+            for whole, part in zip(verdict, own_verdict, strict=True):
+                whole[start:stop] = part[start:]
+    outliers = _outliers(excesses)
     # An outlier resembles no class, so no other label would be right.
     wrong = np.setdiff1d(np.flatnonzero(verdict.doubts > LEAST_DOUBT), outliers["at"])
     likelier = verdict.probabilities[wrong].argmax(axis=1) if len(wrong) else -1
@@ -136,20 +136,27 @@ def _found(
     return pd.DataFrame(columns).astype({"issue": object, "score": float, "reason": object})
 
 
-def _excesses(pool: Pool, values: Floats32, place: int, distinct: Indices) -> Floats:
-    """Hold the training series to their own fence, and the test series to that of both splits."""
-    trait, size = (*TRAITS, SHAPE)[place], pool.train_size
-    train = distinct[distinct < size]
-    own = excess(values[:size], trait, train, pool.codes[:size])
-    if size == len(pool):
-        return own
-    test = excess(values, trait, distinct, pool.codes)
-    if trait in TRAITS[UNITS]:  # a whole test split in other units would move the common fence
-        is_seen = np.isin(pool.codes, pool.codes[:size]) | (pool.codes < 0)
-        by_train = excess(values, trait, train, np.full(len(pool), -1))
-        if np.median(by_train[size:]) > _OTHER_UNITS:
-            test = np.maximum(test, np.where(is_seen, by_train, -np.inf))
-    return np.concatenate([own, test[size:]])
+def _judge_first(
+    pool: Pool, count: int, firsts: Indices, traits: Floats32, n_jobs: int | None
+) -> tuple[Floats, Verdict]:
+    """Judge the first `count` series by each other. Return (traits, series) excesses, and the labels' verdict."""
+    rows, codes, size = np.arange(count), pool.codes[:count], pool.train_size
+    distinct = np.flatnonzero((firsts[:count] == rows) & ~pool.is_flat[:count])
+    excesses = np.array([excess(traits[:count, place], trait, distinct, codes) for place, trait in enumerate(TRAITS)])
+    # A whole test split in other units would move the common fences, so it is also held to the training split's.
+    for place in UNITS if count > size else ():
+        beyond = excess(traits[:, place], TRAITS[place], distinct[distinct < size], np.full(count, -1))
+        if np.median(beyond[size:]) > _OTHER_UNITS:
+            excesses[place] = np.maximum(excesses[place], beyond)
+
+    # A series in other units would set the scale of every feature.
+    sound = rows[excesses.max(axis=0) <= 0] if (excesses.max(axis=0) <= 0).any() else rows
+    transformer = PartsTransformer(n_jobs=n_jobs).learn_from(pool.series[sound[draw_sample(len(sound))]])
+    shapes = excess(measure_shapes(pool, rows, transformer), SHAPE, distinct, codes)
+    verdict, labelled = Verdict(np.zeros((count, len(pool.classes))), np.zeros(count)), rows[codes >= 0]
+    if codes[-1] >= 0:  # the split in question has labels
+        verdict.probabilities[labelled], verdict.doubts[labelled] = judge_labels(pool, labelled, firsts, transformer)
+    return np.vstack([excesses, shapes]), verdict
 
 
 def _outliers(excesses: Floats) -> pd.DataFrame:
@@ -159,18 +166,6 @@ def _outliers(excesses: Floats) -> pd.DataFrame:
     places = np.where(named.max(axis=0) > 0, named.argmax(axis=0), len(TRAITS))
     reasons = np.array([trait.reason for trait in (*TRAITS, SHAPE)])[places]
     return _found(at, OUTLIER, 1 - 1 / (2 + excesses[:, at].max(axis=0)), reasons)
-
-
-def _judge_splits(pool: Pool, firsts: Indices, transformer: PartsTransformer) -> Verdict:
-    """No test label has a say on a training label, or cleaning would leak it. Test labels are judged by both splits."""
-    verdict = Verdict(np.zeros((len(pool), len(pool.classes))), np.zeros(len(pool)))
-    labelled = np.flatnonzero(pool.codes >= 0)
-    for start, stop in ((0, pool.train_size), (pool.train_size, len(pool))):
-        rows = labelled[labelled < stop]
-        if (is_own := rows >= start).any():
-            for whole, part in zip(verdict, judge_labels(pool, rows, firsts, transformer), strict=True):
-                whole[rows[is_own]] = part[is_own]
-    return verdict
 
 
 def _copies(pool: Pool, firsts: Indices, probabilities: Floats) -> list[pd.DataFrame]:

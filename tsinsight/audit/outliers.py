@@ -29,7 +29,7 @@ TRAITS = (
     Trait("spike", 0.7, 0.6),
     Trait("spike", 0.7, 0.6),
 )
-UNITS = slice(0, 3)  # the traits that show other units
+UNITS = range(3)  # the traits that show other units
 SHAPE = Trait("odd shape", 1.0, 0.2)
 _LEAST_SPIKE, _USUAL_SPIKES = 1.5, 0.97  # in deviations; and the quantile of the spikes around a step
 _BULK = 0.15, 0.85
@@ -85,9 +85,9 @@ def _traits(batch: SeriesSet, scaled: Floats, usual_spikes: Floats) -> Floats:
     return np.stack(traits, axis=1)
 
 
-def measure_shapes(pool: Pool, transformer: PartsTransformer) -> Floats32:
+def measure_shapes(pool: Pool, rows: Indices, transformer: PartsTransformer) -> Floats32:
     """Return the log of the features' norm, which grows as a series matches parts unlike the rest: (series, 1)."""
-    norms = [np.linalg.norm(transformer.describe(batch), axis=1) for _, batch in pool.batches(np.arange(len(pool)))]
+    norms = [np.linalg.norm(transformer.describe(batch), axis=1) for _, batch in pool.batches(rows)]
     return np.log(np.concatenate(norms) + np.float32(1e-3))[:, None]
 
 

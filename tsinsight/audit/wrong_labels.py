@@ -25,7 +25,7 @@ _MOST_DOUBTED = 0.75  # a class with more doubted members than this is one that 
 _CALIBRATION_SCORES = 200_000
 # A normal prior on the sharpness, lift and lean of the head's `calibrate`, and on the log odds of a wrong label.
 _USUAL = np.array([np.log(11.0), 0.5, 0.0, -3.0])
-_SPREAD = np.array([0.4, 0.2, 1.0, 1.0])
+_SPREAD = np.array([0.5, 0.2, 1.0, 0.6])  # with the last wider, guesses would pass for mistakes
 
 
 class Verdict(NamedTuple):
