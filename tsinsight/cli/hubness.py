@@ -35,7 +35,7 @@ def hubness(
     measuring: MetricOptions,
     reading: ReadOptions,
 ) -> None:
-    """Measure hubness, and list the bad hubs: they are often labelling mistakes."""
+    """Measure hubness, and list the bad hubs. For wrong labels, use check."""
     from tsinsight.cli import inputs
     from tsinsight.neighbors.base import as_series, describe_metric
     from tsinsight.neighbors.hubness import hubness_at

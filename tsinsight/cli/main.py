@@ -13,6 +13,7 @@ from typer.core import TyperCommand, TyperGroup
 
 from tsinsight import __version__
 from tsinsight.cli import (
+    check,
     cluster,
     compare,
     datasets,
@@ -32,7 +33,7 @@ from tsinsight.cli.terminal import BAD_INPUT, INTERRUPTED, listen_to_progress, l
 
 _JOBS: dict[str, tuple[Callable[..., None], ...]] = {
     "Train a model and use it": (train.train, predict.predict, detect.detect, export.export),
-    "Improve a training set": (select.select, label.label),
+    "Improve a training set": (check.check, select.select, label.label),
     "Explore data": (cluster.cluster, hubness.hubness, distances.distances),
     "Compare methods": (compare.compare, report.report),
 }

@@ -27,7 +27,7 @@ class HubnessReport:
     hub_share: float  # of the series, those with N >= 2k
     antihub_share: float  # those with N = 0
     bad_share: float | None  # of all occurrences
-    bad_hubs: Indices | None  # the rows with BN > GN, by falling BN: often labelling mistakes
+    bad_hubs: Indices | None  # the rows with BN > GN, by falling BN
 
 
 def _report(graph: NeighborGraph, labels: Labels | None, radius: int | None) -> HubnessReport:

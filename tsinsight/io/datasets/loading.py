@@ -11,7 +11,17 @@ from tsinsight.io.files import SplitReader
 from tsinsight.io.folders import folder_files
 from tsinsight.io.labels import align_labels
 from tsinsight.io.options import AUTO, OPTION_NAMES, ColumnChoice, ColumnChoices, Context, GivenLabels, ReadOptions, Way
-from tsinsight.io.reading import LOG, Data, finish, for_readers, for_test_split, name_of, opened, split_reader
+from tsinsight.io.reading import (
+    LOG,
+    Data,
+    finish,
+    for_readers,
+    for_test_split,
+    name_of,
+    opened,
+    read_content,
+    split_reader,
+)
 from tsinsight.io.text import PathLike
 
 
@@ -53,6 +63,25 @@ def read_split(
     which = f"the {'test' if is_test else 'training'} split of " if len(readers) > 1 else ""
     LOG.info("Read %s%s: %s.", which, name_of(data), content)
     return location.name, content, _input_files(location, own)
+
+
+def read_splits(
+    data: Data, data_dir: PathLike | None, options: ReadOptions, test: Path | None
+) -> tuple[str, list[Content], list[Path]]:
+    """The name, the splits and the files of a dataset that need have no labels. `test` replaces its test split."""
+    location, name, said = _locate(data, data_dir, options), name_of(data), set[str]()
+    with _split_readers(data, location, options, Context(needs_labels=False)) as (read_train, *read_test):
+        train = finish(read_train, name, options, Context(), said)
+        LOG.info("Read %s: %s.", name, train)
+        context = Context(False, channel_names=train.channel_names, sample_rate=train.sample_rate, is_test=True)
+        splits, files = [train], list(_input_files(location, options))
+        if test is not None:
+            splits.append(read_content(test, for_test_split(options), context))
+            files.append(test)
+        elif read_test:
+            splits.append(finish(read_test[0], f"the test split of {name}", for_test_split(options), context, said))
+            LOG.info("Read the test split of %s: %s.", name, splits[1])
+    return location.name, splits, files
 
 
 def with_test_split(dataset: Dataset, test: Content, source: object) -> Dataset:
