@@ -113,8 +113,10 @@ def test_unwanted_labels_do_not_become_values(saved):
         assert read_series(saved("class,a,b,c\n" + NUMBERED), label_column=None)[0].tolist() == X
 
 
-def test_steps_that_were_sorted_as_text_are_put_in_order(saved):
-    assert_array_equal(read_series(saved("label,t1,t10,t2\n" + ROWS))[0], np.array(X)[:, [0, 2, 1]])
+def test_numbered_steps_are_put_in_order(saved):
+    for names, order in (("x1,x10,x2", [0, 2, 1]), ("t2,t1,t0", [2, 1, 0])):
+        with pytest.warns(UserWarning, match="order of their numbers"):
+            assert_array_equal(read_series(saved(f"label,{names}\n{ROWS}"))[0], np.array(X)[:, order])
     assert read_series(saved("label,h22,h23,h0\n" + ROWS))[0].tolist() == X
 
 
@@ -142,6 +144,7 @@ def test_ragged_rows_are_padded(saved):
         ),
         ("1.0000000e+00\t0.5\n-1\t0.7\n1.0\t0.9\n", [1, -1, 1]),
         ("007\t0.5\n7\t0.7\n", ["007", "7"]),
+        ("class\tt0\n007\t0.5\n7\t0.7\n", ["007", "7"]),
         ("7\t0.5\t0.2\n", [7]),
     ],
 )

@@ -66,7 +66,7 @@ def test_every_clock_is_a_time_and_a_meter_is_a_channel():
     assert_read(save(ONE.assign(**clocks)), np.column_stack([X[0], meter])[None])
     assert rate_of("a.csv") == 25
     assert_read(
-        save(ONE.assign(Q7=20 * STEP + RNG.integers(-1, 2, 40), kWh=meter)), np.column_stack([X[0], meter])[None]
+        save(ONE.assign(Q7=20 * STEP + RNG.integers(-3, 4, 40), kWh=meter)), np.column_stack([X[0], meter])[None]
     )
 
 
@@ -80,6 +80,7 @@ def test_serial_numbers_are_ids_and_dates_the_time():
     dates = pd.date_range("2031-03-03", periods=40, freq="1h").strftime("%d-%m-%Y %H:%M")
     meters = pd.DataFrame({"Point": np.repeat([55500011122, 55500011177], 40), "Read": X[:2, :, 0].ravel()})
     assert_read(save(meters.assign(Serial=7700123, When=np.tile(dates, 2))[::-1]), X[:2, :, 0])
+    assert_read(save(meters.assign(When=pd.date_range("2031-03-03", periods=80))), X[:2, :, 0])
 
 
 def test_a_column_is_judged_by_its_values_as_well_as_its_name():
@@ -126,6 +127,7 @@ def _spectra():
 
 LOG, COUNTS = _log(), RNG.integers(0, 11, (18, 10))
 TOTALS = pd.DataFrame([*WIDE, WIDE.sum(0)], [*CODES, "Total"]).add_prefix("t")
+WOODS = np.array(["oak", "ash"])[CODES]
 BARE = {"header": False}
 AMBIGUOUS = {
     "a log with its labels last": (LOG, BARE, LOG[:, :-1].reshape(6, 40, 9), [0, 1, 0, 2, 0, 1]),
@@ -139,6 +141,8 @@ AMBIGUOUS = {
     "a value a row": (_kinds(), {}, X, Y),
     "a series a column": (pd.DataFrame(WIDE.T).assign(nm=900.5 + 4 * np.arange(10)), {"index": True}, WIDE, None),
     "a second header": (_spectra(), BARE | {"sep": ";"}, WIDE, np.array(["oak", "ash"])[CODES]),
+    "an axis below the names": ([["kind", *"abcdefghij"], *_spectra()[1:]], BARE, WIDE, WOODS),
+    "a preamble of its width": ("Rate,100\nGain,2\n" + "1,0.5\n2,0.7\n" * 3, {}, [[0.5], [0.7]] * 3, [1, 2] * 3),
     "a preamble": ("Rate,100\nGain,2\nName,left\n" + pd.DataFrame(WIDE, CODES).to_csv(header=False), {}, WIDE, CODES),
     "a weight beside the channels": (LONG.assign(weight=60 + LONG["id"]), {}, X, Y),
     "a row of totals": (TOTALS, {"index": True}, WIDE, CODES),
@@ -276,6 +280,8 @@ def test_a_pattern_gives_the_label_the_group_and_the_split():
     [
         ("about/1.csv info/1.csv note/1.csv note/2.csv", "about info note note"),
         ("run_9kmh_1.csv walk_3kmh_1.csv walk_3kmh_2.csv walk_6kmh_1.csv", "run_9kmh walk_3kmh walk_3kmh walk_6kmh"),
+        ("a_left_1.csv a_right_1.csv b_left_1.csv b_right_1.csv", "a_left a_right b_left b_right"),
+        ("lift_1.5kg_1.csv lift_2.5kg_1.csv lift_2.5kg_2.csv", "lift_1.5kg lift_2.5kg lift_2.5kg"),
         ("hop/1.csv hop/2.csv stroll/1.csv stroll/2.csv", "hop hop stroll stroll"),
         ("hop/take1/a.csv hop/take2/a.csv stroll/take1/a.csv stroll/take2/a.csv", "hop hop stroll stroll"),
         ("hop_2024-01-05_1.csv hop_2024-01-06_2.csv run_2024-01-05_1.csv run_2024-01-06_2.csv", "hop hop run run"),

@@ -26,6 +26,8 @@ _SPLIT_STEM = re.compile(r"(?:(.+)_)?(train|test)|(train|test)_(.+)", re.IGNOREC
 _SPLIT_FOLDER = re.compile(r"(train|test)(ing)?([ _-]?(set|data))?", re.IGNORECASE)
 _LABELS_STEM = re.compile(r"y|labels?|targets?", re.IGNORECASE)
 _PARQUET_PART = re.compile(r"([^/=]+=[^/]*/)+[^/]+|([^/]*/)*[^/]*\.(parquet|pq)/.*|(part[-._]|[0-9a-f]{32})[^/]*")
+_DOT = re.compile(r"(?<!\d)\.|\.(?!\d{1,3}[a-zA-Z]{1,4}[ _.-])")  # but not that of 1.5kg
+_MANNERS = {"left", "right", "up", "down", "in", "out", "fast", "slow", "cw", "ccw", "forward", "back", "on", "off"}
 _WILDCARDS = {"**/": "(?:.*/)?", "*": "[^/]*?", "?": "[^/]"}
 _File = TypeVar("_File", bound=PurePath)
 Files = dict[PurePath, Source]  # by their path within the folder or the zip
@@ -121,13 +123,13 @@ def _pass_over(files: Iterable[PurePath], why: str, place: Path, notes: list[str
 
 
 def _matcher(pattern: str) -> tuple[re.Pattern[str], list[str]]:
-    """A field takes as little of a path as it can. The pattern need only match the path's end."""
+    """A field takes as few words of a path as it can. The pattern need only match the path's end."""
     fields = re.findall(r"\{(\w*)\}", pattern)
     for field in {*fields} - {"label", "group", "split"}:
         raise ValueError(f"pattern={pattern!r} has the field {{{field}}}; there are {{label}}, {{group}}, {{split}}.")
     pieces = re.findall(r"\{\w*\}|\*\*/|.", pattern.removeprefix("./"), re.DOTALL)
     parts = ["([^/]+?)" if piece[1:-1].isalpha() else _WILDCARDS.get(piece, re.escape(piece)) for piece in pieces]
-    return re.compile("(?:.*/)?" + "".join(parts)), fields
+    return re.compile("(?:.*/)?" + "".join(parts).replace("+?)[^/]*?", "+?)(?![^\\W_])[^/]*?")), fields
 
 
 def _by_pattern(files: Files, pattern: str, place: Path, notes: list[str]) -> list[Split]:
@@ -180,8 +182,9 @@ def _rival_patterns(paths: Sequence[PurePosixPath]) -> list[str]:
             is_last = True  # a folder for each recording
         if place <= depth and not is_last:  # folders, and a name's first word, may be numbered classes
             is_candidate = place < depth or not depth or len(words) > 1 or (are_people and words != {""})
-        else:  # 3kmh refines a class
+        else:  # 3kmh refines a class, and so does left
             is_candidate = len(words) > 1 and not any(text[:1].isdigit() for text in column)
+            is_candidate = is_candidate and (depth > 0 or not {word.lower() for word in words} <= _MANNERS)
             is_candidate = is_candidate or (not is_last and len(words) == 1 and words != {""} and not depth)
         if is_candidate and (place <= depth or not depth):
             candidates.append(place)
@@ -206,7 +209,7 @@ def _recording_splits(groups: list[Files], place: Path, options: ReadOptions, no
         _pass_over((file for file in everything if len(file.parts) == 1), "beside the classes' folders", place, notes)
         everything = [file for file in everything if len(file.parts) > 1]
     if not by_folder:
-        classes = class_names([file.name.partition(".")[0] for file in everything])
+        classes = class_names([_DOT.split(file.name)[0] for file in everything])
     elif len({file.parent for file in everything}) < len(set(everything)):
         classes = [file.parent.name for file in everything]
     elif all(len(file.parts) > 2 for file in everything):  # a folder for each recording

@@ -18,7 +18,7 @@ LabelArray: TypeAlias = NDArray[Any]  # int64 or str
 BLANK_MARKS = ("", "?")  # what stands in a file where a series has no label
 BLANK_ADVICE = "If only some series have a label, tsinsight label infers the others."
 _MOST_CLASSES = 100  # more labels than this, all different, are ids
-_NUMBERING = re.compile(r"(?<=.)[ _-]+\(?\d+([a-f]?\)?([ _.-].*)?|T\d.*)$|(?<=.)[ _-][0-9a-f]{8,}([ _-].*)?$")
+_NUMBERING = re.compile(r"(?<=.)[ _-]+\(?\d+([a-f]?\)?([ _-].*)?|T\d.*)$|(?<=.)[ _-][0-9a-f]{8,}([ _-].*)?$")
 _NO_CLASS = re.compile(r"rec(ord(ing)?)?|sample|data|file|log|trial|run|series|take", re.IGNORECASE)
 
 # Leading zeros (007) and a bare exponent (2E5) mark a code, not a number.

@@ -94,7 +94,8 @@ def _role(column: Column, table: Table) -> str:
         return "id"
     if column.kind == "text":
         return "text"
-    return "time" if naming.is_time_name(name) or (naming.TIME_HINT.search(name) and column.rises) else "value"
+    is_hinted = naming.TIME_HINT.search(name) or (name and (abs(column.values - 2e12) < 1e12).all())  # Unix time in ms
+    return "time" if naming.is_time_name(name) or (is_hinted and column.rises and not table.is_own) else "value"
 
 
 def _ids_beside(table: Table, clock: Column) -> list[Column]:
@@ -124,7 +125,7 @@ class Roles:
         if naming.is_channel_name(column.name) or self.table.is_archive:
             return False
         if self.having("time") or self.stated.time is not None:  # a steady meter is likelier than a second clock
-            return column.jitter < 0.05
+            return column.jitter < 0.1
         if column.name == "T":  # with fractions, it is more often a temperature
             return not column.has_fractions
         if not self.table.names and self.table.width < MANY_COLUMNS and _ids_beside(self.table, column):
@@ -167,7 +168,8 @@ class Roles:
                 continue
             rows = len(column.codes)
             parts_clock = is_shared and not ids and 4 * column.distinct <= rows == count_distinct([column, *clocks])
-            if parts_clock or count_distinct([*ids, column]) == count_distinct(ids) < rows / 2:
+            is_in_blocks = column.values.min() >= 1e6 and column.changes * (rows - 1) < column.distinct < rows / 8
+            if parts_clock or is_in_blocks or count_distinct([*ids, column]) == count_distinct(ids) < rows / 2:
                 ids.append(column)
         return ids, counters
 
@@ -413,10 +415,20 @@ class _Wide:
         if steps[:1] == [0] and label is not None and table[0].counts_rows:
             steps.pop(0)
         self._doubt_edges(steps, label)
-        names = list(map(table.name, steps))
-        if names == sorted(names) and all(re.fullmatch(r"\D*\d{1,9}", name) for name in names):
-            steps.sort(key=lambda p: (table.name(p).rstrip("0123456789"), len(table.name(p))))  # t10 stood before t2
-        return replace(layout, values=tuple(steps))
+        return replace(layout, values=self._in_order(steps))
+
+    def _in_order(self, steps: list[int]) -> tuple[int, ...]:
+        """Put numbered steps in order. Hours that pass midnight, and lags or wavenumbers that fall, are in order."""
+        names = [re.fullmatch(r"(\D*)(\d{1,9})", self.table.name(position)) for position in steps]
+        if not all(names) or len(stems := {name[1] for name in names if name}) != 1:
+            return tuple(steps)
+        numbers = np.array([int(name[2]) for name in names if name])
+        falls = np.count_nonzero(np.diff(numbers) < 0)
+        is_in_order = stems != {"t"} and (falls == len(steps) - 1 or (falls == 1 and numbers[-1] < numbers[0]))
+        if not falls or is_in_order or len(set(numbers)) < len(steps):
+            return tuple(steps)
+        self.table.note("its steps are put in the order of their numbers. columns=NAMES states another.")
+        return tuple(steps[place] for place in numbers.argsort())
 
 
 @np.errstate(all="ignore")

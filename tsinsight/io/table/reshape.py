@@ -88,7 +88,8 @@ class _Log:
         self.codes, self.texts = dict[int, np.ndarray](), dict[int, list[str]]()
         for what, position in (*(("id", p) for p in layout.series), ("group", layout.group), ("label", layout.label)):
             if position is not None:
-                codes, texts = table.codes(position, what, what == "label" and bool(self.options.cut))
+                ways = [({"cut": "LENGTH"}, "for windows of the steps that have one")] if what == "label" else []
+                codes, texts = table.codes(position, what, *ways, may_lack=bool(ways and self.options.cut))
                 if what == "label" and all(texts) and len(set(labels := parse_labels(texts))) < len(texts):
                     places, merged = pd.factorize(labels)  # 1 and +1 are one label
                     codes, texts = places[codes], list(map(str, merged))
@@ -192,7 +193,7 @@ class _Log:
             sample = steps[:: len(steps) // 2**16 | 1]
             self.breaks |= steps > GAP * np.quantile([usual, *sample[sample > 0]], 0.8, method="lower")
             jump = f"the time jumps by {np.nanmax(steps) / usual:,.1f} steps, with {is_late.sum():,} gap(s) in all"
-            effect = "Windows end at the long ones." if self.options.cut else "None is filled."
+            effect = "Windows end at the long ones." if self.options.cut and self.breaks.any() else "None is filled."
             self.table.notes.append(f"{self.table.place(self.row(int(np.nanargmax(steps))))}: {jump}. {effect}")
         return clock.rate(usual)
 

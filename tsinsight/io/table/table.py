@@ -55,6 +55,11 @@ def factorize(cells: pd.Series) -> tuple[Indices, list[str]]:
     return codes if starts is None else np.repeat(codes, np.diff(starts, append=len(cells))), list(texts)
 
 
+def _spread(steps: Floats) -> float:
+    low, middle, high = np.sort(steps)[[len(steps) // 10, len(steps) // 2, -1 - len(steps) // 10]].tolist()
+    return (high - low) / middle if low > 0 else np.inf
+
+
 class Column:
     """What the first rows of a column show."""
 
@@ -136,12 +141,10 @@ class Column:
     def jitter(self) -> float:
         """How much the steps up differ, as a share of their size. It is infinite unless the values mostly rise."""
         steps = self._steps[self._steps >= 0]
-        if len(steps) < FEW_ROWS or len(steps) < 0.75 * len(self._steps):
+        if len(steps) < FEW_ROWS or np.count_nonzero(steps) < 0.75 * len(self._steps):
             return np.inf
-        low, middle, high = np.sort(steps)[[len(steps) // 10, len(steps) // 2, -1 - len(steps) // 10]].tolist()
-        if low <= 0:
-            return np.inf
-        return 0.2 if low >= 2 and high - low == 1 and not self.has_fractions else (high - low) / middle
+        # A clock's jitter does not add up over several steps, while a meter's does.
+        return min(_spread(steps), 3 * _spread(np.convolve(steps, np.ones(8), "valid")) if len(steps) > 20 else np.inf)
 
     @property
     def ticks(self) -> bool:
@@ -249,13 +252,13 @@ class Table:
         row, is_rare = int((codes == numbers.index(None)).argmax()), numbers.count(None) < 4
         raise self.fault(row, f"{shown(cell)} {cause}, in {self[position].title}", *ways, may_skip=is_rare)
 
-    def codes(self, position: int, what: str, may_lack: bool = False) -> tuple[Indices, list[str]]:
+    def codes(self, position: int, what: str, *ways: Way, may_lack: bool = False) -> tuple[Indices, list[str]]:
         """Read a column of labels, groups, ids or channel names: a code for each row, and a text for each code."""
         codes, texts = factorize(self.frame[position])
         if "" in texts and not may_lack and not (what == "label" and self.options.is_partly_labelled):
             way = ({"series_column" if what == "id" else f"{what}_column": None}, f"to read no {what}s")
-            row = int((codes == texts.index("")).argmax())
-            error = self.fault(row, f"the {what} is missing in {self[position].title}", way)
+            rows, cause = np.flatnonzero(codes == texts.index("")), f"the {what} is missing in {self[position].title}"
+            error = self.fault(int(rows[0]), cause, *ways, way, may_skip=len(rows) < 4)
             raise ValueError(f"{error} {BLANK_ADVICE}") if what == "label" else error
         return codes, [_WHOLE_WITH_COMMA.sub(r"\1", text) for text in texts] if self.decimal == "," else texts
 

@@ -32,7 +32,8 @@ CLUTTER = re.compile(
 )
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 _OWN_HEADER = re.compile(r"(?:label|series|t0)([,\t])(?:t0|t1|step|label_source)(?:\1|$)(?!.*;$)")
-_ARCHIVE_LINE = re.compile(r"[^\t]+(?:\t(?:-?\d++(?:\.\d++|(?=e))(?:e[+-]\d+)?|NaN))++\s*")
+_WRITTEN = r"(?:-?\d++(?:\.\d++|(?=e))(?:e[+-]\d+)?|NaN)"  # a value as `write_series` spells it
+_ARCHIVE_LINE = re.compile(rf"[^\t]+(?:\t{_WRITTEN})++\s*")
 _UNIT = re.compile(r"|[\[(].*|.*/.*|[mµunkh]?(s|g|V|A|m|T|Pa|Hz|N|W)|°.?|deg\w*|sec\w*|%|-|no_units")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
@@ -117,13 +118,13 @@ class Text:
     def refusal(self, row: Row, cause: str, *ways: Way) -> ValueError:
         return ValueError(f"{self.path}, line {row.line}: {cause}. {self.options.advice(*ways)}".strip())
 
-    def _read_csv(self, first_line: int, width: int, spelled: dict[int, str], decimal: str) -> pd.DataFrame:
+    def _read_csv(self, first_line: int, width: int, spelled: set[int], decimal: str) -> pd.DataFrame:
         source, options = self.source, self.options
         settings = _EXACT | {
             "sep": r"\s+" if self.delimiter == " " else self.delimiter,
             "decimal": "." if decimal == self.delimiter else decimal,
             "names": range(width),
-            "dtype": spelled,
+            "dtype": dict.fromkeys(spelled, object),
             "keep_default_na": False,
             "na_values": {position: [""] if position in spelled else _MISSING for position in range(width)},
             "skip_blank_lines": False,
@@ -147,7 +148,7 @@ class Text:
         require_room(len(sizes), width - 1, f"{self.path}, line {-line}")
         return width
 
-    def _frame(self, body: Sequence[Row], width: int, spelled: dict[int, str], decimal: str) -> pd.DataFrame:
+    def _frame(self, body: Sequence[Row], width: int, spelled: set[int], decimal: str) -> pd.DataFrame:
         first_line, marks = body[0].line, self.delimiter.strip(" ") or "\0"
         if width > _CELLS and 2 * min(len(row.cells) for row in body) < width:
             width = max(width, self._widest())
@@ -163,21 +164,37 @@ class Text:
                     raise self.refusal(last, "a quote is never closed", way) from None
                 width = max(int(wider[1]), self._widest(), width + width // 4)
 
-    def _spelled(self, body: Sequence[Row], names: list[str], width: int) -> dict[int, str]:
+    def _spelled(self, body: Sequence[Row], names: list[str], width: int) -> set[int]:
         """Find the columns that may hold labels or ids, so that 007, 1.0 and NA stay as they are written."""
-        options, found = self.options, {}
+        options, found = self.options, set()
         chosen = (options.label_column, options.series_column, options.group_column, options.channel_column)
         stated = {word.strip(" []'").casefold() for each in chosen for word in str(each).split(",")}
         for position, name in enumerate(names + [""] * (width - len(names))):
             if naming.is_class_label(name) or stated & {name.casefold(), str(position), str(position - width)}:
-                found[position] = "category" if naming.is_class_name(name) else "object"
+                found.add(position)
             elif position < _CELLS or position == width - 1:
                 cells = [row.cells[position] for row in body[-_TAIL_ROWS:] if position < len(row.cells)]
                 is_value = naming.is_time_name(name) or naming.is_channel_name(name.strip("yY"))
                 is_key = position in (0, width - 1) or naming.is_key_name(name) or any(map(is_text, cells))
                 if is_key and not is_value and (any(map(is_text, cells)) or not any(map(is_fraction, cells))):
-                    found[position] = "object"
+                    found.add(position)
         return found
+
+    def _without_blanks(
+        self, frame: pd.DataFrame, names: list[str] | None, numeric: list[int], spelled: set[int]
+    ) -> pd.DataFrame:
+        """Drop the empty lines, and the header where a logger has printed it again."""
+        position = min(numeric, key=spelled.__contains__, default=0)  # at best one that pandas has made numbers of
+        probe, name = frame[position], "".join((names or [])[position:][:1])
+        if probe.hasnans:
+            suspects = frame[probe.isna()]
+            blanks = suspects.index[(suspects.isna() | suspects.isin(["\t", "\xa0"])).all(axis=1)]
+            if len(blanks) and blanks[0] < frame.index[-len(blanks)] and not spelled:
+                blanks = blanks.difference([row.line for row in self.all_rows()])  # a row of NaN is no empty line
+            frame = frame.drop(blanks)
+        if numeric and is_text(name) and probe.dtype.kind not in "iuf":
+            frame = frame[frame[position].astype(str).str.strip(" \ufeff") != name]
+        return frame
 
     def table(self, body: Sequence[Row], names: list[str] | None) -> Table:
         """Read the file from the first of the `body` rows on."""
@@ -192,15 +209,7 @@ class Text:
         frame = self._frame(body, width, spelled, decimal)
         while frame.shape[1] > len(names or [""]) and frame[frame.shape[1] - 1].isna().all():
             del frame[frame.shape[1] - 1]
-        position = min(numeric, key=spelled.__contains__, default=0)  # at best one that pandas has made numbers of
-        probe = frame[position]
-        suspects = frame[probe.isna()]
-        blanks = suspects.index[(suspects.isna() | suspects.isin(["\t", "\xa0"])).all(axis=1)]
-        if len(blanks) and blanks[0] < frame.index[-len(blanks)] and not spelled:
-            blanks = blanks.difference([row.line for row in self.all_rows()])  # a row of NaN is no empty line
-        if names and probe.dtype.kind not in "iuf" and numeric and is_text(name := "".join(names[position:][:1])):
-            blanks = blanks.union(frame.index[probe.astype(str).str.strip(" \ufeff") == name])  # the header again
-        table = Table(self.path, frame.drop(blanks) if len(blanks) else frame, names, options, decimal=decimal)
+        table = Table(self.path, self._without_blanks(frame, names, numeric, spelled), names, options, decimal=decimal)
         if not len(table):
             raise table.refusal(" has no rows of data")
         if names and table.width > len(names):
@@ -259,7 +268,9 @@ class _Top:
         is_prose = self.text.delimiter == " " and 2 * sum(map(is_text, row.cells)) > len(row.cells)
         is_remark = is_prose or (row.cells[0].startswith(("#", "%", "//")) and self._is_lone(row))
         is_bare = not any(map(is_number, row.cells)) and len(row.cells) < self.narrowest
-        return is_bare or (is_remark and len(row.cells) != len(self.tail[-1].cells))
+        # A header is too narrow where decimal commas part the cells below it.
+        is_listed = len(row.cells) > 1 and self.text.delimiter == "," and " " not in row.cells[0].partition(" (")[0]
+        return (is_bare and not is_listed) or (is_remark and len(row.cells) != len(self.tail[-1].cells))
 
     def _is_units(self, row: Row) -> bool:
         is_keyed = is_text(row.cells[0]) and (not self._is_lone(row) or naming.is_label_name(row.cells[0]))
@@ -278,7 +289,8 @@ class _Top:
 
     def _second_axis(self, header: Row, body: list[Row]) -> dict[str, object]:
         """Give the option that passes over a second row of times or wavelengths, if there is one."""
-        if body and _axis(header.cells) >= 3 and is_text(body[0].cells[0]) and self._may_be_axis(body[0], body[1:]):
+        is_long = bool(body) and (_axis(header.cells) >= 3 or _axis(body[0].cells) >= 6)
+        if is_long and is_text(body[0].cells[0]) and self._may_be_axis(body[0], body[1:]):
             return self.options.skipping(f"{body[0].line}..{body[0].line}")
         return {}
 
@@ -304,7 +316,8 @@ class _Top:
             way = (options.skipping(remarks[-1].line), "if it is")
             raise self.text.refusal(first, f"{opening} may be a remark above the table", way, as_series)
         is_numbered = len(first.cells) >= 3 and first.cells == list(map(str, range(len(first.cells))))
-        if is_numbered and len(first.cells) >= 5 and any(any(map(is_fraction, row.cells)) for row in self.tail):
+        has_fractions = any(any(map(is_fraction, row.cells)) for row in self.tail)
+        if is_numbered and has_fractions and (len(first.cells) >= 5 or options.transpose):
             return True  # as pandas writes an array
         if is_numbered or self._may_be_axis(first, below):
             way = ({"header": True} | self._second_axis(first, below), "if it is a header")
@@ -318,7 +331,8 @@ class _Top:
         if header is None:
             titles = next((place for place, row in enumerate(rows) if not self._is_title(row)), 0)
             notes += [f"{text.path}, line {rows[0].line}: {titles} line(s) are skipped as a title."] if titles else []
-            remarks = [row for row in rows[titles:start] if len(row.cells) < self.narrowest and is_text(row.cells[0])]
+            remarks = [row for row in rows[titles:start] if len(row.cells) < max(3, self.narrowest)]
+            remarks = [row for row in remarks if is_text(row.cells[0])]
             if not self._has_header_of_numbers(rows[titles], rows[titles + 1 :], remarks):
                 return replace(text.table(rows[titles:], None), notes=notes)
             header = rows[titles]
@@ -342,7 +356,7 @@ class _Top:
 def read_table(source: Source, options: ReadOptions) -> Table:
     text = Text(source, options)
     (first, *below), suffix = text.rows, format_of(source.path)
-    if text.is_own and options.header is not False and below and not is_text(below[0].cells[-1]):
+    if text.is_own and options.header is not False and below and re.fullmatch(_WRITTEN, below[0].cells[-1]):
         return replace(text.table(below, first.cells), is_own=True)
     # The archive names its files so. `write_series` gives every value a point, and no label one.
     is_archive = suffix != ".csv" and without_gz(source.path).stem.endswith(("_TRAIN", "_TEST"))

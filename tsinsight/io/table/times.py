@@ -104,7 +104,7 @@ class Clock:
             units.append(1e-3)
         if self.form != NUMBER:  # 10:30 may as well be hours and minutes
             units = [] if self.form == MINUTES and step >= 1 else [1.0]
-        return float(f"{1 / (step * units[0]):.4g}") if units and step else None
+        return float(f"{1 / (step * units[0]):.{4 if step * units[0] < 1 else 9}g}") if units and step else None
 
     def periods(self, before: Floats, after: Floats, step: float, has_begun_at_zero: bool = False) -> Floats:
         """For times that fall from `before` to `after`, give the period at which they wrap, or 0 if they do not."""
