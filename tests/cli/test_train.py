@@ -95,6 +95,33 @@ def test_a_still_larger_set_gets_one_fold_that_learns_from_all_its_rows(cli, mon
     assert report["accuracy"] > 0.6
 
 
+@pytest.mark.parametrize(("suffix", "channels"), [("csv", 1), ("tsv", 2), ("npz", 1)])
+def test_only_given_labels_are_scored(cli, suffix, channels):
+    """Close relatives share a spread label, so to score those, or to learn from them, would give nearly 1."""
+    X, y = noise(160)
+    X = (X[:40].repeat(4, axis=0) + 0.01 * X).reshape(160, -1, channels)
+    np.savez("few.npz", X=X, y=np.where(np.arange(160) % 4, "", y[:40].repeat(4).astype(str)))
+    cli(f"label few.npz --out all.{suffix}")
+    train, select = (json.loads(cli(f"{command} all.{suffix} --json").out) for command in ("train", "select"))
+    assert (train["total"], train["tested"], train["inferred"]) == (160, 40, 120) == (160, select["tested"], 120)
+    searched = json.loads(cli(f"select all.{suffix} --max-loss 50% --no-evaluate --json").out)["budget_search"]
+    compared = json.loads(cli(f"compare all.{suffix} --folds 2 --json").out)["results"][0]
+    figures = train["accuracy"], select["results"][0]["accuracy"], searched["full_accuracy"], compared["accuracy"]
+    assert max(figures) < 0.75 and compared["total"] == 20
+    kept = json.loads(cli(f"select all.{suffix} --keep 50% --no-evaluate --out half.{suffix} --json").out)["indices"]
+    assert ts.load_dataset(f"half.{suffix}").is_inferred_train.tolist() == [row % 4 > 0 for row in kept]
+    ts.write_series("other.npz", X + 1, y)
+    assert trained(cli, f"other.npz --test all.{suffix}")["tested"] == 40
+
+
+def test_the_next_command_reads_as_the_first_did(cli):
+    X, y = bumps(0, 12)
+    np.savetxt("d.txt", np.column_stack([X, y]), fmt="%g", delimiter="|")
+    command = trained(cli, "d.txt --no-header --delimiter '|' --label-column 32")["next"]
+    assert command == "tsinsight predict model.npz NEW_DATA --label-column 32 --no-header --delimiter '|'"
+    assert "Accuracy" in cli(command.removeprefix("tsinsight").replace("NEW_DATA", "d.txt")).err
+
+
 def test_a_size_limit_leads_to_the_export(cli):
     ts.write_series("d.csv", *bumps(0, 30))
     report = trained(cli, f"d.csv --max-size 6kB --export-precision int16 --out {shlex.quote('my model.npz')}")

@@ -28,7 +28,7 @@ _EARLY_WINDOWS = 20  # a live stream may never end, so its range is also checked
 
 @reads(without=("labels", "series_column", "group_column", "channel_column", "transpose", "pattern", "cut", "hop"))
 def detect(
-    model: Annotated[Path, Argument(help="A model file, from select --model or save_model.")],
+    model: Annotated[Path, Argument(help="A model file, from train, select --model or save_model.")],
     recording: Annotated[str, Argument(help="A file with a time step a row; - reads standard input as it arrives.")],
     hop: Annotated[
         int | None, Option(min=1, help="Samples from one window to the next.  [default: a twentieth of the window]")

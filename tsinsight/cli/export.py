@@ -11,7 +11,7 @@ from tsinsight.cli.terminal import note, print_json
 
 
 def export(
-    model: Annotated[Path, Argument(help="A model file, from select --model or save_model.")],
+    model: Annotated[Path, Argument(help="A model file, from train, select --model or save_model.")],
     out: Annotated[Path | None, Option(help="The header to write.  [default: MODEL with .h]")] = None,
     name: Annotated[str | None, Option(help="Begins every C identifier.  [default: the header's name]")] = None,
     precision: Annotated[str, Option(help="Of the stored prototypes and weights: float32 or int16.")] = "float32",

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 @reads()
 def predict(
-    model: Annotated[Path, Argument(help="A model file, from select --model or save_model.")],
+    model: Annotated[Path, Argument(help="A model file, from train, select --model or save_model.")],
     data: Annotated[str, Argument(help="A file of series, labelled or not; or a dataset, whose test split is used.")],
     probabilities: Annotated[bool, Option("--probabilities", help="Add each class's probability.")] = False,
     reject: Annotated[

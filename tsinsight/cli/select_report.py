@@ -10,13 +10,15 @@ import pandas as pd
 from tsinsight.cli.inputs import check_outputs
 from tsinsight.cli.metric_options import describe_distance
 from tsinsight.cli.terminal import describe_estimate, describe_size, note, print_table, recall_table
+from tsinsight.data.series import to_user_layout
 from tsinsight.deploy.model_file import model_bytes, save_model
 from tsinsight.evaluation.plan import describe_budget, settings_named
 from tsinsight.evaluation.selection_run import REDUCED, HoldoutResult, SelectionRun
 from tsinsight.evaluation.validation import TEST, Validation
+from tsinsight.io.content import Content
 from tsinsight.io.datasets.lookup import Dataset
 from tsinsight.io.output import write_text
-from tsinsight.io.writing import SERIES_SUFFIXES, check_writable_as, write_series
+from tsinsight.io.writing import SERIES_SUFFIXES, SPREAD_SUFFIXES, check_writable_as, spread_writer, write_series
 from tsinsight.neighbors.base import Ability, as_series, describe_metric
 from tsinsight.neighbors.elastic import ElasticMetric
 from tsinsight.plotting import canvas
@@ -243,7 +245,13 @@ class Outputs:
             groups, names = run.dataset.groups_train, run.dataset.channel_names
             groups = groups[selection.rows] if groups is not None and self.out.suffix.lower() == ".npz" else None
             y = labels.classes[selection.codes]
-            write_series(self.out, selection.prototypes(), y, groups=groups, channel_names=names)
+            is_inferred = run.dataset.is_inferred_train
+            if is_inferred is not None and np.any(is_inferred) and self.out.suffix.lower() in SPREAD_SUFFIXES:
+                # Without their marks, the inferred labels would be scored as true ones.
+                content = Content(to_user_layout(selection.prototypes().values), y, groups, names)
+                spread_writer(self.out, content, ~np.asarray(is_inferred)[selection.rows], y)(y, None)
+            else:
+                write_series(self.out, selection.prototypes(), y, groups=groups, channel_names=names)
         if self.model:
             save_model(run.fit_model(), self.model)
         if self.scores:

@@ -90,6 +90,8 @@ def describe_estimate(report: dict[str, Any]) -> list[str]:
         lines.append(f"Left out: {leaked:,} test series that are training series too.")
     if report["inferred"]:
         lines.append(f"Left out: {report['inferred']:,} series whose labels were inferred, not given.")
+        if report["estimate"] != "test":
+            lines[-1] += " With few given labels a class, the estimate errs low."
     if whole:
         lines.append(f"The estimate is from a sample of the {whole:,} series.")
         if (report["folds"] or 0) > 1:

@@ -109,7 +109,17 @@ def _next_command(model: Path, reading: ReadOptions, precision: str | None) -> s
     name = f"./{model}" if str(model).startswith("-") else str(model)
     if precision:
         return shlex.join(["tsinsight", "export", name, "--precision", precision])
-    return shlex.join(["tsinsight", "predict", name, "NEW_DATA", *(["--cut", str(reading.cut)] if reading.cut else [])])
+    # New data is likely to be laid out like DATA, though its labels are not in the same file or paths.
+    usual = vars(ReadOptions()) | {name: getattr(reading, name) for name in ("labels", "pattern", "hop")}
+    flags = []
+    for option, value in vars(reading).items():
+        if value != usual[option]:
+            flag = option.replace("_", "-")
+            if isinstance(value, bool):
+                flags.append(f"--{flag}" if value else f"--no-{flag}")
+            else:
+                flags += [f"--{flag}", "none" if value is None else str(value)]
+    return shlex.join(["tsinsight", "predict", name, "NEW_DATA", *flags])
 
 
 def _show(report: dict[str, Any]) -> None:

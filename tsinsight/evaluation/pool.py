@@ -59,7 +59,8 @@ class Pool:
             y = np.concatenate(align_labels(labels.classes[labels.codes], test.classes[test.codes]))
             labels = check_labels(y, len(y))
         groups = _pooled_groups(dataset, training, tests)
-        return cls(rows, labels, training, groups, _pooled_windows(dataset, training, tests, rows.shape[1]))
+        windows = _pooled_windows(dataset, training, tests, rows.shape[1])
+        return cls(rows, labels, training, groups, windows, _pooled_inferred(dataset, training, tests))
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -127,6 +128,18 @@ def _pooled_groups(dataset: Dataset, training: int, test: int) -> Indices | None
         return np.concatenate([numbers, np.full(test, numbers.max() + 1)])
     number_groups(second, test, "groups_test")
     return number_groups(np.concatenate(align_labels(np.ravel(first), np.ravel(second))), training + test)
+
+
+def _pooled_inferred(dataset: Dataset, training: int, test: int) -> Flags:
+    parts = []
+    for split, flags, count in (
+        ("train", dataset.is_inferred_train, training),
+        ("test", dataset.is_inferred_test, test),
+    ):
+        parts.append(np.zeros(count, bool) if flags is None or not count else np.asarray(flags, bool))
+        if parts[-1].shape != (count,):
+            raise ValueError(f"is_inferred_{split} must hold a flag for each of the {count:,} series.")
+    return np.concatenate(parts)
 
 
 def _pooled_windows(dataset: Dataset, training: int, test: int, length: int) -> Windows | None:

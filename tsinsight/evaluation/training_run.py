@@ -58,7 +58,7 @@ class TrainingRun:
         if len(labels.classes) < 2:
             raise ValueError(
                 f"Every series has the label {labels.classes[0]}, and a model needs two classes. "
-                "If the wrong column was read as labels, use --label-column."
+                "If the wrong column was read as labels, use label_column=NAME."
             )
         self.validation = plan_validation(dataset, self.training.metric, seed, count_folds(labels), scales=True)
 

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from tsinsight.data.series import Floats, Indices, to_user_layout
 from tsinsight.io.labels import LabelArray, parse_labels
@@ -50,6 +51,7 @@ class Content:
     has_own_groups: bool = True  # False for those that were made for windows
     origins: Origins | None = None
     sample_rate: float | None = None  # in Hz
+    is_inferred: NDArray[np.bool_] | None = None
 
     def __str__(self) -> str:
         """Such as "140 series of up to 2,618 steps, 6 channels (ax..wz), 7 classes from 'exercise'"."""
@@ -143,4 +145,6 @@ def to_content(recordings: Recordings, name: object, options: ReadOptions) -> Co
     if groups is None and (np.diff(numbers[owners]) == 0).any():
         groups, sources[1] = _recording_groups(recordings, counts, owners, places)
     names, has_own_groups = recordings.channel_names, bool(recordings.groups)
-    return Content(to_user_layout(X), labels, groups, names, sources[0], sources[1], has_own_groups, origins, rate)
+    content = Content(to_user_layout(X), labels, groups, names, sources[0], sources[1], has_own_groups, origins, rate)
+    is_inferred = recordings.labels.is_inferred if recordings.labels else None
+    return content if is_inferred is None else replace(content, is_inferred=is_inferred[owners])

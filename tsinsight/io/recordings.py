@@ -23,9 +23,16 @@ class Tags:
 
     texts: Sequence[str]
     source: str = ""
+    is_inferred: NDArray[np.bool_] | None = None  # for labels that `tsinsight label` wrote
 
     def take(self, rows: Indices) -> "Tags":
-        return Tags([self.texts[row] for row in rows.tolist()], self.source)
+        is_inferred = None if self.is_inferred is None else self.is_inferred[rows]
+        return Tags([self.texts[row] for row in rows.tolist()], self.source, is_inferred)
+
+
+def with_sources(labels: Tags | None, sources: Tags | None) -> Tags | None:
+    """Mark the labels whose entry in `label_source` says that they were inferred."""
+    return replace(labels, is_inferred=np.array(sources.texts) == "inferred") if labels and sources else labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +117,10 @@ def from_padded(values: Floats, path: Path, missing: str, line_numbers: Sequence
 
 def _joined_tags(tags: Sequence[Tags | None]) -> Tags | None:
     present = list(filter(None, tags))
-    return Tags([text for own in present for text in own.texts], present[0].source) if all(tags) else None
+    if not all(tags):
+        return None
+    flags = [np.zeros(len(own.texts), bool) if own.is_inferred is None else own.is_inferred for own in present]
+    return Tags([text for own in present for text in own.texts], present[0].source, np.concatenate(flags))
 
 
 def concatenate(parts: Sequence[Recordings]) -> Recordings:

@@ -130,10 +130,10 @@ def check_writable_as(path: PathLike, X: Any, y: Any = None, *, channel_names: S
 
 def spread_writer(
     path: PathLike, content: Content, is_given: NDArray[np.bool_], given: LabelArray
-) -> Callable[[LabelArray, Floats], None]:
+) -> Callable[[LabelArray, Floats | None], None]:
     """Check now that `content` can be written with given and inferred labels, and write those later.
 
-    The function that is returned takes the labels, and the confidence in each.
+    The function that is returned takes the labels, and the confidence in each if that is known.
     """
     file, series, names = check_output(path, suffixes=SPREAD_SUFFIXES), check_series(content.X), content.channel_names
     _checked_labels(given, len(given), file)
@@ -144,8 +144,10 @@ def spread_writer(
     sources = np.where(is_given, "given", "inferred")
     groups = {} if content.groups is None else {"group": content.groups}
 
-    def write(labels: LabelArray, confidence: Floats) -> None:
-        keys = {"label": labels, "label_source": sources, "label_confidence": confidence.round(3)}
+    def write(labels: LabelArray, confidence: Floats | None) -> None:
+        keys: _Keys = {"label": labels, "label_source": sources}
+        if confidence is not None:
+            keys["label_confidence"] = confidence.round(3)
         _write(file, series, keys | groups, names)
 
     return write

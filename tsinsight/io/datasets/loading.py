@@ -95,7 +95,7 @@ def with_test_split(dataset: Dataset, test: Content, source: object) -> Dataset:
         if not test.has_own_groups and groups_train.dtype.kind == "i":  # other recordings, so other numbers
             groups_test = groups_test + groups_train.max() + 1
         groups_train, groups_test = align_labels(groups_train, groups_test)
-    dataset = replace(dataset, y_train=y_train, groups_train=groups_train)
+    dataset = replace(dataset, y_train=y_train, groups_train=groups_train, is_inferred_test=test.is_inferred)
     return replace(dataset, X_test=test.X, y_test=y_test, groups_test=groups_test, origins_test=test.origins)
 
 
@@ -111,7 +111,9 @@ def read_dataset(data: Data, data_dir: PathLike | None, options: ReadOptions) ->
                 ways.append(({"transpose": True}, "if each column is a series"))
             raise ValueError(f"{name} is read without labels, but a dataset needs them. {options.advice(*ways)}")
         dataset = Dataset(location.name, train.X, train.y, files=_input_files(location, options))
-        dataset = replace(dataset, groups_train=train.groups, origins_train=train.origins)
+        dataset = replace(
+            dataset, groups_train=train.groups, origins_train=train.origins, is_inferred_train=train.is_inferred
+        )
         dataset = replace(dataset, channel_names=train.channel_names, sample_rate=train.sample_rate)
         if read_test:
             context = Context(channel_names=train.channel_names, sample_rate=train.sample_rate, is_test=True)

@@ -8,6 +8,7 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 
 import platformdirs
+from numpy.typing import ArrayLike
 
 from tsinsight.data.series import Floats
 from tsinsight.io.content import Origins
@@ -27,6 +28,7 @@ class Dataset:
 
     Series of one group, such as a subject or a recording, are not independent of each other. `sample_rate` is in Hz,
     or None. The origins give each series' recording (`recordings`) and, for windows, its first step (`starts`).
+    `is_inferred_train` and `is_inferred_test` flag the labels that were spread from others, which are never scored.
 
     Examples
     --------
@@ -50,6 +52,8 @@ class Dataset:
     sample_rate: float | None = None
     origins_train: Origins | None = field(default=None, repr=False)
     origins_test: Origins | None = field(default=None, repr=False)
+    is_inferred_train: ArrayLike | None = field(default=None, repr=False)
+    is_inferred_test: ArrayLike | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)

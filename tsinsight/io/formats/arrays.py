@@ -18,7 +18,7 @@ from tsinsight.data.series import Floats, Indices
 from tsinsight.io.formats.npz import describe_keys, one_error
 from tsinsight.io.labels import label_texts
 from tsinsight.io.options import AUTO, ReadOptions
-from tsinsight.io.recordings import Recordings, Tags, from_padded
+from tsinsight.io.recordings import Recordings, Tags, from_padded, with_sources
 from tsinsight.io.sources import Source
 from tsinsight.io.text import list_names, require_unpacked_size
 from tsinsight.support.limits import require_memory
@@ -177,6 +177,8 @@ class _Arrays:
         if names is None and "channel_names" in self.arrays and self.arrays["channel_names"].size == values.shape[2]:
             names = label_texts(self.arrays["channel_names"].ravel(), f"channel_names in {self.path}")
         labels, groups = self.tags(roles.labels, len(values), "labels"), self.tags(roles.groups, len(values), "groups")
+        if "label_source" in self.arrays and roles.labels == "y":  # as `tsinsight label` writes them
+            labels = with_sources(labels, self.tags("label_source", len(values), "sources"))
         rate = self.arrays.get(self.find(_RATES, "") or "", np.empty(0))
         hertz = float(rate.item()) if rate.size == 1 and rate.dtype.kind in "iuf" and 0 < rate.item() < np.inf else None
         found = from_padded(values, self.path, self.options.missing)

@@ -35,6 +35,7 @@ class Layout:
     time: int | None = None
     date: int | None = None  # of a `time` that is a time of day
     channel: int | None = None  # names the channel of each row's value
+    label_source: int | None = None  # says whether each label was given or inferred
     remarks: tuple[int, ...] = ()  # are known to be of no use
     parts_at_blanks: bool = False  # an empty line ends a recording
     are_values_stated: bool = False
@@ -64,7 +65,7 @@ def stated_layout(table: Table, channels: Sequence[str] | None = None) -> Layout
         end = start + 2 + (names[start + 2 : start + 3] == ["label_confidence"])  # files of 1.1 have none
         has_groups = names[end : end + 1] == ["group"]
         group = end if has_groups and options.group_column == AUTO else group
-        layout = replace(layout, remarks=tuple(range(start + 1, end + has_groups)), group=group)
+        layout = replace(layout, remarks=tuple(range(start + 1, end + has_groups)), group=group, label_source=start + 1)
     is_own = start and not any(map(naming.is_reserved_name, {*names[2:]} - {*SPREAD_KEYS}))
     if is_own and options.series_column == options.time_column == AUTO:
         layout = replace(layout, is_long=True, series=(0,), time=1)

@@ -13,7 +13,7 @@ from tsinsight.data.series import Floats, Indices
 from tsinsight.io.cells import ends_with_totals, is_fraction, is_number, require_room
 from tsinsight.io.labels import class_names, parse_labels
 from tsinsight.io.options import AUTO, Context, Way
-from tsinsight.io.recordings import Recordings, Tags, from_padded
+from tsinsight.io.recordings import Recordings, Tags, from_padded, with_sources
 from tsinsight.io.table.layout import AS_COLUMNS, AS_ROWS, Layout, Roles, find_layout, positions
 from tsinsight.io.table.table import FEW_ROWS, HEAD_ROWS, Table, cell_text
 from tsinsight.io.table.times import GAP, NUMBER, Clock, read_clock, usual_step
@@ -30,6 +30,7 @@ def _read_wide(table: Table, layout: Layout) -> Recordings:
     if lines is not None and not options.keeps_all_rows and ends_with_totals(table[0].texts, values):
         raise table.fault(-1, "this row holds the totals of the rows above", (options.skipping(0), "to keep it"))
     labels, groups = table.tags(layout.label, "label"), table.tags(layout.group, "group")
+    labels = with_sources(labels, table.tags(layout.label_source, "label_source", may_lack=True))
     return replace(from_padded(values[:, :, None], table.path, options.missing, lines), labels=labels, groups=groups)
 
 
@@ -94,6 +95,8 @@ class _Log:
                     places, merged = pd.factorize(labels)  # 1 and +1 are one label
                     codes, texts = places[codes], list(map(str, merged))
                 self.codes[position], self.texts[position] = codes.astype(np.min_scalar_type(len(texts))), texts
+        if (source := layout.label_source) is not None:
+            self.codes[source], self.texts[source] = table.codes(source, "label_source", may_lack=True)
         self.values = table.numbers(layout.values)
         self.names = list(map(table.name, layout.values)) if table.names else None
         self.clock = None if layout.time is None else read_clock(table, layout.time, layout.date, self.unordered)
@@ -290,6 +293,7 @@ def _read_long(table: Table, layout: Layout, context: Context) -> Recordings:
     numbers, lengths = np.cumsum(log.begins[starts]) - 1, np.diff(starts, append=len(log.values))
     name = next((position for position in layout.series if position != layout.group), layout.group)
     labels, groups, ids = (log.tags(position, starts) for position in (layout.label, layout.group, name))
+    labels = with_sources(labels, log.tags(layout.label_source, starts))
     firsts = starts - starts[log.begins[starts]][numbers]
     return Recordings(log.values, lengths, labels, groups, log.names, ids.texts if ids else None, numbers, firsts, rate)
 

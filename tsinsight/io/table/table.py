@@ -262,10 +262,10 @@ class Table:
             raise ValueError(f"{error} {BLANK_ADVICE}") if what == "label" else error
         return codes, [_WHOLE_WITH_COMMA.sub(r"\1", text) for text in texts] if self.decimal == "," else texts
 
-    def tags(self, position: int | None, what: str) -> Tags | None:
+    def tags(self, position: int | None, what: str, may_lack: bool = False) -> Tags | None:
         if position is None:
             return None
-        codes, texts = self.codes(position, what)
+        codes, texts = self.codes(position, what, may_lack)
         return Tags(texts, self[position].short_title).take(codes)
 
 
