@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from tsinsight.io.content import Content
 
 _SPLITS = "train", "test"
-_LISTED, _MOST_NAMED, _WIDEST_CELL = 10, 8, 36
+_LISTED, _MOST_NAMED, _WIDEST_CELL = 10, 8, 42
 
 
 @reads()
@@ -125,7 +125,7 @@ def _origins(rows: "pd.Series", splits: list["Content"]) -> "pd.DataFrame":
 
 
 def _names(rows: "pd.Series", splits: list["Content"]) -> list[str]:
-    """Name some rows of the pool as a person would look them up, such as "test walk.csv at 300"."""
+    """Name some rows of the pool as a person would look them up, such as "test row 7: walk at 300"."""
     import pandas as pd
 
     size, names = len(splits[0].X), []
@@ -134,7 +134,8 @@ def _names(rows: "pd.Series", splits: list["Content"]) -> list[str]:
         is_test = row >= size
         name = f"row {row - size if is_test else row}"
         if not pd.isna(recording):
-            name = f"{name}: {recording}" if pd.isna(start) else f"{name}: {recording} at {start}"
+            source = f"recording {recording}" if recording.isdigit() else recording
+            name = f"{name}: {source}" if pd.isna(start) else f"{name}: {source} at {start}"
         names.append("" if row < 0 else f"{_SPLITS[is_test]} {name}" if len(splits) > 1 else name)
     return names
 
