@@ -38,6 +38,7 @@ def train(
     reading: ReadOptions,
 ) -> None:
     """Train the most accurate model, save it, and estimate its accuracy."""
+    from tsinsight.audit.findings import glance
     from tsinsight.classification.parts import PartsClassifier
     from tsinsight.cli import inputs
     from tsinsight.deploy.model_file import model_bytes, save_model
@@ -82,6 +83,7 @@ def train(
         "features": model.n_part_features_,
         "fit_seconds": seconds,
         "size_search": size_search and asdict(size_search),
+        "findings": glance(dataset, jobs),
         "next": _next_command(path, reading, size_search.precision if size_search else None),
     }
     if as_json:
@@ -135,4 +137,7 @@ def _show(report: dict[str, Any]) -> None:
     if report["size_search"]:
         print(describe_size(report["size_search"]))
     print(printable(f"Wrote the model, {format_size(report['model_bytes'])}, to {report['model']}."))
+    if report["findings"]:
+        counts = [f"{count:,} {issue}{'' if count == 1 else 's'}" for issue, count in report["findings"].items()]
+        print(f"A quick look at the data found {', '.join(counts)}. For a full report, run tsinsight check.")
     print(printable(f"Next: {report['next']}"))
