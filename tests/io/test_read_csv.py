@@ -42,6 +42,8 @@ SAVED_FORMS = {
     "cr": lambda text: text.replace("\n", "\r"),
     "no final newline": str.rstrip,
     "empty rows": lambda text: "\n" + text.replace("\n", "\n \n,,,\n"),
+    "rows of spaces": lambda text: text.replace("\n", "\n \n , , , \n"),
+    "quotes after spaces": lambda text: each_line(text, lambda line: '"' + line.replace(",", '", "') + '"'),
     "tabs": lambda text: text.replace(",", "\t"),
     "spaces": lambda text: text.replace(",", "   "),
     "space after comma": lambda text: text.replace(",", ", "),

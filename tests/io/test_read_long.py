@@ -328,3 +328,14 @@ def test_real_recordings(shared):
     frame = pd.read_csv(shared / "recordings" / "watch.csv.gz")
     assert_array_equal(watch.X_train[~np.isnan(watch.X_train[:, :, 0])], frame[watch.channel_names])
     assert watch.groups_train.tolist() == frame.groupby("recording")["subject"].first().tolist()
+
+
+@pytest.mark.parametrize("is_shuffled", [False, True])
+def test_a_table_that_is_longer_than_its_judged_head(saved, is_shuffled):
+    values = np.random.default_rng(0).normal(size=(500, 50)).round(3)
+    ids, steps = np.divmod(np.arange(values.size), 50)
+    frame = pd.DataFrame(
+        {"id": ids, "t_ms": 20 * steps, "label": np.array(["a", "007"])[ids % 2], "ax": values.ravel()}
+    )
+    found, labels = ts.read_series(saved(frame.sample(frac=1, random_state=0) if is_shuffled else frame))
+    assert (found.tolist(), labels.tolist()) == (values.tolist(), ["a", "007"] * 250)

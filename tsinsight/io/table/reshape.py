@@ -104,7 +104,7 @@ class _Log:
 
     def take(self, rows: Indices) -> None:
         self.rows = rows if self.rows is None else self.rows[rows]
-        self.values, self.begins, self.breaks = self.values.take(rows, 0), self.begins[rows], self.breaks[rows]
+        self.values, self.begins, self.breaks = (own.take(rows, 0) for own in (self.values, self.begins, self.breaks))
         self.codes = {position: codes[rows] for position, codes in self.codes.items()}
         self.times = self.times[rows] if self.clock else self.times
 
@@ -150,13 +150,19 @@ class _Log:
         self.values = values.reshape(count, -1)
         self.names = names if len(own) == 1 else [f"{name}_{each}" for name in names for each in own]
 
+    def sort(self, series: np.ndarray, by_time: bool) -> None:
+        """Two sorts are faster than lexsort, since NumPy has a radix sort for small codes."""
+        order = np.argsort(self.times) if by_time else np.arange(len(series))
+        series = series.astype(np.min_scalar_type(series.max()))
+        self.take(order := order[np.argsort(series[order], kind="stable")])
+        self.begins = _begins(series[order])
+
     def find_series(self) -> None:
         series, lines = self.series_codes(), self.table.frame.index
         self.begins = _begins(series)
         if np.count_nonzero(self.begins) > int(series.max()) + 1:
-            series = self.series_codes(in_order_of_ids=True)
-            self.take(order := np.argsort(series, kind="stable"))
-            self.begins = _begins(series[order])
+            is_shuffled = self.clock is not None and 0.25 < (np.diff(self.times[:1000]) < 0).mean() < 0.75
+            self.sort(self.series_codes(in_order_of_ids=True), by_time=is_shuffled and len(series) > HEAD_ROWS)
         elif self.layout.parts_at_blanks and self.rows is None and lines[-1] - lines[0] >= len(lines):
             blanks = np.diff(lines) - 1  # a file may be double-spaced throughout
             rows = np.flatnonzero(blanks > (np.median(blanks) if 2 * np.count_nonzero(blanks) > len(lines) else 0)) + 1
@@ -182,10 +188,7 @@ class _Log:
             self._unwrap(clock, steps)
         if (steps < 0).any() and ((steps := self.steps()) < 0).any():
             is_by_ids = self.rows is None and not self.layout.parts_at_blanks
-            series = self.series_codes(in_order_of_ids=True) if is_by_ids else np.cumsum(self.begins)
-            order, series = np.argsort(self.times), series.astype(np.min_scalar_type(series.max()))
-            self.take(order := order[np.argsort(series[order], kind="stable")])  # faster than lexsort
-            self.begins = _begins(series[order])
+            self.sort(self.series_codes(in_order_of_ids=True) if is_by_ids else np.cumsum(self.begins), by_time=True)
             steps = self.steps()
         if (repeats := steps == 0).any():
             earlier, later = sorted((int(repeats.argmax()) - 1, int(repeats.argmax())), key=self.row)

@@ -44,8 +44,8 @@ def cell_text(cell: object) -> str:
 
 def factorize(cells: pd.Series) -> tuple[Indices, list[str]]:
     """Number the cells by their text, in the order of first occurrence. An empty cell has the text ""."""
-    starts = None
-    if cells.dtype == object and len(cells) > HEAD_ROWS and cells.iloc[:1000].nunique() < 100:
+    starts, is_large = None, cells.dtype == object and len(cells) > HEAD_ROWS
+    if is_large and np.count_nonzero(np.diff(pd.factorize(cells.iloc[:1000])[0])) < 200:
         with suppress(TypeError):  # ids come in runs, and comparing neighbours is faster than hashing them
             starts = np.flatnonzero(np.append(True, cells.to_numpy()[1:] != cells.to_numpy()[:-1]))
     codes, distinct = pd.factorize(cells if starts is None else cells.iloc[starts])
@@ -135,7 +135,7 @@ class Column:
     @property
     def rises(self) -> bool:
         """Whether the values rise, but for a few restarts."""
-        return bool((self._steps > 0).any() and (self._steps < 0).mean() <= 0.1)
+        return bool((self._steps > 0).sum() > 1 and (self._steps < 0).mean() <= 0.1)
 
     @cached_property
     def jitter(self) -> float:

@@ -128,7 +128,7 @@ class Text:
             "keep_default_na": False,
             "na_values": {position: [""] if position in spelled else _MISSING for position in range(width)},
             "skip_blank_lines": False,
-            "skipinitialspace": True,
+            "skipinitialspace": any(' "' in line for line in self.lines),  # which takes half as long again
         }
         require_memory(2 * source.size, f"Reading {self.path}")
         is_plain = not self._is_cluttered and all(lines.stop <= first_line for lines in options.skipped_lines())
@@ -186,9 +186,9 @@ class Text:
         """Drop the empty lines, and the header where a logger has printed it again."""
         position = min(numeric, key=spelled.__contains__, default=0)  # at best one that pandas has made numbers of
         probe, name = frame[position], "".join((names or [])[position:][:1])
-        if probe.hasnans:
-            suspects = frame[probe.isna()]
-            blanks = suspects.index[(suspects.isna() | suspects.isin(["\t", "\xa0"])).all(axis=1)]
+        lacks = probe.isna() if probe.dtype.kind in "iuf" else probe.isna() | (probe.astype(str).str.strip() == "")
+        if lacks.any():
+            blanks = frame.index[lacks][frame[lacks].replace(r"^\s*$", np.nan, regex=True).isna().all(axis=1)]
             if len(blanks) and blanks[0] < frame.index[-len(blanks)] and not spelled:
                 blanks = blanks.difference([row.line for row in self.all_rows()])  # a row of NaN is no empty line
             frame = frame.drop(blanks)
