@@ -265,7 +265,7 @@ class Table:
     def tags(self, position: int | None, what: str, may_lack: bool = False) -> Tags | None:
         if position is None:
             return None
-        codes, texts = self.codes(position, what, may_lack)
+        codes, texts = self.codes(position, what, may_lack=may_lack)
         return Tags(texts, self[position].short_title).take(codes)
 
 
