@@ -130,7 +130,7 @@ def _read_frames(frames: Sequence["DataFrame"], options: ReadOptions, context: C
     return replace(_joined(parts, context), ids=None)
 
 
-def split_reader(split: Split, options: ReadOptions, context: Context) -> SplitReader:
+def _split_reader(split: Split, options: ReadOptions, context: Context) -> SplitReader:
     if split.are_parts:
         from tsinsight.io.formats.frames import read_parquet
 
@@ -139,9 +139,11 @@ def split_reader(split: Split, options: ReadOptions, context: Context) -> SplitR
 
 
 @contextmanager
-def opened(data: Data, options: ReadOptions, context: Context, wants_dataset: bool) -> Iterator[list[SplitReader]]:
+def opened(
+    data: "Data | tuple[Split, ...]", options: ReadOptions, context: Context, wants_dataset: bool
+) -> Iterator[list[SplitReader]]:
     """Give a reader for the training split and, if there is one, for the test split. They work within the context."""
-    inner = for_readers(options)
+    inner = options if options.labels is None else replace(options, label_column=None)  # no column holds them then
     path = Path(data).expanduser() if isinstance(data, str | os.PathLike) else None
     if path and (path.is_dir() or path.suffix.lower() == ".zip"):
         with nullcontext(folder_files(path)) if path.is_dir() else zip_files(existing_file(path)) as files:
@@ -151,12 +153,14 @@ def opened(data: Data, options: ReadOptions, context: Context, wants_dataset: bo
             if len(splits) == len(splits[0].files) == 1 and not splits[0].labels and splits[0].classes is None:
                 yield file_splits(splits[0].files[0], inner, context, wants_dataset)
             else:
-                yield [split_reader(split, inner, context) for split in splits]
+                yield [_split_reader(split, inner, context) for split in splits]
         return
     if not context.is_test:  # the pattern may be meant for the training set's folder
-        options.refuse(["pattern"], f"{name_of(data)}, which is no folder or zip")
+        options.refuse(["pattern"], "what is no folder or zip of recordings")
     if path:
         yield file_splits(Source.of(path), inner, context, wants_dataset)
+    elif isinstance(data, tuple) and data and isinstance(data[0], Split):
+        yield [_split_reader(split, inner, context) for split in data]
     elif isinstance(data, list | tuple) and data and all(map(_is_any_frame, data)):
         yield [partial(_read_frames, data, inner, context)]
     elif _is_any_frame(data):
@@ -165,11 +169,6 @@ def opened(data: Data, options: ReadOptions, context: Context, wants_dataset: bo
         yield [partial(read_frame, data, Path(name_of(data)), inner, context)]
     else:
         raise TypeError(f"Series are read from a path, a DataFrame or a list of DataFrames; not {type(data).__name__}.")
-
-
-def for_readers(options: ReadOptions) -> ReadOptions:
-    """With `labels`, no column of the file holds them."""
-    return options if options.labels is None else replace(options, label_column=None)
 
 
 def for_test_split(options: ReadOptions) -> ReadOptions:

@@ -1,5 +1,6 @@
 """Downloads a dataset of the UCR/UEA archive. This is the only module that uses the network."""
 
+import math
 import os
 import shutil
 import tempfile
@@ -23,6 +24,7 @@ ARCHIVE_URL = "https://www.timeseriesclassification.com/aeon-toolkit"
 MIRROR_URL = "https://github.com/sktime/sktime-datasets/raw/main/TSC"
 RETRY_PAUSES = (0.5, 1.5, 4.0)  # seconds
 _FORMATS = (".ts", ".tsv", ".txt", ".arff", ".csv", "")
+_BUSY = (408, 429, 500, 502, 503, 504)
 _TIMEOUT_SECONDS, _LONGEST_WAIT = 30, 120
 
 
@@ -38,26 +40,22 @@ def _transfer(url: str, name: str, target: Path) -> None:
                 advance(file.write(chunk))
 
 
-def _may_pass(error: requests.RequestException) -> bool:
-    if error.response is not None:
-        return error.response.status_code in (408, 429, 500, 502, 503, 504)
-    return isinstance(error, requests.ConnectionError | requests.Timeout | requests.exceptions.ChunkedEncodingError)
-
-
 def _download(url: str, name: str, target: Path) -> None:
     """urllib3's own retries would not cover a body that is cut short."""
-    for tries, pause in enumerate((*RETRY_PAUSES, None), 1):
+    for tries, pause in enumerate((*RETRY_PAUSES, math.inf), 1):
         try:
-            return _transfer(url, name, target)
+            _transfer(url, name, target)
+            return
         except requests.RequestException as error:
-            if pause is not None and error.response is not None:
+            is_cut = isinstance(error, requests.exceptions.ChunkedEncodingError)
+            may_pass = is_cut or isinstance(error, requests.ConnectionError | requests.Timeout)
+            if error.response is not None and (may_pass := error.response.status_code in _BUSY):
                 with suppress(InvalidHeader):
                     pause = max(pause, Retry().parse_retry_after(error.response.headers.get("Retry-After", "0")))
-            if pause is None or pause > _LONGEST_WAIT or not _may_pass(error):
-                cause = "was cut short" if isinstance(error, requests.exceptions.ChunkedEncodingError) else "failed"
+            if pause > _LONGEST_WAIT or not may_pass:
+                cause = "was cut short" if is_cut else "failed"
                 raise OSError(f"The download of {url} {cause}: {error} (tried {tries} time(s))") from None
         time.sleep(pause)
-    return None
 
 
 def _unpack(archive: zipfile.ZipFile, name: str, folder: Path, url: str) -> None:

@@ -1,27 +1,15 @@
 """Loads a dataset: its splits, with their labels, groups and channels made to agree."""
 
 import os
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
 from tsinsight.io.content import Content
 from tsinsight.io.datasets.lookup import Dataset, Location, locate_dataset
-from tsinsight.io.files import SplitReader
-from tsinsight.io.folders import folder_files
+from tsinsight.io.folders import Split, folder_files
 from tsinsight.io.labels import align_labels
 from tsinsight.io.options import AUTO, OPTION_NAMES, ColumnChoice, ColumnChoices, Context, GivenLabels, ReadOptions, Way
-from tsinsight.io.reading import (
-    LOG,
-    Data,
-    finish,
-    for_readers,
-    for_test_split,
-    name_of,
-    opened,
-    read_content,
-    split_reader,
-)
+from tsinsight.io.reading import LOG, Data, finish, for_test_split, name_of, opened, read_content
 from tsinsight.io.text import PathLike
 
 
@@ -33,6 +21,10 @@ def _locate(data: Data, data_dir: PathLike | None, options: ReadOptions) -> Loca
     return locate_dataset(data, data_dir=data_dir)
 
 
+def _at(location: Location, data: Data) -> "Data | tuple[Split, ...]":
+    return location.splits or (location.files[0] if location.files else data)
+
+
 def _input_files(location: Location, options: ReadOptions) -> tuple[Path, ...]:
     """Every file that is read, and that no output may replace."""
     files = [own for path in location.files for own in [*(each.path for each in folder_files(path).values()), path]]
@@ -42,21 +34,12 @@ def _input_files(location: Location, options: ReadOptions) -> tuple[Path, ...]:
     return tuple(dict.fromkeys(files))
 
 
-def _split_readers(
-    data: Data, location: Location, options: ReadOptions, context: Context
-) -> AbstractContextManager[list[SplitReader]]:
-    if location.splits:
-        options.refuse(["pattern"], location.name)
-        return nullcontext([split_reader(split, for_readers(options), context) for split in location.splits])
-    return opened(location.files[0] if location.files else data, options, context, True)
-
-
 def read_split(
     data: Data, data_dir: PathLike | None, options: ReadOptions, context: Context, *, test: bool = False
 ) -> tuple[str, Content, tuple[Path, ...]]:
     """The name, one split and the files of a dataset that need have no labels. `test` prefers the test split."""
     location = _locate(data, data_dir, options)
-    with _split_readers(data, location, options, context) as readers:
+    with opened(_at(location, data), options, context, True) as readers:
         is_test = test and len(readers) > 1
         own = for_test_split(options) if is_test else options
         content = finish(readers[is_test], name_of(data), own, context, set())
@@ -66,22 +49,18 @@ def read_split(
 
 
 def read_splits(
-    data: Data, data_dir: PathLike | None, options: ReadOptions, test: Path | None
+    data: Data, data_dir: PathLike | None, options: ReadOptions, test: Path | None, needs_labels: bool = False
 ) -> tuple[str, list[Content], list[Path]]:
-    """The name, the splits and the files of a dataset that need have no labels. `test` replaces its test split."""
+    """Give the name, the splits and the files of a dataset. `test` replaces its test split."""
     location, name, said = _locate(data, data_dir, options), name_of(data), set[str]()
-    with _split_readers(data, location, options, Context(needs_labels=False)) as (read_train, *read_test):
-        train = finish(read_train, name, options, Context(), said)
-        LOG.info("Read %s: %s.", name, train)
+    with opened(_at(location, data), options, Context(needs_labels), True) as (read_train, *read_test):
+        splits = [train := finish(read_train, name, options, Context(), said)]
         context = Context(False, channel_names=train.channel_names, sample_rate=train.sample_rate, is_test=True)
-        splits, files = [train], list(_input_files(location, options))
-        if test is not None:
-            splits.append(read_content(test, for_test_split(options), context))
-            files.append(test)
-        elif read_test:
+        if test is None and read_test:
             splits.append(finish(read_test[0], f"the test split of {name}", for_test_split(options), context, said))
-            LOG.info("Read the test split of %s: %s.", name, splits[1])
-    return location.name, splits, files
+    LOG.info("Read %s: %s%s.", name, train, "".join(f"; and {len(own.X):,} test series" for own in splits[1:]))
+    splits += [read_content(test, for_test_split(options), context)] if test else []
+    return location.name, splits, [*_input_files(location, options), *([test] if test else [])]
 
 
 def with_test_split(dataset: Dataset, test: Content, source: object) -> Dataset:
@@ -100,28 +79,18 @@ def with_test_split(dataset: Dataset, test: Content, source: object) -> Dataset:
 
 
 def read_dataset(data: Data, data_dir: PathLike | None, options: ReadOptions) -> Dataset:
-    location, name, said = _locate(data, data_dir, options), name_of(data), set[str]()
-    with _split_readers(data, location, options, Context()) as (read_train, *read_test):
-        train = finish(read_train, name, options, Context(), said)
-        if train.y is None:
-            ways: list[Way] = [({"labels": "FILE"}, "for a file of them"), ({"label_column": "NAME"}, "for a column")]
-            if location.files and (location.files[0].is_dir() or location.files[0].suffix == ".zip"):
-                ways.append(({"pattern": "{label}_*"}, "or the like for a part of the paths"))
-            elif len(train.X) == 1 and train.X.ndim == 3:
-                ways.append(({"transpose": True}, "if each column is a series"))
-            raise ValueError(f"{name} is read without labels, but a dataset needs them. {options.advice(*ways)}")
-        dataset = Dataset(location.name, train.X, train.y, files=_input_files(location, options))
-        dataset = replace(
-            dataset, groups_train=train.groups, origins_train=train.origins, is_inferred_train=train.is_inferred
-        )
-        dataset = replace(dataset, channel_names=train.channel_names, sample_rate=train.sample_rate)
-        if read_test:
-            context = Context(channel_names=train.channel_names, sample_rate=train.sample_rate, is_test=True)
-            test = finish(read_test[0], f"the test split of {name}", for_test_split(options), context, said)
-            dataset = with_test_split(dataset, test, location.files[-1])
-    tested = "" if dataset.X_test is None else f"; and {len(dataset.X_test):,} test series"
-    LOG.info("Read %s: %s%s.", name, train, tested)
-    return dataset
+    name, (train, *test), files = read_splits(data, data_dir, options, None, needs_labels=True)
+    if train.y is None:
+        ways: list[Way] = [({"labels": "FILE"}, "for a file of them"), ({"label_column": "NAME"}, "for a column")]
+        if any(file.is_dir() or file.suffix == ".zip" for file in files):
+            ways.append(({"pattern": "{label}_*"}, "or the like for a part of the paths"))
+        elif len(train.X) == 1 and train.X.ndim == 3:
+            ways.append(({"transpose": True}, "if each column is a series"))
+        raise ValueError(f"{name_of(data)} is read without labels, but a dataset needs them. {options.advice(*ways)}")
+    dataset = Dataset(name, train.X, train.y, files=tuple(files), groups_train=train.groups)
+    dataset = replace(dataset, origins_train=train.origins, is_inferred_train=train.is_inferred)
+    dataset = replace(dataset, channel_names=train.channel_names, sample_rate=train.sample_rate)
+    return with_test_split(dataset, test[0], name_of(data)) if test else dataset
 
 
 def load_dataset(

@@ -259,7 +259,7 @@ def _objection(table: Table, column: Column) -> str:
         return f", {table.row_word} {table.frame.index[row]}: {column.title} holds {column.texts[row]!r}, a fraction"
     if column.repeats or all(text[:1] in "+-" for text in column.texts):  # no counter is written with a sign
         return ""
-    if table.is_archive and ("_T" in table.path.name or not are_row_numbers(column.texts)):
+    if table.is_archive and (re.search(r"_(TRAIN|TEST)\b", table.path.name) or not are_row_numbers(column.texts)):
         return ""
     is_typed_by_hand = len(table) <= FEW_ROWS and format_of(table.path) == ".tsv" and column.texts[0] == "1"
     if column.counts_rows and not is_typed_by_hand:
@@ -277,8 +277,7 @@ class _Wide:
         keys += [column for column in roles.having("time") if column.kind == "date" or plain(column.name)]
         keys += roles.having("label", "index", "id", "text")
         numbers = [column for column in roles.having("value", "ticking") if plain(column.name)]
-        if naming.are_numbered([table.name(position) for position in roles.free if position not in positions(keys)]):
-            keys += numbers
+        keys += numbers if naming.are_numbered(list(map(table.name, {*roles.free} - {*positions(keys)}))) else []
         keys += [column for column in numbers if _SUMMARY.fullmatch(column.name) or column.counts_rows]
         self.keys = set() if table.is_archive else set(positions(keys))
         self.steps = [position for position in roles.free if position not in self.keys]
@@ -298,6 +297,7 @@ class _Wide:
         return None
 
     def _label(self) -> int | None:
+        """Go by a column's name, then by what sets one column apart, and last by its place."""
         roles, table = self.roles, self.table
         named = roles.named_labels() or [c for c in roles.having("value") if c.name in ("y", "Y")]
         if named and (roles.having("label") or not named[0].has_fractions):
@@ -314,13 +314,14 @@ class _Wide:
         for tier in tiers:
             if fit := [column for column in tier if not _objection(table, column)]:
                 return roles.only_label(fit)
-        for column in (column for tier in tiers for column in tier if column.kind == "text" or self.are_steps):
-            return self._no_labels(column, _objection(table, column), self.context.needs_labels)
+        if unfit := [column for tier in tiers for column in tier if column.kind == "text" or self.are_steps]:
+            return self._no_labels(unfit[0], _objection(table, unfit[0]), self.context.needs_labels)
         if not self.steps or self.context.is_recording or table.declared_text is not None:
             return None
         return None if self.names == step_names(len(self.names)) else self._label_by_place()
 
     def _label_by_place(self) -> int | None:
+        """Whole numbers at an edge are labels if they contrast with the rest, in kind or in their range."""
         table, is_needed, count = self.table, self.context.needs_labels, len(self.steps)
         first, second, before, last = (table[self.steps[place % count]] for place in (0, 1, -2, -1))
         length = None if self.roles.stated.values or table.is_archive else 1 if count == 1 else self.context.length
@@ -379,11 +380,8 @@ class _Wide:
         elif labels and labels is not clock:
             as_log["cut"] = "LENGTH"
         as_rows = {"time_column": None} | ({} if labels or options.label_column != AUTO else {"label_column": None})
-        ways: list[Way] = [
-            (as_log, "if each row is a time step"),
-            (as_rows, AS_ROWS[1]),
-            *([] if labels else [AS_COLUMNS]),
-        ]
+        ways: list[Way] = [(as_log, "if each row is a time step"), (as_rows, AS_ROWS[1])]
+        ways += [] if labels else [AS_COLUMNS]
         raise table.refusal(f": {clock.title} rises like a time" if clock else ": its rows run on like a log's", *ways)
 
     def _doubt_edges(self, steps: list[int], label: int | None) -> None:
@@ -395,9 +393,8 @@ class _Wide:
         others = abs(_finite_values(table, inner))
         for edge, near in ((table[steps[0]], table[steps[1]]), (table[steps[-1]], table[steps[-2]])):
             is_code = not edge.has_fractions and near.has_fractions and len(set(edge.texts) - {""}) > 1
-            is_unlike = (is_code and (others % 1 > 0).mean() > 0.5) or np.median(
-                abs(edge.values) / 3 - others.max(1)
-            ) > 0
+            is_large = np.median(abs(edge.values) - 3 * others.max(axis=1)) > 0
+            is_unlike = is_large or (is_code and (others % 1 > 0).mean() > 0.5)
             if is_unlike and (edge.name.isdigit() or not naming.are_numbered([edge.name, near.name])):
                 stated = {} if label is None else {"label_column": table.key(label)}
                 rest = table.keys([position for position in steps if position != edge.position])

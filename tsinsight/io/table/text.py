@@ -17,7 +17,7 @@ from tsinsight.data import column_names as naming
 from tsinsight.io.cells import MISSING_MARKS, cell_value, is_fraction, is_number, is_text, require_room, to_number
 from tsinsight.io.options import ReadOptions, Way
 from tsinsight.io.sources import Source
-from tsinsight.io.table.table import FEW_ROWS, Table
+from tsinsight.io.table.table import FEW_ROWS, Table, cell_text
 from tsinsight.io.text import format_of, shown, without_gz
 from tsinsight.support.limits import require_memory
 
@@ -188,7 +188,8 @@ class Text:
         probe, name = frame[position], "".join((names or [])[position:][:1])
         lacks = probe.isna() if probe.dtype.kind in "iuf" else probe.isna() | (probe.astype(str).str.strip() == "")
         if lacks.any():
-            blanks = frame.index[lacks][frame[lacks].replace(r"^\s*$", np.nan, regex=True).isna().all(axis=1)]
+            rest = frame[lacks].dropna(how="all")
+            blanks = frame.index[lacks].difference(rest.index[(rest.map(cell_text) != "").any(axis=1)])
             if len(blanks) and blanks[0] < frame.index[-len(blanks)] and not spelled:
                 blanks = blanks.difference([row.line for row in self.all_rows()])  # a row of NaN is no empty line
             frame = frame.drop(blanks)
