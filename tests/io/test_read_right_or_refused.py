@@ -128,6 +128,7 @@ def _spectra():
 LOG, COUNTS = _log(), RNG.integers(0, 11, (18, 10))
 TOTALS = pd.DataFrame([*WIDE, WIDE.sum(0)], [*CODES, "Total"]).add_prefix("t")
 WOODS = np.array(["oak", "ash"])[CODES]
+PERSON_FIRST = ["id", "label", "t_ms", *CHANNELS]
 BARE = {"header": False}
 AMBIGUOUS = {
     "a log with its labels last": (LOG, BARE, LOG[:, :-1].reshape(6, 40, 9), [0, 1, 0, 2, 0, 1]),
@@ -138,6 +139,7 @@ AMBIGUOUS = {
     "steps without times": (LONG[[*CHANNELS, "label"]], {}, X, Y),
     "steps with plain names": (LONG[[*CHANNELS, "label"]], {"header": ["heat", "flow", "load", "label"]}, X, Y),
     "steps without a header": (LONG.assign(y=LONG["id"] % 2)[["id", "t_ms", "y", *CHANNELS]], BARE, X, [0, 1] * 3),
+    "a person before the label": (LONG.assign(id=LONG["id"] // 2, t_ms=range(240))[PERSON_FIRST], BARE, X, Y),
     "a value a row": (_kinds(), {}, X, Y),
     "a series a column": (pd.DataFrame(WIDE.T).assign(nm=900.5 + 4 * np.arange(10)), {"index": True}, WIDE, None),
     "a second header": (_spectra(), BARE | {"sep": ";"}, WIDE, np.array(["oak", "ash"])[CODES]),

@@ -378,7 +378,8 @@ class _Wide:
             steady = [column for column in others if count_distinct([*ids, column]) == count_distinct(ids)]
             as_log |= {"label_column": steady[0].position} if steady and not table.names else {}
         elif labels and labels is not clock:
-            as_log["cut"] = "LENGTH"
+            is_person = not table.names and label and table[0] is not clock and table[0].changes <= labels.changes
+            as_log |= {"cut": "LENGTH"} | ({"group_column": 0} if is_person else {})
         as_rows = {"time_column": None} | ({} if labels or options.label_column != AUTO else {"label_column": None})
         ways: list[Way] = [(as_log, "if each row is a time step"), (as_rows, AS_ROWS[1])]
         ways += [] if labels else [AS_COLUMNS]
