@@ -1,6 +1,7 @@
 import multiprocessing
 import pickle
 import tracemalloc
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import naive
@@ -265,3 +266,18 @@ def test_memory_does_not_grow_with_queries_times_classes(model):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 8 * 40_000 * 1500 / 3
+
+
+@pytest.mark.parametrize("voting", ["hw-knn", "hfnn", "nhbnn", "hiknn"])
+def test_votes_for_many_classes_are_cast_as_they_are_needed(voting, monkeypatch, tmp_path):
+    X, y = bumps(0)[0], np.arange(90) % 12
+    with warnings.catch_warnings(action="ignore", category=ts.FewPrototypesWarning):
+        held = ts.HubnessClassifier(voting, selector=ts.Insight(40)).fit(X, y)
+        monkeypatch.setattr("tsinsight.classification.hubness_aware._MOST_HELD", 100)
+        model = ts.HubnessClassifier(voting, selector=ts.Insight(40)).fit(X, y)
+    assert not isinstance(model.votes_, np.ndarray)
+    ts.save_model(model, tmp_path / "model.npz")
+    for same in (model, ts.load_model(tmp_path / "model.npz")):
+        np.testing.assert_array_equal(same.predict_proba(X + 0.1), held.predict_proba(X + 0.1))
+    labels, *nearest = model.predict_with_nearest(X + 0.1)
+    np.testing.assert_array_equal([labels, *nearest], [held.predict(X + 0.1), *held.nearest_prototype(X + 0.1)])

@@ -6,6 +6,8 @@ import pytest
 from samples import K_QUERY, bumps
 
 import tsinsight as ts
+from tsinsight.classification import neighbors
+from tsinsight.data.series import concatenate
 
 pytestmark = pytest.mark.filterwarnings("ignore::tsinsight.FewPrototypesWarning")
 
@@ -74,3 +76,17 @@ def test_what_cannot_join_leaves_the_model_as_it_was(X, y, message):
     with pytest.raises(ValueError, match=message):
         model.partial_fit(X, y)
     assert len(model.prototypes_) == 9
+
+
+def test_series_that_come_one_at_a_time_are_copied_once(monkeypatch):
+    X, y = bumps(0)
+    model, joined, buffer = ts.NeighborsClassifier().fit(X[:2], y[:2]), [], np.empty_like(X[:1])
+    monkeypatch.setattr(neighbors, "concatenate", lambda *sets: joined.append(len(sets)) or concatenate(*sets))
+    for row in range(2, len(X)):
+        buffer[:] = X[row]
+        model.partial_fit(buffer, y[[row]])
+    assert not joined and model.classes_.tolist() == [0, 1, 2]
+    np.testing.assert_array_equal(model.prototypes_, X)
+    np.testing.assert_array_equal(model.predict(X), y)
+    assert joined == [88, 2]
+    assert len(model.partial_fit(X[:1], y[:1]).fit(X[:5], y[:5]).partial_fit(X[5:6], y[5:6]).prototypes_) == 6

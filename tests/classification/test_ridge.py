@@ -33,7 +33,8 @@ def test_every_ridge_equals_scikit_learns(count, size, is_weighted):
 
     shifted = sample._replace(features=features + np.float32(0.05))
     first, rest, some = (ridge.Examples(*(part[rows] for part in shifted)) for rows in np.s_[:17, 17:, ::3])
-    streamed = ridge.fit_stream([first, rest], some, ours.alpha)
+    sums = [ridge.Sums.zeros(first.features.shape[1], first.targets.shape[1]) for _ in range(2)]
+    streamed = ridge.fit_sums(sums[0].add(first) + sums[1].add(rest), some, ours.alpha)
     np.testing.assert_allclose(shifted.features @ streamed.coef + streamed.intercept, theirs.predict(exact), atol=1e-4)
     np.testing.assert_allclose(streamed.left_out, left_out[::3], atol=1e-4)
 

@@ -28,12 +28,12 @@ _NOISY_GAP, _SMOOTH_GAP = 0.13, 0.01
 _CLUMPED_GAP = 0.01  # of that distance's median, for noisy copies so many that they are each other's last candidates
 
 
-def sets_of_copies(pool: Pool, n_jobs: int | None) -> Indices:
+def sets_of_copies(pool: Pool, n_jobs: int | None, search: str) -> Indices:
     """Give each series the first row of its set of copies, which may be itself."""
     rows = np.flatnonzero((pool.twins == np.arange(len(pool))) & ~pool.is_flat)
     if len(rows) < 2:
         return pool.twins
-    pairs = _near_copies(pool, rows, _candidates(pool, rows, n_jobs))
+    pairs = _near_copies(pool, rows, _candidates(pool, rows, n_jobs, search))
     links = coo_array((np.ones(len(pairs[0])), pairs), shape=(len(pool), len(pool)))
     numbers = connected_components(links, directed=False)[1]
     return np.unique(numbers, return_index=True)[1][numbers[pool.twins]]
@@ -68,8 +68,9 @@ class _Sketch:
 
     def unit_vectors(self, series: SeriesSet, n_jobs: int | None) -> Floats32:
         """These keep their lengths, despite the name by which the index asks for them."""
-        batches = (_flattened(self.pool, batch) for _, batch in self.pool.batches(np.arange(len(series))))
-        return np.concatenate([((batch - self.centre) @ self.axes).astype(np.float32) for batch in batches])
+        return series.gather(
+            lambda batch: ((_flattened(self.pool, batch) - self.centre) @ self.axes).astype(np.float32)
+        )
 
 
 def _flattened(pool: Pool, batch: SeriesSet) -> Floats:
@@ -78,10 +79,10 @@ def _flattened(pool: Pool, batch: SeriesSet) -> Floats:
     return values.reshape(len(batch), -1)
 
 
-def _candidates(pool: Pool, rows: Indices, n_jobs: int | None) -> Indices:
+def _candidates(pool: Pool, rows: Indices, n_jobs: int | None, search: str) -> Indices:
     """List the nearest of `rows` to each of them."""
     sketch = cast(Projection, _Sketch.of(pool, rows))
-    index = VectorIndex.of(pool.series, pool.series, Preprocessor(), sketch, n_jobs)
+    index = VectorIndex.of(pool.series, pool.series, Preprocessor(), sketch, n_jobs, search)
     among = None if len(rows) == len(pool) else rows
     return index.nearest(min(_CANDIDATES, len(rows) - 1), among, among)[1]
 

@@ -13,6 +13,7 @@ from tsinsight.audit.wrong_labels import LEAST_DOUBT, Verdict, judge_labels
 from tsinsight.data.series import Floats, Floats32, Indices
 from tsinsight.features.transformer import PartsTransformer, draw_sample
 from tsinsight.io.datasets.lookup import Dataset
+from tsinsight.neighbors.search import check_search
 from tsinsight.support.notes import TsinsightWarning
 from tsinsight.support.tiles import count_threads
 
@@ -34,6 +35,7 @@ def check_data(
     *,
     channels_first: bool | None = None,
     n_jobs: int | None = -1,
+    search: str = "exact",
 ) -> pd.DataFrame:
     """Find wrong labels, copies, leaks and outliers. There is nothing to tune, and labels are optional.
 
@@ -47,6 +49,8 @@ def check_data(
         As in `PartsTransformer`.
     n_jobs : int or None
         Threads; -1 is every core.
+    search : "exact" or "approximate"
+        How near copies are sought, as in `DTW`.
 
     Returns
     -------
@@ -77,12 +81,13 @@ def check_data(
     1    7    duplicate          3
     """
     count_threads(n_jobs)
-    return audit(check_pool(X, y, X_test, y_test, groups, groups_test, channels_first), n_jobs)[COLUMNS]
+    check_search(search)
+    return audit(check_pool(X, y, X_test, y_test, groups, groups_test, channels_first), n_jobs, search)[COLUMNS]
 
 
-def audit(pool: Pool, n_jobs: int | None) -> pd.DataFrame:
+def audit(pool: Pool, n_jobs: int | None, search: str = "exact") -> pd.DataFrame:
     """Return the table of `check_data`, with three more columns: a `reason`, and the pool's rows `at` and `other`."""
-    firsts, traits = sets_of_copies(pool, n_jobs), measure_traits(pool)
+    firsts, traits = sets_of_copies(pool, n_jobs, search), measure_traits(pool)
     excesses = np.empty((len(TRAITS) + 1, len(pool)))
     verdict = Verdict(np.zeros((len(pool), len(pool.classes))), np.zeros(len(pool)))
     # The training series are judged by each other alone, or cleaning them would leak the test split. The test series

@@ -12,8 +12,9 @@ from tsinsight.data.checks import check_layout
 from tsinsight.data.duplicates import first_duplicates, number_groups
 from tsinsight.data.frames import by_id
 from tsinsight.data.labels import check_labels
+from tsinsight.data.lazy import joined
 from tsinsight.data.preprocessing import Preprocessor
-from tsinsight.data.series import Floats, Indices, SeriesSet, concatenate
+from tsinsight.data.series import Floats, Indices, SeriesSet
 from tsinsight.features.transformer import draw_sample
 from tsinsight.io.content import Origins
 from tsinsight.io.labels import align_labels
@@ -65,7 +66,7 @@ class Pool:
     @cached_property
     def twins(self) -> Indices:
         """Each series' first exact copy, which may be itself."""
-        return first_duplicates(self.series.values)
+        return first_duplicates(self.series)
 
     @cached_property
     def is_flat(self) -> NDArray[np.bool_]:
@@ -109,7 +110,7 @@ def check_pool(
     sizes = len(series), 0
     if X_test is not None:
         test = preprocessor.apply(preprocessor.read(X_test, "X_test", channels=series.channels))
-        series, sizes = concatenate(series, test), (len(series), len(test))
+        series, sizes = joined(series, test), (len(series), len(test))
     classes, codes = _number_together(
         [_labels(X, y, sizes[0], "y"), _labels(X_test, y_test, sizes[1], "y_test")], sizes
     )

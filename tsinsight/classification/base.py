@@ -33,7 +33,7 @@ from tsinsight.support.limits import require_memory
 from tsinsight.support.notes import FewPrototypesWarning, warn
 from tsinsight.support.tiles import split
 
-_CHUNK_ENTRIES = 2**22  # queries times classes, at a time
+_CHUNK_ENTRIES = 2**20  # queries times classes, at a time
 _USUAL_K = 5
 # Series per class that are tried, round by round. The first shows most classes to be predicted.
 _ROUNDS = (1, 8, 200)
@@ -78,6 +78,7 @@ class Classifier(ClassifierMixin, MetricEstimator, ABC):
     typicality_: Typicality | None
     groups_: Indices | None  # of the prototypes, with -1 for one in no known group
     takes_similarities: ClassVar[bool] = False
+    votes_by_neighbors: ClassVar[bool] = False  # `_decide_among` is then its whole rule
     # A model file holds these fitted attributes, named without their underscore. A letter stands for each axis:
     # (p)rototypes, (c)lasses, or any other, whose size must be the same wherever it stands.
     stored: ClassVar[dict[str, str]] = {}
@@ -166,6 +167,15 @@ class Classifier(ClassifierMixin, MetricEstimator, ABC):
         """Check new series, and turn them into queries."""
         self.require_fitted()
         return self.index_.prepare(in_fitted_order(X, self.columns_, self.channel_names_))
+
+    def predict_with_nearest(self, X: object) -> tuple[Any, Floats, Indices]:
+        """Return what `predict` and `nearest_prototype` do, from one search where the nearest prototypes decide."""
+        if not self.votes_by_neighbors:
+            return self.predict(X), *self.nearest_prototype(X)
+        distances, places = self.index_.kneighbors(self.prepare(X), self._count_voters())
+        parts = split(len(places), _CHUNK_ENTRIES // len(self.classes_))
+        winners = np.concatenate([self._decide_among(distances[part], places[part]) for part in parts])
+        return self.classes_[winners], distances[:, 0], places[:, 0]
 
     def nonconformity(self, queries: SeriesSet, wanted: NDArray[np.bool_] | None = None) -> Nonconformity:
         """Classify the queries, and say how far each lies from its class. Only the classes `wanted` need a score."""
@@ -293,8 +303,12 @@ class Classifier(ClassifierMixin, MetricEstimator, ABC):
 
     def _in_chunks(self, work: Callable[[Rows], NDArray[Any]], queries: Rows) -> NDArray[Any]:
         """Run `work` on runs of queries, so that memory does not grow with queries times classes."""
-        parts = split(len(queries), _CHUNK_ENTRIES // len(self.classes_))
-        return work(queries) if len(parts) == 1 else np.concatenate([work(queries[part]) for part in parts])
+        size = max(1, _CHUNK_ENTRIES // len(self.classes_))
+        if isinstance(queries, SeriesSet) and queries.is_lazy:
+            return queries.gather(work, size=size)
+        if len(queries) <= size:
+            return work(queries)
+        return np.concatenate([work(queries[part]) for part in split(len(queries), size)])
 
 
 def check_k(k: object) -> None:

@@ -1,7 +1,7 @@
 """The head weighs the blocks of parts, drops what it can, may add similarities, and fits a calibrated ridge."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,16 +9,14 @@ from scipy import linalg
 
 from tsinsight.classification.calibration import Calibration, calibrate, mix
 from tsinsight.classification.relevance import weigh_parts
-from tsinsight.classification.ridge import Examples, fit_sample, fit_stream, is_learnable, one_hot, ridge_coef
+from tsinsight.classification.ridge import Examples, Sums, fit_sample, fit_sums, is_learnable, one_hot, ridge_coef
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Floats, Floats32, Indices, SeriesSet
 from tsinsight.features.describe import features_of, scores_of
 from tsinsight.features.similarities import Similarities, similarity, to_unit
 from tsinsight.features.table import Parts
 from tsinsight.features.transformer import SAMPLE_SIZE, PartsTransformer, principal_axes, rescale_rows
-from tsinsight.support import progress
 from tsinsight.support.limits import require_memory
-from tsinsight.support.tiles import split
 
 _SMALL_SAMPLE = 600  # series, which settle the blocks' weights and the components
 _RANKING_ALPHA = 0.5  # coefficients that are shrunk this hard rank the parts more steadily
@@ -43,6 +41,8 @@ class Head(NamedTuple):
 
     def logits(self, series: SeriesSet, n_jobs: int | None) -> Floats:
         """One kernel computes the features and weighs them, so they are never all in memory."""
+        if series.is_lazy:
+            return series.gather(partial(self.logits, n_jobs=series.jobs(n_jobs)))
         if self.similarities is None:
             return scores_of(self.parts, self.coef, series, n_jobs) + self.intercept
         weights, classes = np.hstack([self.coef, self.similarities.axes]), len(self.intercept)
@@ -167,7 +167,7 @@ def fit_head(
         if inputs.parts is every.parts and len(np.unique(groups)) >= _MOSTLY_SINGLE * len(groups):
             doubts = []
         require_memory(13 * inputs.sample.features.shape[1] ** 2, "Learning from all series", "Set max_features.")
-        ridge = fit_stream(_chunks(inputs, series, labels, weights, n_jobs), inputs.sample, ridge.alpha)
+        ridge = fit_sums(_sum_up(inputs, series, labels, weights, n_jobs), inputs.sample, ridge.alpha)
     candidates = map(calibrated, [ridge.left_out, *(scores for scores in doubts if scores is not ridge.left_out)])
     calibration = mix(*min(candidates, key=lambda candidate: np.log(candidate[0].matrix).mean()), targets)
     return _fold(inputs, calibration.apply(ridge.coef), calibration.apply(ridge.intercept) + calibration.offsets)
@@ -204,12 +204,16 @@ def _weightiest(sizes: Indices, sample: Examples, max_features: int) -> NDArray[
     return kept
 
 
-def _chunks(
-    inputs: _Inputs, series: SeriesSet, labels: Labels, weights: Floats, n_jobs: int | None
-) -> Iterator[Examples]:
-    with progress.task("Learning from all series", len(series)) as advance:
-        for rows in split(len(series), SAMPLE_SIZE):
-            with progress.reported_to(None):
-                features = inputs.describe(series[rows], n_jobs)
-            yield Examples(features, one_hot(labels.codes[rows], len(labels.classes)), weights[rows])
-            advance(len(features))
+def _sum_up(inputs: _Inputs, series: SeriesSet, labels: Labels, weights: Floats, n_jobs: int | None) -> Sums:
+    size, classes = inputs.sample.features.shape[1], len(labels.classes)
+    without_sample = inputs._replace(sample=Examples._make(column[:0] for column in inputs.sample))
+    add = partial(_add_batch, without_sample, size, classes, series.jobs(n_jobs))
+    return series.reduce(add, labels.codes, weights, size=SAMPLE_SIZE, description="Learning from all series")
+
+
+def _add_batch(
+    inputs: _Inputs, size: int, classes: int, n_jobs: int | None, sums: Sums | None, batch: SeriesSet, *entries: Any
+) -> Sums:
+    codes, weights = entries
+    features = inputs.describe(batch, n_jobs)
+    return (sums or Sums.zeros(size, classes)).add(Examples(features, one_hot(codes, classes), weights))

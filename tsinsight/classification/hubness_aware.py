@@ -4,6 +4,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from scipy.special import softmax
 
 from tsinsight.classification.base import Classifier, Training, check_k, voters_for
@@ -15,8 +16,10 @@ from tsinsight.neighbors.estimator import MetricArgument
 from tsinsight.selection.base import Selection
 from tsinsight.support.arguments import check_choice, check_count, is_auto
 from tsinsight.support.limits import require_memory
+from tsinsight.support.tiles import split
 
 _FUZZY_SMOOTHING = 0.001
+_MOST_HELD = 2**20  # votes; more are cast as they are needed
 
 
 class HubnessClassifier(Classifier):
@@ -57,6 +60,8 @@ class HubnessClassifier(Classifier):
     True
     """
 
+    votes_: Any  # (prototypes, classes): an array, or `_CountedVotes`
+    votes_by_neighbors = True
     stored: ClassVar[dict[str, str]] = {"votes": "pc", "class_sizes": "c"}
 
     def __init__(
@@ -96,7 +101,8 @@ class HubnessClassifier(Classifier):
     def learn(self, training: Training, selection: Selection) -> Self:
         """`votes_` holds what each prototype adds to each class's score when it is a neighbour."""
         total, classes = len(selection.rows), len(training.labels.classes)
-        require_memory(40 * total * classes, "A vote for each prototype and class", "Keep fewer series.")
+        if self.boost:
+            require_memory(40 * total * classes, "A vote for each prototype and class", "Keep fewer series.")
         self._keep(training, selection)
         count_k = self.k_ if self.count_k is None else self.count_k
         searched = min(max(self.k_, count_k) if self.boost else count_k, total)
@@ -112,9 +118,10 @@ class HubnessClassifier(Classifier):
             graph = VotingGraph(voters, neighbors[:, : self.k_], neighbors[:, :count_k], self.codes_, own)
             self.votes_ = boost_votes(graph, classes, self.boost)
         else:
-            keys = (neighbors * classes + voters[:, None])[neighbors >= 0]
-            counts = np.bincount(keys, minlength=total * classes).reshape(total, classes)
-            self.votes_ = self._cast_votes(counts, self.codes_, self.class_sizes_)
+            pairs = neighbors[neighbors >= 0], voters[np.nonzero(neighbors >= 0)[0]]
+            counts = sparse.csr_array((np.ones(len(pairs[0]), np.intp), pairs), (total, classes))
+            votes = _CountedVotes(self.voting, counts, self.codes_, self.class_sizes_, bool(self.include_self))
+            self.votes_ = votes if total * classes > _MOST_HELD else np.asarray(votes)
         missed = self._outvoted_classes(selection, training.labels)
         if len(missed) and is_auto(self.k):
             self._vote_for_own_class(np.flatnonzero(np.isin(self.codes_, missed)))
@@ -150,30 +157,63 @@ class HubnessClassifier(Classifier):
 
     def _vote_for_own_class(self, rows: Indices) -> None:
         """A class's few prototypes may serve other classes more, and so vote for those. Swap those two votes."""
-        own, favourite = (rows, self.codes_[rows]), (rows, self.votes_[rows].argmax(axis=1))
-        self.votes_[own], self.votes_[favourite] = self.votes_[favourite], self.votes_[own]
+        if isinstance(self.votes_, _CountedVotes):
+            self.votes_.is_loyal[rows] = True
+        else:
+            _make_loyal(self.votes_, rows, self.codes_[rows])
 
-    def _cast_votes(self, counts: Indices, codes: Indices, class_sizes: Floats) -> Floats:
-        classes = len(class_sizes)
-        own = codes[:, None] == np.arange(classes)
+
+def _make_loyal(votes: Floats, rows: Indices, codes: Indices) -> None:
+    own, favourite = (rows, codes), (rows, votes[rows].argmax(axis=1))
+    votes[own], votes[favourite] = votes[favourite], votes[own]
+
+
+class _CountedVotes:
+    """This reads like the (prototypes, classes) votes, and casts those rows that are asked for from sparse counts."""
+
+    def __init__(self, voting: str, counts: sparse.csr_array, codes: Indices, sizes: Floats, counts_self: bool) -> None:
+        self.voting, self.counts, self.codes, self.sizes, self.counts_self = voting, counts, codes, sizes, counts_self
+        self.is_loyal = np.zeros(len(codes), bool)
+        listed = counts.sum(axis=1)[:, None]
+        self.occurrences = listed + counts_self
+        if voting == "hw-knn":
+            bad = listed - counts[np.arange(len(codes)), codes][:, None]
+            self.weights = np.exp(-(bad - bad.mean()) / (bad.std() or 1.0))
+        elif voting == "hiknn":
+            # Never being a neighbour is taken as being one once: as surprising as it gets, so the label alone votes.
+            self.occurrences = np.maximum(self.occurrences, 1)
+            most = np.log2(max(sizes.sum(), 2))
+            information = most - np.log2(self.occurrences)
+            span = most - information.min()
+            self.alpha = (information - information.min()) / span if span else np.ones_like(information)
+            # A prototype that is everyone's neighbour carries no information, but must decide when it votes alone.
+            self.weights = np.maximum(information / most, 1e-12)
+
+    def __getitem__(self, rows: Indices) -> Floats:
+        votes, loyal = self._cast(rows), np.flatnonzero(self.is_loyal[rows])
+        _make_loyal(votes, loyal, self.codes[rows[loyal]])
+        return votes
+
+    def __array__(self, dtype: object = None, copy: object = None) -> Floats:
+        total, classes = self.counts.shape
+        require_memory(8 * total * classes, "A vote for each prototype and class", "Keep fewer series.")
+        votes = np.empty((total, classes))
+        for rows in split(total, _MOST_HELD // classes):
+            votes[rows] = self[np.arange(rows.start, rows.stop)]
+        return votes
+
+    def _cast(self, rows: Indices) -> Floats:
+        classes = len(self.sizes)
+        own = self.codes[rows, None] == np.arange(classes)
         if self.voting == "hw-knn":
-            bad = (counts * ~own).sum(axis=1, keepdims=True)
-            return own * np.exp(-(bad - bad.mean()) / (bad.std() or 1.0))
-        counts = counts + own * bool(self.include_self)
+            return own * self.weights[rows]
+        counts = self.counts[rows].toarray() + own * self.counts_self
         if self.voting == "nhbnn":
-            return np.log((counts + 1) / (class_sizes + classes))
-        occurrences = counts.sum(axis=1, keepdims=True)
+            return np.log((counts + 1) / (self.sizes + classes))
         if self.voting == "hfnn":
-            return (counts + _FUZZY_SMOOTHING) / (occurrences + _FUZZY_SMOOTHING * classes)
-        # Never being a neighbour is taken as being one once: as surprising as it gets, so the label alone votes.
-        occurrences = np.maximum(occurrences, 1)
-        most = np.log2(max(class_sizes.sum(), 2))
-        information = most - np.log2(occurrences)
-        span = most - information.min()
-        alpha = (information - information.min()) / span if span else 1.0
-        # A prototype that is everyone's neighbour carries no information, but must decide when it votes alone.
-        beta = np.maximum(information / most, 1e-12)
-        return beta * (alpha * own + (1 - alpha) * counts / occurrences)
+            return (counts + _FUZZY_SMOOTHING) / (self.occurrences[rows] + _FUZZY_SMOOTHING * classes)
+        alpha = self.alpha[rows]
+        return self.weights[rows] * (alpha * own + (1 - alpha) * counts / self.occurrences[rows])
 
 
 def weighs_by_distance(settings: dict[str, Any]) -> bool:

@@ -1,4 +1,5 @@
-from typing import Any, Self
+import threading
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,28 @@ from tsinsight.neighbors.base import Ability, Metric, Rows
 from tsinsight.neighbors.estimator import MetricArgument, as_metric, stated_metric
 from tsinsight.neighbors.reduction import without_reduction
 from tsinsight.selection.base import Selection
+
+_GROWING = (
+    "index_",
+    "prototypes_",
+    "shape_",
+    "codes_",
+    "prototype_labels_",
+    "sample_indices_",
+    "groups_",
+    "typicality_",
+    "k_",
+)
+_CATCHING_UP = threading.RLock()
+
+
+class _Backlog(NamedTuple):
+    """A model held the attributes `before`, and had these `classes`, when `partial_fit` began to give it series."""
+
+    before: dict[str, Any]
+    classes: NDArray[Any]
+    series: list[SeriesSet]
+    labels: list[NDArray[Any]]
 
 
 class NeighborsClassifier(Classifier):
@@ -51,6 +74,8 @@ class NeighborsClassifier(Classifier):
     (20, True)
     """
 
+    votes_by_neighbors = True
+
     def __init__(self, k: int | str = 1, *, selector: object = None, metric: MetricArgument = None) -> None:
         self.k = k
         self.selector = selector
@@ -60,6 +85,7 @@ class NeighborsClassifier(Classifier):
         check_k(self.k)
 
     def learn(self, training: Training, selection: Selection) -> Self:
+        self.__dict__.pop("_backlog", None)
         self._keep(training, selection)
         if self.k_ > 1:
             missed = self._too_small_classes()
@@ -84,31 +110,67 @@ class NeighborsClassifier(Classifier):
             metric.require(Ability.FIXED, "partial_fit", "Use fit, on all the series.")
         if not is_fitted:
             return self.fit(X, y)
-        known = self.index_.series
+        backlog = vars(self).get("_backlog")
+        known = self.shape_ if backlog is None else backlog.before["shape_"]
+        assert known is not None
         added = self.preprocessor_.read(in_fitted_order(X, self.columns_, self.channel_names_), channels=known.channels)
         if added.longest == 1 < known.shortest:
             raise ValueError("X holds series of a single step, unlike the model's. Give one series as [series].")
-        self.index_.prepare(added)
+        self.preprocessor_.prepare(added, known)
         labels = check_labels(by_id(X, y), len(added))
-        targets, old_codes, new_codes = _united(self.classes_, labels.classes)
+        classes, _, codes = _united(self.classes_, labels.classes)
+        added = SeriesSet(added.values.copy(), added.lengths)  # the caller may fill its array again
 
+        # Joining the series copies all of them. So that waits until something reads an attribute that it changes.
+        if backlog is None:
+            before = {name: self.__dict__.pop(name) for name in _GROWING}
+            self._backlog = backlog = _Backlog(before, self.classes_, [], [])
+        backlog.series.append(added)
+        backlog.labels.append(classes[codes[labels.codes]])
+        self.classes_ = self.targets_ = classes
+        self.n_features_in_ = max(self.n_features_in_, added.longest)
+        return self
+
+    if not TYPE_CHECKING:  # a type checker would take any name for an attribute
+
+        def __getattr__(self, name: str) -> object:
+            if name in _GROWING:
+                self._catch_up()
+            return object.__getattribute__(self, name)
+
+    def __getstate__(self) -> dict[str, Any]:
+        self._catch_up()
+        return super().__getstate__()
+
+    def _catch_up(self) -> None:
+        """Make prototypes of the series that `partial_fit` has taken."""
+        with _CATCHING_UP:
+            if (backlog := vars(self).get("_backlog")) is not None:
+                # A copy does the work, so that another thread that predicts never sees half of it.
+                model = object.__new__(type(self))
+                model.__dict__.update(vars(self), **backlog.before)
+                model._add(backlog)
+                self.__dict__.update(vars(model))
+                del self._backlog
+
+    def _add(self, backlog: "_Backlog") -> None:
+        known, added, targets = self.index_.series, concatenate(*backlog.series), self.classes_
+        old_codes = np.searchsorted(targets, backlog.classes)
         # The new series are numbered on from those that the model has seen, which a version 1 file does not tell.
         rows = np.full(len(added), -1)
         if self.keeps_all_:
             rows = len(known) + np.arange(len(added))
         elif self.typicality_ is not None:
             rows = self.typicality_.sizes.sum() + np.arange(len(added))
-        codes = np.concatenate([old_codes[self.codes_], new_codes[labels.codes]])
+        codes = np.concatenate([old_codes[self.codes_], np.searchsorted(targets, np.concatenate(backlog.labels))])
         self.set_index(self.index_.with_series(concatenate(known, added)))
         self.set_labels(np.concatenate([self.sample_indices_, rows]), codes, targets)
-        self.n_features_in_ = max(self.n_features_in_, added.longest)
         if self.groups_ is not None:
             self.groups_ = np.append(self.groups_, np.full(len(added), -1))
         if self.keeps_all_:
             self.typicality_ = None
         elif self.typicality_ is not None:
             self.typicality_ = self.typicality_.widened(self.index_, codes, self.groups_, old_codes, added)
-        return self
 
     def nonconformity(self, queries: SeriesSet, wanted: NDArray[np.bool_] | None = None) -> Nonconformity:
         """One search gives both the class and the distance to it, unless hubness is reduced."""

@@ -96,7 +96,7 @@ def overlaps(some: SeriesSet, others: SeriesSet) -> sparse.csr_array:
     if not len(known):
         return sparse.csr_array((len(some), len(others)), dtype=bool)
     owners, places = [], []
-    for part in split(len(others), _CHUNK_VALUES // others.values[0].size):
+    for part in split(len(others), _CHUNK_VALUES // (others.longest * others.channels)):
         other_rows, other_keys = _runs(others[part], part.start, 1)
         found = np.searchsorted(known, other_keys) % len(known)
         is_known = known[found] == other_keys

@@ -4,7 +4,7 @@ The intercept is not penalised. Each `alpha` is for features whose rows have a m
 of mean 1.
 """
 
-from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -105,26 +105,43 @@ def _by_size(groups: Indices) -> list[Indices]:
     return [order[own_sizes == size].reshape(-1, size) for size in np.unique(sizes) if size < len(groups)]
 
 
-def fit_stream(chunks: Iterable[Examples], sample: Examples, alpha: float) -> Ridge:
-    """Fit any number of series, which come in chunks and include the sample. Each of that is left out alone."""
-    size, classes = sample.features.shape[1], sample.targets.shape[1]
-    gram, moments = np.zeros((size, size)), np.zeros((size, classes))
-    feature_sums, class_sizes = np.zeros(size), np.zeros(classes)
-    for features, targets, weights in chunks:
-        roots = np.sqrt(weights).astype(np.float32)[:, None]
-        weighted = features * roots
-        gram += weighted.T @ weighted
-        moments += weighted.T @ (roots * targets.astype(np.float32))
+@dataclass
+class Sums:
+    """These float64 sums over the series are all that a ridge needs of them. They are added to in place."""
+
+    gram: Floats  # only its upper triangle is filled
+    moments: Floats
+    features: Floats
+    classes: Floats
+
+    @classmethod
+    def zeros(cls, size: int, classes: int) -> "Sums":
+        return cls(np.zeros((size, size)), np.zeros((size, classes)), np.zeros(size), np.zeros(classes))
+
+    def __add__(self, other: "Sums") -> "Sums":
+        return Sums(*(own + vars(other)[name] for name, own in vars(self).items()))
+
+    def add(self, chunk: Examples) -> "Sums":
+        roots = np.sqrt(chunk.weights).astype(np.float32)[:, None]
+        weighted = chunk.features * roots
+        self.gram += linalg.blas.ssyrk(1.0, weighted.T, lower=True).T
+        self.moments += weighted.T @ (roots * chunk.targets.astype(np.float32))
         weighted *= roots
-        feature_sums += weighted.sum(axis=0, dtype=np.float64)
-        class_sizes += weights @ targets
+        self.features += weighted.sum(axis=0, dtype=np.float64)
+        self.classes += chunk.weights @ chunk.targets
+        return self
+
+
+def fit_sums(sums: Sums, sample: Examples, alpha: float) -> Ridge:
+    """Fit any number of series, which include the sample, and use up their sums. Each of that is left out alone."""
+    gram, moments, feature_sums, class_sizes = sums.gram, sums.moments, sums.features, sums.classes
     count = class_sizes.sum()
     means, shares = feature_sums / count, class_sizes / count
     alpha = max(alpha, _ALPHA_PER_SERIES * count)
 
-    # The transpose of a symmetric matrix is the same matrix in the order that LAPACK can work on in place.
+    # The transpose has the lower triangle, in the order that LAPACK can work on in place.
     gram = linalg.blas.dger(-count, means, means, a=gram.T, overwrite_a=True)
-    gram[np.diag_indices(size)] += alpha
+    gram[np.diag_indices_from(gram)] += alpha
     lower = linalg.cholesky(gram, lower=True, overwrite_a=True, check_finite=False)
     coef = linalg.cho_solve((lower, True), moments - np.outer(feature_sums, shares), check_finite=False)
 

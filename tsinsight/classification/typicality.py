@@ -70,9 +70,13 @@ class Typicality:
         return self.floors / _FLOOR_SHARE
 
     def of_series(self, queries: SeriesSet, nonconformity: Callable[[SeriesSet], Nonconformity]) -> Floats:
-        chunks = split(len(queries), _CHUNK_ENTRIES // max(len(self.scales), _LEAST_ENTRIES))
-        parts = (queries[chunk] for chunk in chunks)
-        return np.concatenate([self.of_scores(self.score(part, nonconformity(part))) for part in parts])
+        def of_batch(batch: SeriesSet) -> Floats:
+            return self.of_scores(self.score(batch, nonconformity(batch)))
+
+        size = _CHUNK_ENTRIES // max(len(self.scales), _LEAST_ENTRIES)
+        if queries.is_lazy:
+            return queries.gather(of_batch, size=size)
+        return np.concatenate([of_batch(queries[rows]) for rows in split(len(queries), size)])
 
     def score(self, queries: SeriesSet, found: Nonconformity) -> Floats:
         """Warping finds a near match even in noise, so what is rougher than any training series counts as farther."""

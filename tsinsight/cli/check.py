@@ -32,6 +32,7 @@ def check(
     ] = None,
     clean_test: Annotated[Path | None, Option(help="Write the test series that have no finding, likewise.")] = None,
     plot: Annotated[Path | None, Option(help="Draw the worst findings: .png, .pdf or .svg.")] = None,
+    search: Annotated[str, Option(help="exact, or approximate: far quicker among very many series.")] = "exact",
     as_json: shared.Json = False,
     data_dir: shared.DataDir = None,
     jobs: shared.Jobs = -1,
@@ -44,11 +45,14 @@ def check(
     from tsinsight.io.datasets.loading import read_splits
     from tsinsight.io.output import write_text
     from tsinsight.io.writing import SERIES_SUFFIXES, check_writable_as
+    from tsinsight.neighbors.search import check_search
     from tsinsight.plotting.canvas import require_matplotlib
+    from tsinsight.support.limits import require_memory
     from tsinsight.support.tiles import count_threads
     from tsinsight.tables.csv import csv_report
 
     count_threads(jobs)
+    check_search(search)
     if plot:
         require_matplotlib()
     name, splits, files = read_splits(inputs.or_example(data), data_dir, reading, test)
@@ -59,9 +63,10 @@ def check(
     copies = [(path, place) for place, path in enumerate((clean, clean_test)) if path]
     for path, place in copies:
         check_writable_as(path, splits[place].X, splits[place].y, channel_names=splits[place].channel_names)
+        require_memory(16 * splits[place].X.size, f"Writing {path}", "--out lists the rows to leave out.")
 
     pool = _pool(splits)
-    table = audit(pool, jobs)
+    table = audit(pool, jobs, search)
     findings = _for_users(table, pool, splits)
     table = table.assign(name=_names(table["at"], splits), other_name=_names(table["other"], splits))
     report = {

@@ -39,11 +39,15 @@ class MetricOptions:
     hubness: Annotated[
         str | None, Option(help="Reduce hubness: nicdm, local-scaling or mutual-proximity.", show_default=False)
     ] = None
+    search: Annotated[
+        str | None, Option(help="exact, or approximate: far quicker among very many series.  [default: exact]")
+    ] = None
 
     def several(self, jobs: int, dask: str | None = None, default: str = "dtw") -> "list[SeriesMetric]":
         """Without --measure, an option that only elastic measures have asks for DTW, whatever the `default` is."""
         elastic_flags = ", ".join(f"--{name}" for name in self._given(dask) if name in _ELASTIC_ONLY)
         shared = {"normalize": self.normalize, "hubness": self.hubness, "n_jobs": jobs}
+        shared["search"] = "exact" if self.search is None else self.search
         shared["channels_first"] = False  # the reader has settled the layout
         elastic = {
             "window": parse_window(DEFAULT_WINDOW if self.window is None else self.window),
@@ -111,5 +115,6 @@ def describe_distance(metric: dict[str, Any] | None, radius: int | None) -> str:
         "on slopes" if metric.get("derivative") else "",
         "in float32" if metric.get("precision") == "float32" else "",
         f"hubness reduced by {metric['hubness']}" if metric["hubness"] else "",
+        "approximate search" if metric.get("search") == "approximate" else "",
     ]
     return ", ".join(filter(None, words))

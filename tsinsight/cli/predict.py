@@ -93,7 +93,8 @@ def predict(
         plot_explanation(fitted, X[explain : explain + 1], path=plot)
         note(f"Wrote the explanation of row {explain} to {plot}.")
 
-    labels, classes = decoded(fitted.predict(X)), decoded(fitted.classes_)
+    labels, explanation = _predict(fitted, X)
+    classes = decoded(fitted.classes_)
     if known is not None:
         _note_mismatch(fitted, X, data)
     if y is not None and labels.ndim == 1:
@@ -106,7 +107,6 @@ def predict(
         typicality = fitted.typicality(X)
         scores |= _gather_rejection(typicality, typicality >= least, labels, y)
         shown, labels = (_without_rejected(labels, typicality >= least, blank) for blank in ("", None))
-    explanation = _nearest(fitted, X)
     columns = {
         "row": np.arange(len(labels)),
         "label": shown,
@@ -153,16 +153,17 @@ def _note_mismatch(model: "Classifier", series: "SeriesSet", source: str) -> Non
         note(f"Note: {mismatch.describe_mismatch(model, sample, source)}")
 
 
-def _nearest(model: "Classifier", X: Any) -> dict[str, Any] | None:
-    """Name each series' nearest prototype, unless the model's labels rest on none."""
+def _predict(model: "Classifier", X: Any) -> "tuple[NDArray[Any], dict[str, Any] | None]":
+    """Label each series and name its nearest prototype, unless the model's labels rest on none."""
     from tsinsight.classification.parts import PartsClassifier
     from tsinsight.data.labels import decoded
 
     if isinstance(model, PartsClassifier):
-        return None
-    distances, places = model.nearest_prototype(X)
+        return decoded(model.predict(X)), None
+    predicted, distances, places = model.predict_with_nearest(X)
     rows, labels = model.sample_indices_[places], decoded(model.prototype_labels_[places])
-    return {"prototype": places, "prototype_row": rows, "prototype_label": labels, "distance": distances}
+    nearest = {"prototype": places, "prototype_row": rows, "prototype_label": labels, "distance": distances}
+    return decoded(predicted), nearest
 
 
 def _gather(model: "Classifier", predictions: "Predictions | None") -> dict[str, Any]:

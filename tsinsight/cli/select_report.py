@@ -75,6 +75,7 @@ def gather(
             {"label": label, "total": total, "kept": count}
             for label, total, count in zip(labels.classes.tolist(), labels.sizes.tolist(), kept.tolist(), strict=True)
         ],
+        "search_recall": index.recall,
         "select_seconds": run.seconds,
         "budget_search": search,
         "size_search": run.size_search and asdict(run.size_search),

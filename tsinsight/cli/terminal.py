@@ -152,8 +152,8 @@ class _NoteHandler(logging.Handler):
 
 @contextmanager
 def listen_to_readers() -> Iterator[None]:
-    """Show the line in which a reader says what it read."""
-    log, handler = logging.getLogger("tsinsight.read"), _NoteHandler()
+    """Show the lines in which a reader says what it read, and a search how it fares."""
+    log, handler = logging.getLogger("tsinsight"), _NoteHandler()
     level = log.level
     log.setLevel(logging.INFO)
     log.addHandler(handler)

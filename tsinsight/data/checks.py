@@ -1,13 +1,16 @@
 """Users' series become a `SeriesSet` once they are free of gaps and infinities."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from tsinsight.data.containers import to_padded
+from tsinsight.data.lazy import LazySeries, stays_in_place
 from tsinsight.data.series import Floats, Indices, SeriesSet, to_user_layout
 from tsinsight.support.arguments import check_flag
+from tsinsight.support.limits import require_length
 
 Locate: TypeAlias = Callable[[int, int], str]  # names a series, given its row and a position in it
 
@@ -91,6 +94,19 @@ def settle_gaps(values: Floats, locate: Locate, interpolate: bool = False) -> Se
     return SeriesSet(values[:, : lengths.max()], lengths)
 
 
+def check_in_place(X: Any, name: str) -> SeriesSet:
+    """Check a memory map or a Dask array by the batch, and leave it where it is."""
+    padded = LazySeries.unchecked(X)
+    require_length(padded.longest)
+    if X.dtype.kind != "f":
+        return padded
+    return LazySeries(padded.source, padded.gather(partial(_checked_lengths, name), padded.rows))
+
+
+def _checked_lengths(name: str, batch: SeriesSet, rows: Indices) -> Indices:
+    return settle_gaps(batch.values, lambda row, _: f"{name}, series {rows[row]}").lengths
+
+
 def check_series(X: Any, name: str = "X", *, channels: int | None = None) -> SeriesSet:
     """Check `X`, which must have `channels` channels if that is given. The result may share memory with `X`.
 
@@ -98,6 +114,8 @@ def check_series(X: Any, name: str = "X", *, channels: int | None = None) -> Ser
     """
     if isinstance(X, SeriesSet):
         series = X
+    elif stays_in_place(X):
+        series = check_in_place(X, name)
     else:
         series = settle_gaps(to_padded(X, name), lambda row, _: f"{name}, series {row}")
         # Read-only arrays are another type to Numba, and would compile every kernel again.

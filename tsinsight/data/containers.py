@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tsinsight.data import frames
+from tsinsight.data.lazy import is_dask_array
 from tsinsight.data.series import Floats, Indices, SeriesSet, to_user_layout
 from tsinsight.support.limits import require_length, require_memory
 from tsinsight.support.notes import warn
@@ -133,6 +134,8 @@ def take_rows(data: Any, rows: Indices) -> Any:
         return data.iloc[np.concatenate([instances[row] for row in rows])]
     if hasattr(data, "iloc"):
         return data.iloc[rows]
+    if is_dask_array(data):
+        return data[rows]
     return [data[row] for row in rows] if isinstance(data, list | tuple) else np.asanyarray(data)[rows]
 
 

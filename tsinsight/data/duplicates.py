@@ -1,16 +1,23 @@
 """Some series belong together, and must be left out together: duplicates, and the series of one group."""
 
+import hashlib
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tsinsight.data.series import Floats, Indices
+from tsinsight.data.series import Floats, Indices, SeriesSet
 from tsinsight.support.tiles import split
 
 _CHUNK_VALUES = 2**16
 
 
-def first_duplicates(values: Floats) -> Indices:
-    """Give each row of `values`, (n, ...), the first row that equals it, which may be itself."""
+def first_duplicates(given: Floats | SeriesSet) -> Indices:
+    """Give each series, or each row of an array, the first that equals it, which may be itself."""
+    if isinstance(given, SeriesSet) and given.is_lazy:
+        # Digests too long to collide spare a second look at the series, which may lie on other machines.
+        _, firsts, places = np.unique(given.gather(_digests), return_index=True, return_inverse=True)
+        return firsts[places]
+    values = given.values if isinstance(given, SeriesSet) else given
     rows = values.reshape(len(values), -1)
     factors = np.random.default_rng(0).integers(2**63, size=rows.shape[1], dtype=np.uint64) * 2 + 1
     hashes, size = np.empty(len(rows), np.uint64), _CHUNK_VALUES // rows.shape[1]
@@ -25,6 +32,11 @@ def first_duplicates(values: Floats) -> Indices:
         collided = later[part][(_bits(rows[later[part]]) != _bits(rows[duplicates[later[part]]])).any(axis=1)]
         duplicates[collided] = collided
     return duplicates
+
+
+def _digests(batch: SeriesSet) -> NDArray[np.bytes_]:
+    pairs = zip(_bits(batch.values), batch.lengths.tolist(), strict=True)
+    return np.array([hashlib.sha256(bits[:length]).digest() for bits, length in pairs], "S16")
 
 
 def _bits(rows: Floats) -> NDArray[np.uint64]:

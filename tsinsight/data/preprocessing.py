@@ -1,6 +1,7 @@
 """Series are read in their user's layout, and then normalised, scaled or differentiated."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -71,9 +72,9 @@ class Preprocessor:
     def rescale(self, series: SeriesSet) -> SeriesSet:
         """Z-normalise each series and channel, which undoes any scaling; or else scale, and check the range."""
         if self.normalize:
-            return SeriesSet(_z_normalize(series.values), series.lengths)
+            return series.mapped(_z_normalized)
         if self.scale:
-            series = SeriesSet((series.values - self.scale[0]) / self.scale[1], series.lengths)
+            series = series.mapped(partial(_scaled, *self.scale))
         _require_safe_squares(series)
         return series
 
@@ -84,11 +85,7 @@ class Preprocessor:
         return SeriesSet(rescaled.values * self.scale[1] + self.scale[0], rescaled.lengths)
 
     def differentiate(self, rescaled: SeriesSet) -> SeriesSet:
-        if not self.derivative:
-            return rescaled
-        before, at, after = rescaled.values[:, :-2], rescaled.values[:, 1:-1], rescaled.values[:, 2:]
-        # From differences, so that an offset cancels before anything is rounded.
-        return SeriesSet((at - before + (after - before) / 2) / 2, rescaled.lengths - 2)
+        return rescaled.mapped(_slopes) if self.derivative else rescaled
 
     def pull_back(self, gradient: Floats) -> Floats:
         """Turn a gradient with respect to what `differentiate` gives into one with respect to what it takes."""
@@ -110,13 +107,26 @@ class Preprocessor:
 
 def measure_scaling(series: SeriesSet) -> Scaling:
     """A constant channel is only shifted, and spikes play no part."""
-    means, deviations = [], []
-    for channel in without_spikes(series).values.transpose(2, 0, 1):
-        peak = float(np.nanmax(np.abs(channel))) or 1.0  # so that no square overflows
-        offsets = channel / peak - channel[0, 0] / peak  # exactly 0 if it is constant
-        means.append(float(channel[0, 0] + peak * np.nanmean(offsets)))
-        deviations.append(peak * float(np.nanstd(offsets)) or 1.0)
-    return tuple(means), tuple(deviations)
+    series, count = without_spikes(series), series.lengths.sum()
+    peaks = series.gather(_channel_peaks).max(axis=0)
+    peaks[peaks == 0] = 1  # values are divided by these, so that no square overflows
+    origins = series[:1].values[0, 0]  # offsets from these are exactly 0 in a constant channel
+
+    def mean(power: int, centres: Floats) -> Floats:
+        return series.gather(partial(_power_sums, peaks, origins, centres, power)).sum(axis=0) / count
+
+    offsets = mean(1, np.zeros(series.channels))
+    deviations = peaks * np.sqrt(mean(2, offsets))
+    return tuple((origins + peaks * offsets).tolist()), tuple(np.where(deviations > 0, deviations, 1.0).tolist())
+
+
+def _channel_peaks(batch: SeriesSet) -> Floats:
+    return np.fmax.reduce(np.abs(batch.values), axis=1)
+
+
+def _power_sums(peaks: Floats, origins: Floats, centres: Floats, power: int, batch: SeriesSet) -> Floats:
+    # A running sum adds in one fixed order, so padding and batch cannot change the last bit.
+    return np.nancumsum((batch.values / peaks - origins / peaks - centres) ** power, axis=1)[:, -1]
 
 
 def check_scaling(scale: object, channels: int) -> Scaling:
@@ -130,19 +140,38 @@ def check_scaling(scale: object, channels: int) -> Scaling:
 
 
 def _require_safe_squares(series: SeriesSet) -> None:
-    flat = series.values.reshape(len(series), -1)
-    # One pass clears most sets: each series' summed squares lie well within the range.
-    energies = np.einsum("ij,ij->i", flat, flat)
-    if ((energies < _LARGEST**2) & (energies > _SMALLEST**2 * flat.shape[1])).all():
-        return
-    peaks = np.maximum(np.fmax.reduce(flat, axis=1), -np.fmin.reduce(flat, axis=1))
-    unsafe = (peaks > _LARGEST) | ((peaks < _SMALLEST) & (peaks > 0))
-    if unsafe.any():
-        row = int(unsafe.argmax())
+    peaks = series.gather(_unsafe_peaks) if series.is_lazy else _unsafe_peaks(series)
+    if peaks.any():
+        row = int(peaks.nonzero()[0][0])
         raise ValueError(
             f"Series {row} has values of size {peaks[row]:.1e}, whose squares do not fit in float64. "
             "Rescale the data, or normalise it (normalize=True, --normalize)."
         )
+
+
+def _unsafe_peaks(series: SeriesSet) -> Floats:
+    """Return each series' largest size if its square overflows or vanishes, and else 0."""
+    flat = series.values.reshape(len(series), -1)
+    # One pass clears most sets: each series' summed squares lie well within the range.
+    energies = np.einsum("ij,ij->i", flat, flat)
+    if ((energies < _LARGEST**2) & (energies > _SMALLEST**2 * flat.shape[1])).all():
+        return np.zeros(len(flat))
+    peaks = np.maximum(np.fmax.reduce(flat, axis=1), -np.fmin.reduce(flat, axis=1))
+    return np.where((peaks > _LARGEST) | (peaks < _SMALLEST), peaks, 0)
+
+
+def _scaled(means: tuple[float, ...], deviations: tuple[float, ...], series: SeriesSet) -> SeriesSet:
+    return SeriesSet((series.values - means) / deviations, series.lengths)
+
+
+def _slopes(series: SeriesSet) -> SeriesSet:
+    before, at, after = series.values[:, :-2], series.values[:, 1:-1], series.values[:, 2:]
+    # From differences, so that an offset cancels before anything is rounded.
+    return SeriesSet((at - before + (after - before) / 2) / 2, series.lengths - 2)
+
+
+def _z_normalized(series: SeriesSet) -> SeriesSet:
+    return SeriesSet(_z_normalize(series.values), series.lengths)
 
 
 def _z_normalize(values: Floats) -> Floats:

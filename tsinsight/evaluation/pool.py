@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from tsinsight.data.duplicates import first_duplicates, number_groups
 from tsinsight.data.frames import by_id
 from tsinsight.data.labels import Labels, check_labels
-from tsinsight.data.series import Floats, Indices, SeriesSet, concatenate
+from tsinsight.data.lazy import joined
+from tsinsight.data.series import Floats, Indices, SeriesSet
 from tsinsight.io.datasets.lookup import Dataset
 from tsinsight.io.labels import align_labels
 from tsinsight.neighbors.base import Metric, Rows, SeriesMetric
@@ -77,7 +78,7 @@ class Pool:
     @cached_property
     def copies(self) -> Indices:
         """Give each row the first that equals it."""
-        return first_duplicates(self.values)
+        return first_duplicates(self.rows)
 
     def given(self, rows: Indices) -> Indices:
         """Keep the rows whose label was given."""
@@ -110,7 +111,7 @@ def _read(dataset: Dataset, metric: Metric, is_from_file: bool) -> tuple[Rows, i
     series = preprocessor.read(dataset.X_train, "X_train")
     if dataset.X_test is None:
         return series, len(series)
-    return concatenate(series, preprocessor.read(dataset.X_test, "X_test", channels=series.channels)), len(series)
+    return joined(series, preprocessor.read(dataset.X_test, "X_test", channels=series.channels)), len(series)
 
 
 def _pooled_groups(dataset: Dataset, training: int, test: int) -> Indices | None:

@@ -1,5 +1,6 @@
 """`PartsTransformer` draws parts from a set of series, and learns how to scale and project their features."""
 
+import copy
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -12,12 +13,14 @@ from sklearn.utils.validation import check_is_fitted
 from tsinsight.data.checks import check_layout
 from tsinsight.data.containers import in_fitted_order, text_columns
 from tsinsight.data.frames import channel_names_of
+from tsinsight.data.lazy import to_dask_array
 from tsinsight.data.preprocessing import Preprocessor, Shape
 from tsinsight.data.series import Floats32, Indices, SeriesSet
 from tsinsight.features.describe import features_of, scores_of
 from tsinsight.features.drawing import draw_parts
 from tsinsight.features.table import Parts
 from tsinsight.support.arguments import check_count, check_flag
+from tsinsight.support.limits import require_memory
 from tsinsight.support.tiles import count_threads
 
 SAMPLE_SIZE = 2000  # of a larger set, this many series settle the scales and the components
@@ -114,9 +117,12 @@ class PartsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         return self.learn_from(self.preprocessor_.apply(series[draw_sample(len(series))]))
 
     def transform(self, X: Any) -> Floats32:
-        """Return (n, features) or (n, n_components), in float32."""
+        """Return (n, features) or (n, n_components), in float32. A Dask array gives one that is not yet computed."""
         check_is_fitted(self)
         series = self.preprocessor_.prepare(in_fitted_order(X, self.columns_, self.channel_names_), self.shape_)
+        if series.is_remote:
+            on_one_thread = copy.copy(self).set_params(n_jobs=1)
+            return to_dask_array(series, on_one_thread.describe, self._n_features_out, np.float32)
         return self.describe(series)
 
     # The distance, the classifier and the audit have preprocessed series already, and begin here.
@@ -148,6 +154,9 @@ class PartsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         return features
 
     def describe(self, series: SeriesSet) -> Floats32:
+        if series.is_lazy:
+            require_memory(4 * len(series) * self._n_features_out, f"A row of features for {len(series):,} series")
+            return series.gather(self.describe, size=SAMPLE_SIZE)
         if self.projection_ is not None:
             return self.projection_.unit_vectors(series, self.n_jobs)
         features = features_of(self.parts_, series, self.n_jobs)

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from tsinsight.data.checks import check_series
+from tsinsight.data.lazy import is_mapped
 from tsinsight.data.series import Floats, Indices, to_user_layout
 from tsinsight.io.labels import LabelArray, parse_labels
 from tsinsight.io.options import ReadOptions
@@ -42,7 +44,7 @@ class Origins:
 class Content:
     """One split of a dataset."""
 
-    X: Floats
+    X: Floats  # or a memory map, of any dtype
     y: LabelArray | None
     groups: LabelArray | None = None
     channel_names: list[str] | None = None
@@ -78,7 +80,14 @@ class Content:
         return ", ".join(parts)
 
 
+def in_memory(X: Floats) -> Floats:
+    """Commands work on a mapped file as it is, but Python's readers give float64."""
+    return to_user_layout(check_series(X).values) if is_mapped(X) else X
+
+
 def _padded(recordings: Recordings, name: object) -> Floats:
+    if recordings.mapped is not None:
+        return recordings.mapped
     count, longest, channels = len(recordings), int(recordings.lengths.max()), recordings.steps.shape[1]
     is_ragged = count * longest != len(recordings.steps)
     try:

@@ -11,6 +11,7 @@ import numpy as np
 
 from tsinsight.io.formats import plain
 from tsinsight.io.formats.arrays import array_splits, as_recording, read_mat
+from tsinsight.io.formats.mapped import map_npy, with_labels_beside
 from tsinsight.io.formats.npz import read_npy, read_npz
 from tsinsight.io.formats.ts import read_ts
 from tsinsight.io.options import TABLE_OPTIONS, TEXT_OPTIONS, Context, ReadOptions
@@ -96,11 +97,15 @@ def _read_single(source: Source, options: ReadOptions, context: Context) -> Reco
 def _array_splits(source: Source, options: ReadOptions, context: Context, wants_dataset: bool) -> list[SplitReader]:
     path, kind = source.path, format_of(source.path)
     options.refuse([*TABLE_OPTIONS, *TEXT_OPTIONS], path)
+    if mapped := map_npy(source, options, context):
+        return [partial(with_labels_beside, mapped, source, options, context)]
     arrays = {"X": read_npy(source)} if kind == ".npy" else read_npz(source) if kind == ".npz" else None
     arrays = read_mat(source, options) if arrays is None else arrays
     if kind == ".npy" and (options.cut or context.is_recording) and not options.transpose:
         arrays["X"] = as_recording(arrays["X"], options)
     splits, left = array_splits(arrays, path, options, wants_dataset)
+    if kind == ".npy":
+        return [lambda: with_labels_beside(_with_chosen_columns(splits[0](), path, left), source, options, context)]
     return [partial(lambda read: _with_chosen_columns(read(), path, left), read) for read in splits]
 
 

@@ -112,7 +112,7 @@ def with_labels(found: Recordings, labels: "GivenLabels | Source", name: object,
     source, firsts = labels.path.name if isinstance(labels, Source) else "labels", found.firsts()
     rows = label_rows(labels, options.encoding) if isinstance(labels, Source) else {}
     if (intervals := below_header(rows, {"start", "end", "label"}))[1]:
-        return _with_intervals(found, *intervals, source, name)
+        return _with_intervals(found.in_memory(), *intervals, source, name)
     ids = found.ids and [found.ids[first] for first in firsts]
     counts = [len(firsts), *([len(found.steps)] if options.cut and len(firsts) == 1 else [])]
     if isinstance(labels, Source):

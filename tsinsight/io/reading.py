@@ -15,7 +15,7 @@ import numpy as np
 
 from tsinsight.data.frames import is_frame, match_channels
 from tsinsight.data.series import Floats
-from tsinsight.io.content import Content, to_content
+from tsinsight.io.content import Content, in_memory, to_content
 from tsinsight.io.files import SplitReader, file_splits
 from tsinsight.io.folders import Split, folder_files, plan_splits, zip_files
 from tsinsight.io.label_files import with_labels
@@ -286,4 +286,4 @@ def read_series(
     """
     options = ReadOptions(**{name: value for name, value in locals().items() if name in OPTION_NAMES})
     content = read_content(path, options, Context())
-    return content.X, content.y
+    return in_memory(content.X), content.y

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tsinsight.data.checks import settle_gaps
+from tsinsight.data.checks import check_series, settle_gaps
 from tsinsight.data.resampling import rate_ratio, resampled, resampling_note
 from tsinsight.data.series import Floats, Indices
 from tsinsight.support.limits import require_memory
@@ -49,6 +50,7 @@ class Recordings:
     starts: Indices | None = None  # each stretch's first step within its recording, if that is not 0
     sample_rate: float | None = None  # in Hz
     notes: list[str] = field(default_factory=list)
+    mapped: NDArray[Any] | None = None  # (n, longest, channels) on the disk; `steps` then has no rows
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -65,6 +67,12 @@ class Recordings:
 
     def offsets(self) -> Indices:
         return np.cumsum(self.lengths) - self.lengths
+
+    def in_memory(self) -> "Recordings":
+        if self.mapped is None:
+            return self
+        steps = check_series(self.mapped).values[np.arange(self.mapped.shape[1]) < self.lengths[:, None]]
+        return replace(self, steps=steps, mapped=None)
 
     def with_notes(self, earlier: list[str]) -> "Recordings":
         return replace(self, notes=earlier + self.notes)

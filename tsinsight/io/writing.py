@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from tsinsight.data.checks import check_series
 from tsinsight.data.column_names import is_label_name, is_reserved_name, step_names
 from tsinsight.data.frames import by_id, channel_names_of
+from tsinsight.data.lazy import stays_in_place
 from tsinsight.data.series import Floats, SeriesSet, to_user_layout
 from tsinsight.io.cells import ends_with_totals, is_text
 from tsinsight.io.content import Content
@@ -109,7 +110,12 @@ def _checked(
     keys = {} if y is None else {"label": _checked_labels(by_id(X, y), len(series), file)}
     is_table = file.suffix.lower() in (".tsv", ".csv")
     is_wide = is_table and series.channels == 1
-    if is_wide and keys and ends_with_totals(list(map(str, keys["label"])), series.values[:, :, 0]):
+    if (
+        is_wide
+        and keys
+        and not series.is_lazy
+        and ends_with_totals(list(map(str, keys["label"])), series.values[:, :, 0])
+    ):
         raise ValueError(f"In {file}, the last series would read back as a row of totals. Write .ts or .npz.")
     if groups is not None:
         keys["group"] = labels_from_array(by_id(X, groups, "groups"), "groups")
@@ -180,4 +186,6 @@ def write_series(
     walk,0.0,1.0,0.0
     run,2.0,4.0,2.5
     """
+    if isinstance(X, SeriesSet) or stays_in_place(X):
+        X = check_series(X).loaded()
     _write(*_checked(path, X, y, groups, channel_names))

@@ -98,6 +98,7 @@ class SeriesMetric(Metric):
     channels_first: bool | None
     n_jobs: int | None
     hubness: str | None
+    search: str
 
     @property
     def name(self) -> str:
@@ -170,6 +171,14 @@ class Index(ABC):
     @abstractmethod
     def duplicates(self) -> Indices:
         """Give each series the first one that has the same distances to and from all."""
+
+    @property
+    def recall(self) -> float | None:
+        """This is the share of the true neighbours that approximate search found in a sample; None if none ran."""
+        return None
+
+    def load(self) -> None:  # noqa: B027
+        """Bring into memory what every small search would otherwise read again, or refuse with its size."""
 
     def for_model(self) -> Self:
         """Let go of what prediction does not need, such as a cluster, which a fitted model outlives."""
@@ -244,7 +253,7 @@ class SeriesIndex(Index):
 
     @cached_property
     def _duplicates(self) -> Indices:
-        return first_duplicates(self.prepared.values)
+        return first_duplicates(self.prepared)
 
     def _nearest(self, k: int, among: Indices | None, of: Indices | None) -> tuple[Floats, Indices]:
         # No bound tells duplicates apart, so many of them make pruning useless. Only the first k + 1 can be listed.

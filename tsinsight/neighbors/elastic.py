@@ -1,7 +1,8 @@
 """An elastic metric, such as DTW, aligns series. Its index computes distances on demand, on an engine."""
 
-from dataclasses import asdict, dataclass, fields, replace
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, fields, replace
+from functools import cached_property, partial
 from typing import ClassVar, Self
 
 import numpy as np
@@ -10,13 +11,16 @@ from numpy.typing import ArrayLike
 from tsinsight import registry
 from tsinsight.data.labels import Labels
 from tsinsight.data.preprocessing import Preprocessor, check_scaling, measure_scaling
-from tsinsight.data.series import Floats, Indices, SeriesSet
+from tsinsight.data.series import Floats, Floats32, Indices, SeriesSet
+from tsinsight.data.sketches import sketcher
+from tsinsight.elastic.batched import nearest_by_batches, to_candidates_by_batches
 from tsinsight.elastic.cpu import cpu_engine
 from tsinsight.elastic.dask import DaskEngine
 from tsinsight.elastic.engine import Engine
 from tsinsight.elastic.measure import Alignment, Measure, Precision
-from tsinsight.neighbors.base import Ability, Index, Rows, SeriesIndex, SeriesMetric, as_series
+from tsinsight.neighbors.base import Ability, Index, Rows, SeriesMetric, as_series
 from tsinsight.neighbors.reduction import check_reduction, with_reduction, without_reduction
+from tsinsight.neighbors.search import SearchedIndex, Searches, check_search
 from tsinsight.neighbors.tuning import best_measure, best_radius
 from tsinsight.support.arguments import check_choice, check_flag, check_number, is_auto, resolve_window
 from tsinsight.support.tiles import count_threads
@@ -37,6 +41,7 @@ class ElasticMetric(SeriesMetric):
     channels_first: bool | None = None
     precision: str = "float64"
     hubness: str | None = None
+    search: str = "exact"
 
     measure_type: ClassVar[type[Measure]]
 
@@ -59,13 +64,15 @@ class ElasticMetric(SeriesMetric):
         self.alignment(series.longest, is_learning=True)
         count_threads(self.n_jobs)
         check_reduction(self.hubness)
+        check_search(self.search)
         return series
 
     def fit_index(self, rows: Rows, labels: Labels | None) -> Index:
         """The measure's parameter is learned first, then the window; then hubness is reduced."""
         series = as_series(rows)
         preprocessor, alignment = self.preprocessor(series), self.alignment(series.longest, labels is not None)
-        index = ElasticIndex(series, preprocessor.apply(series), preprocessor, alignment, self.with_settings())
+        prepared, searches = preprocessor.apply(series), Searches(self.search)
+        index = ElasticIndex(series, prepared, preprocessor, alignment, self.with_settings(), searches=searches)
         if labels is not None and is_auto(getattr(self, self.measure_type.tuned, None)):
             index = index.with_best_parameter(labels.codes)
         if labels is not None and is_auto(self.window):
@@ -94,17 +101,18 @@ class ElasticMetric(SeriesMetric):
 
 def parameter_names(metric: type[ElasticMetric]) -> list[str]:
     """List the parameters that are the measure's own."""
-    return [field.name for field in fields(metric.measure_type)]
+    return [own.name for own in fields(metric.measure_type)]
 
 
 @dataclass(eq=False)
-class ElasticIndex(SeriesIndex):
+class ElasticIndex(SearchedIndex):
     series: SeriesSet
     prepared: SeriesSet
     preprocessor: Preprocessor
     alignment: Alignment
     given: ElasticMetric  # a copy, which says where the work runs
     is_whole: bool = True  # work on the whole training set goes to the cluster, however small it is
+    searches: Searches = field(default_factory=Searches)
 
     def __post_init__(self) -> None:
         self.radius, self.n_jobs = self.alignment.radius, self.given.n_jobs
@@ -115,13 +123,29 @@ class ElasticIndex(SeriesIndex):
         return self.given.with_settings(**learned, hubness=None, dask=None)
 
     def pairwise(self, queries: Rows) -> Floats:
-        return self._engine.matrix(None if queries is self.prepared else as_series(queries))
+        return self._engine.matrix(None if queries is self.prepared else as_series(queries).loaded())
 
     def kneighbors(self, queries: Rows, k: int, skip: Indices | None = None) -> tuple[Floats, Indices]:
-        return self._engine.nearest(as_series(queries), k, skip)
+        if self.prepared.is_remote:  # a search reads the series many times, and Dask would compute them each time
+            self.load()
+        return super().kneighbors(queries, k, skip)
+
+    def exact_neighbors(self, queries: SeriesSet, k: int, skip: Indices | None) -> tuple[Floats, Indices]:
+        if self.prepared.is_lazy and self.alignment.precision is np.float64:  # float32's frame is the whole set's
+            build = partial(self._build_engine, alignment=self.alignment, is_main_job=self.is_whole)
+            return nearest_by_batches(build, self.prepared, queries, k, skip)
+        if queries.is_lazy and queries is not self.prepared:
+            return nearest_by_batches(lambda _: self._engine, self.prepared, queries, k, skip)
+        return self._engine.nearest(self._loaded(queries), k, skip)
+
+    def sketch(self, queries: SeriesSet) -> Floats32:
+        return queries.gather(self._sketcher)
 
     def to_candidates(self, queries: SeriesSet, candidates: Indices) -> Floats:
-        return self._engine.to_candidates(queries, candidates)
+        if self.prepared.is_lazy and self.alignment.precision is np.float64:
+            build = partial(self._build_engine, alignment=self.alignment)
+            return to_candidates_by_batches(build, self.prepared, queries, candidates)
+        return self._engine.to_candidates(self._loaded(queries), candidates)
 
     def subset(self, rows: Indices) -> Self:
         prepared = self.prepared[rows]
@@ -131,8 +155,15 @@ class ElasticIndex(SeriesIndex):
         prepared = self.preprocessor.apply(series) if prepared is None else prepared
         return replace(self, series=series, prepared=prepared, is_whole=False)
 
+    def load(self) -> None:
+        self.prepared.loaded()
+
     def for_model(self) -> Self:
-        return replace(self, given=self.metric)
+        """A model predicts by exact search, so that no label depends on the other series in the batch."""
+        series = self.series.loaded()
+        prepared = series if self.prepared is self.series else self.prepared.loaded()
+        given = self.metric.with_settings(search="exact")
+        return replace(self, series=series, prepared=prepared, given=given, searches=Searches(is_timed=True))
 
     def with_radius(self, radius: int | None) -> Self:
         return replace(self, alignment=replace(self.alignment, radius=radius))
@@ -152,14 +183,22 @@ class ElasticIndex(SeriesIndex):
     def _matrix(self, of: Indices | None, among: Indices | None) -> Floats:
         # Some selectors ask for thousands of small matrices, so the series as they were given are not copied.
         engine = self._engine if among is None else self._build_engine(self.queries(among), self.alignment)
-        return engine.matrix(None if of is among else self.queries(of))
+        return engine.matrix(None if of is among else self.queries(of).loaded())
+
+    def _loaded(self, queries: SeriesSet) -> SeriesSet:
+        """An engine saves work on queries that it knows to be its own series."""
+        return self._engine.series if queries is self.prepared else queries.loaded()
+
+    @cached_property
+    def _sketcher(self) -> Callable[[SeriesSet], Floats32]:
+        return sketcher(self.prepared)
 
     @cached_property
     def _engine(self) -> Engine:
         return self._build_engine(self.prepared, self.alignment, self.is_whole)
 
     def _build_engine(self, prepared: SeriesSet, alignment: Alignment, is_main_job: bool = False) -> Engine:
-        local = cpu_engine(prepared, alignment, self.n_jobs)
+        local = cpu_engine(prepared.loaded(), alignment, self.n_jobs)
         return local if self.given.dask is None else DaskEngine(local, alignment, self.given.dask, is_main_job)
 
 

@@ -82,6 +82,10 @@ class ReducedIndex(SeriesIndex):
         name = next(name for name, reduction in REDUCTIONS.items() if type(reduction) is type(self.reduction))
         return metric.with_settings(hubness=name)
 
+    @property
+    def recall(self) -> float | None:
+        return self.plain.recall
+
     def prepare(self, X: object) -> SeriesSet:
         return self.plain.prepare(X)
 

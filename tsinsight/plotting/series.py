@@ -79,7 +79,7 @@ def _plot_over_groups(
         for place, axis in enumerate(axes):
             channel, code = divmod(place, shown)
             members, drawn = np.flatnonzero(groups == code), _evenly(np.flatnonzero(codes == code), _MOST_PROTOTYPES)
-            background = series.values[_evenly(members, _MOST_BACKGROUND), :, channel]
+            background = series[_evenly(members, _MOST_BACKGROUND)].values[:, :, channel]
             # As one line, parted by NaN, which is far quicker to draw.
             gapped = np.pad(background, [(0, 0), (0, 1)], constant_values=np.nan)
             axis.plot(np.indices(gapped.shape)[1].ravel(), gapped.ravel(), color="0.8", linewidth=0.5)

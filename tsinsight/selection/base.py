@@ -80,6 +80,7 @@ class Selector(MetricEstimator, ABC):
     scores_ : (n,) floats; a higher score is a more useful series. 1 or 0 for methods that only keep or drop.
     metric_ : the metric, with nothing left at "auto"
     radius_ : its radius in steps, or None if it is unconstrained or the distances are precomputed
+    search_recall_ : the share of the true neighbours that `search="approximate"` found in a sample, or None
 
     Examples
     --------
@@ -95,6 +96,7 @@ class Selector(MetricEstimator, ABC):
     min_per_class: int = 1
     random_state: Seed = 0
     needs_labels: ClassVar[bool] = True  # if not, it takes series without labels for one class
+    reads_batches: ClassVar[bool] = False  # if not, a memory map is loaded first, or refused with its size
 
     def __init__(self, *, metric: MetricArgument = None, min_per_class: int = 1, random_state: Seed = 0) -> None:
         self.metric = metric
@@ -145,7 +147,7 @@ class Selector(MetricEstimator, ABC):
         selection = self._run(metric.fit_index(rows, labels if is_labelled else None), labels)
         self.sample_indices_, self.scores_ = selection.rows, selection.scores_or_flags()
         self.metric_, self.radius_ = selection.index.metric, selection.index.radius
-        self.n_features_in_ = rows.shape[1]
+        self.n_features_in_, self.search_recall_ = rows.shape[1], selection.index.recall
         return selection, labels
 
     def _check_settings(self, metric: Metric, labels: Labels | None) -> None:
@@ -155,6 +157,8 @@ class Selector(MetricEstimator, ABC):
 
     def _run(self, index: Index, labels: Labels) -> Selection:
         """Call `select`, and keep the promise that each class has its floor."""
+        if not self.reads_batches:
+            index.load()
         result = self.select(index, labels.codes)
         selection = result if isinstance(result, Selection) else Selection.of_rows(index, labels.codes, result)
         _note_overspending(self, selection, labels)

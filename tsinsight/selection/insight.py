@@ -32,6 +32,8 @@ class Insight(BudgetSelector):
     ((100, 275), (10, 275))
     """
 
+    reads_batches = True
+
     def __init__(
         self,
         keep: int | float | str = "10%",

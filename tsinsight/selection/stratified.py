@@ -22,6 +22,7 @@ class RandomSelector(BudgetSelector):
     """
 
     needs_labels = False
+    reads_batches = True
 
     def select(self, distances: Index, labels: Indices) -> Indices:
         order = self._random().permutation(len(labels))

@@ -21,4 +21,11 @@ def csv_report(table: pd.DataFrame, spell: Callable[[str], str] = str, *, header
     def safe(cell: object) -> object:
         return spell(spreadsheet_safe(cell)) if isinstance(cell, str) else cell
 
-    return table.map(safe).rename(columns=safe).to_csv(index=False, header=header, lineterminator="\n")
+    table = table.copy(deep=False)
+    for place, dtype in enumerate(table.dtypes):
+        if dtype.kind not in "biuf":
+            cells = table.iloc[:, place].tolist()
+            spelled = {text: safe(text) for text in {cell for cell in cells if isinstance(cell, str)}}
+            if any(text != spelling for text, spelling in spelled.items()):
+                table.isetitem(place, [spelled[cell] if isinstance(cell, str) else cell for cell in cells])
+    return table.rename(columns=safe).to_csv(index=False, header=header, lineterminator="\n")

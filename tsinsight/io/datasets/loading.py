@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from tsinsight.io.content import Content
+from tsinsight.io.content import Content, in_memory
 from tsinsight.io.datasets.lookup import Dataset, Location, locate_dataset
 from tsinsight.io.folders import Split, folder_files
 from tsinsight.io.labels import align_labels
@@ -137,4 +137,6 @@ def load_dataset(
     ((100, 275), (100, 275))
     """
     options = ReadOptions(**{name: value for name, value in locals().items() if name in OPTION_NAMES})
-    return read_dataset(name_or_path, data_dir, options)
+    dataset = read_dataset(name_or_path, data_dir, options)
+    X_test = None if dataset.X_test is None else in_memory(dataset.X_test)
+    return replace(dataset, X_train=in_memory(dataset.X_train), X_test=X_test)
