@@ -1,11 +1,24 @@
 """The sections, in the order of the pages."""
 
-from benchmarks import classification, device, estimate, groups, peers, reading, scale, selection, streams, toolbox
+from benchmarks import (
+    audit,
+    classification,
+    device,
+    estimate,
+    groups,
+    peers,
+    reading,
+    scale,
+    selection,
+    streams,
+    toolbox,
+)
 
 SECTIONS = {
     "selectors": selection.SECTION,
     "classifiers": classification.SECTION,
     "toolbox": toolbox.SECTION,
+    "audit": audit.SECTION,
     "streams": streams.SECTION,
     "device": device.SECTION,
     "groups": groups.SECTION,

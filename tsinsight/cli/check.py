@@ -69,7 +69,7 @@ def check(
     table = audit(pool, jobs, search)
     findings = _for_users(table, pool, splits)
     table = table.assign(name=_names(table["at"], splits), other_name=_names(table["other"], splits))
-    report = {
+    report: dict[str, Any] = {
         "dataset": name,
         "total": pool.train_size,
         "test_total": len(pool) - pool.train_size,
