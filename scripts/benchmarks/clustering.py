@@ -1,72 +1,91 @@
-"""Hub clustering beside tslearn's DTW k-means and k-medoids, each into as many clusters as there are classes."""
+"""Clustering is fitted on the training split and scored on the test split, as the published methods were."""
 
-from collections.abc import Callable
-from functools import partial
+import time
 from importlib.metadata import version
-from typing import Any
+from pathlib import Path
 
 import numba
 import numpy as np
 import pandas as pd
+from scipy.stats import gmean
 from sklearn.metrics import adjusted_rand_score
 from threadpoolctl import threadpool_limits
 
 import tsinsight as ts
-from benchmarks.protocol import METRIC, normalised, quick, tslearn_dtw
-from benchmarks.recording import Measurement, Run, archive_dataset
-from tsinsight.data.series import Floats
-from tsinsight.evaluation.clock import Clock
+from benchmarks import archive
+from benchmarks.files import read
+from benchmarks.protocol import WINDOW, normalised, quick, tslearn_dtw
+from benchmarks.recording import Measurement, Run
+from benchmarks.wording import duration, table
 
-HUB_METHODS = ("ghpc", "ghpkm", "k-hubs")
-K_MEANS, K_MEDOIDS = "k-means", "k-medoids"
-_SEEDS = range(5)
-Clusterer = Callable[[Floats, int, int], Any]  # from series, the number of clusters and a seed, to labels
-
-
-def _by_hubs(method: str, X: Floats, clusters: int, seed: int) -> Any:
-    return ts.HubClustering(clusters, method=method, metric=METRIC, random_state=seed).fit(X).labels_
-
-
-def _by_medoids(X: Floats, clusters: int, seed: int) -> Any:
-    from kmedoids import fasterpam
-
-    return fasterpam(ts.distance_matrix(X, metric=METRIC), clusters, random_state=seed, n_cpu=1).labels
-
-
-def _by_means(X: Floats, clusters: int, seed: int) -> Any:
-    from tslearn.clustering import TimeSeriesKMeans
-
-    return TimeSeriesKMeans(clusters, random_state=seed, **tslearn_dtw(X.shape[1])).fit(normalised(X)).labels_
+_SEEDS = 3  # of the default; the others have one
+_DEFAULT, _PARTS, _DTW = "`k-means`, parts: the default", ts.PartsDistance(n_jobs=1), ts.DTW(WINDOW, n_jobs=1)
+_VARIANTS = {
+    _DEFAULT: ("auto", _PARTS),
+    "`ghpc`, parts": ("ghpc", _PARTS),
+    "`ghpc`, DTW": ("ghpc", _DTW),
+    "`ghpkm`, DTW": ("ghpkm", _DTW),
+}
+_PUBLISHED = ("KASBA", "PAM-MSM", "k-Shape", "R-Clust", "DBA")
 
 
 @threadpool_limits.wrap(1)
-def _score(clusterer: Clusterer, data: ts.Dataset, seed: int) -> dict[str, float]:
-    clusterer(data.X_train[:12, :20], 2, seed)  # imports and compiles
-    labels, seconds = Clock().measure(clusterer, data.X_train, len(np.unique(data.y_train)), seed)
-    return {"seed": seed, "adjusted_rand": adjusted_rand_score(data.y_train, labels), "seconds": seconds}
+def measure_ours(run: Run, name: str) -> pd.DataFrame:
+    data, results = archive.load(run, name), []
+    X, X_test, count = normalised(data.X_train), normalised(data.X_test), len(np.unique(data.y_train))
+    for variant, (method, metric) in _VARIANTS.items():
+        ts.HubClustering(2, method, metric=metric).fit(X[:12, :20])  # compiles
+        for seed in range(_SEEDS if variant == _DEFAULT else 1):
+            start = time.process_time()
+            model = ts.HubClustering(count, method, metric=metric, random_state=seed).fit(X)
+            seconds = time.process_time() - start
+            score = adjusted_rand_score(data.y_test, model.predict(X_test))
+            results.append({"method": variant, "seed": seed, "adjusted_rand": score, "seconds": seconds})
+    return pd.DataFrame(results)
 
 
-def measure_hubs(run: Run, name: str) -> pd.DataFrame:
-    data = archive_dataset(run.data, name)
-    return pd.DataFrame(
-        {"method": method, **_score(partial(_by_hubs, method), data, seed)} for method in HUB_METHODS for seed in _SEEDS
-    )
+@threadpool_limits.wrap(1)
+def time_tslearn(run: Run, name: str) -> pd.DataFrame:
+    from tslearn.clustering import TimeSeriesKMeans
 
-
-def measure_medoids(run: Run, name: str) -> pd.DataFrame:
-    data = archive_dataset(run.data, name)
-    scores = pd.DataFrame(_score(_by_medoids, data, seed) for seed in _SEEDS)
-    return scores.assign(method=K_MEDOIDS, version=version("kmedoids"))
-
-
-def measure_means(run: Run, name: str) -> pd.DataFrame:
     numba.set_num_threads(1)  # tslearn's, which ours do not use
-    scores = pd.DataFrame([_score(_by_means, archive_dataset(run.data, name), seed=0)])
-    return scores.assign(method=K_MEANS, version=version("tslearn"))
+    data = archive.load(run, name)
+    X, count = normalised(data.X_train), len(np.unique(data.y_train))
+    TimeSeriesKMeans(2, random_state=0, **tslearn_dtw(20)).fit(X[:12, :20])  # compiles
+    start = time.process_time()
+    TimeSeriesKMeans(count, random_state=0, **tslearn_dtw(X.shape[1])).fit(X)
+    return pd.DataFrame([{"seconds": time.process_time() - start, "version": version("tslearn")}])
+
+
+def average_published(run: Run, method: str) -> pd.DataFrame:
+    scores = pd.read_csv(run.data / "published" / "clustering.csv", index_col="dataset")[method]
+    scores = scores[list(archive.all_61(run))]
+    return pd.DataFrame([{"sets": scores.count(), "all": scores.mean(), "held_out": archive.held_out(scores).mean()}])
+
+
+def block(folder: Path) -> str:
+    ours = read(folder, "clustering").groupby(["method", "dataset"])[["adjusted_rand", "seconds"]].mean()
+    tslearn = read(folder, "k-means").set_index("dataset")
+
+    def scores(name: str, overall: float, held_out: float) -> dict[str, str]:
+        return {"Method": name, "Adjusted Rand index": f"{overall:.3f}", "On the 22": f"{held_out:.3f}"}
+
+    def times(seconds: pd.Series) -> dict[str, str]:
+        seconds = seconds[tslearn.index]
+        return {"Time a dataset": duration(gmean(seconds)), "In all": duration(seconds.sum())}
+
+    rows = []
+    for variant in _VARIANTS:
+        own = ours.loc[variant, "adjusted_rand"]
+        rows.append(scores(variant, own.mean(), archive.held_out(own).mean()) | times(ours.loc[variant, "seconds"]))
+    for method, sets, overall, held_out in read(folder, "published-clustering").to_numpy():
+        rows.append(scores(f"{method}, as published for {sets} sets", overall, held_out))
+    rows.append({"Method": f"DTW k-means of tslearn {tslearn['version'].iloc[0]}"} | times(tslearn["seconds"]))
+    return table(rows)
 
 
 MEASUREMENTS = [
-    Measurement("clustering", quick, measure_hubs),
-    Measurement(K_MEDOIDS, quick, measure_medoids),
-    Measurement(K_MEANS, quick, measure_means),
+    Measurement("clustering", archive.all_61, measure_ours),
+    Measurement("published-clustering", lambda _: _PUBLISHED, average_published, key="method"),
+    Measurement("k-means", quick, time_tslearn),
 ]

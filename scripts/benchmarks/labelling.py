@@ -1,45 +1,115 @@
-"""Test accuracy of 1-NN when few training series have labels: as they are, and after spreading them."""
+"""The section on few or no labels. From 20 labels, each path leads to a model, which is scored on held-out series."""
 
-import math
+from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.model_selection import train_test_split
 from threadpoolctl import threadpool_limits
 
 import tsinsight as ts
-from benchmarks.protocol import METRIC, quick
-from benchmarks.recording import Measurement, Run, archive_dataset
+from benchmarks import archive, clustering
+from benchmarks.files import read
+from benchmarks.pages import ACCURACY, Section
+from benchmarks.protocol import WINDOW, classic
+from benchmarks.recording import Measurement, Run
+from benchmarks.wording import percent, table
+from tsinsight.data.series import Floats
+from tsinsight.io.labels import LabelArray
 
-SPREADING, UNSPREAD = ("success", "self-training"), "none"
-_SHARE, _DRAWS, SPREAD_DRAWS = 0.05, 20, 3
-_UNLABELLED = -1  # the labels are places in the sorted classes, since the archive has a class -1
+_LABELS, _MOST_TRAINED, _MOST_TESTED, _DRAWS, _WAND_SPLITS = 20, 300, 300, 3, 10
+_PARTS, _DTW = ts.PartsDistance(n_jobs=1), ts.DTW(WINDOW, n_jobs=1)
+_SETS = (  # those of the 61 that have 300 series or more, and at most 10 classes
+    *("CBF", "ChlorineConcentration", "CinCECGTorso", "DiatomSizeReduction", "ECGFiveDays", "ElectricDevices", "Fish"),
+    *("FordA", "Haptics", "InlineSkate", "ItalyPowerDemand", "Mallat", "MedicalImages", "MoteStrain", "OSULeaf"),
+    *("SonyAIBORobotSurface1", "SonyAIBORobotSurface2", "Symbols", "SyntheticControl", "TwoLeadECG", "TwoPatterns"),
+    *("Wafer", "EthanolLevel", "MiddlePhalanxOutlineCorrect", "MixedShapesSmallTrain", "ProximalPhalanxTW"),
+    *("RefrigerationDevices", "ScreenType", "SmallKitchenAppliances", "SmoothSubspace", "Strawberry"),
+)
+_GUIDE = "Suggested, spread"
+_SURE = 0.7
+
+
+def _sets(run: Run) -> Sequence[str]:
+    return classic(run) if run.is_smoke else _SETS
+
+
+def _splits(run: Run) -> Sequence[str]:
+    return list(map(str, range(1 if run.is_smoke else _WAND_SPLITS)))
+
+
+def _paths(X: Floats, X_test: Floats, truth: LabelArray, y_test: LabelArray) -> pd.DataFrame:
+    def known(rows: np.ndarray) -> list[object]:
+        return [label if row in rows else None for row, label in enumerate(truth.tolist())]
+
+    def trained(path: str, series: Floats, labels: LabelArray) -> dict[str, object]:
+        return {"path": path, "accuracy": ts.PartsClassifier(metric=_DTW).fit(series, labels).score(X_test, y_test)}
+
+    def spread(path: str, rows: np.ndarray, metric: ts.DTW | ts.PartsDistance = _PARTS) -> dict[str, object]:
+        labels, confidence = ts.spread_labels(X, known(rows), metric=metric, return_confidence=True)
+        is_right, is_sure = np.delete(labels == truth, rows), np.delete(confidence >= _SURE, rows)
+        counts = {"inferred": len(is_right), "right": is_right.sum(), "sure": is_sure.sum()}
+        return trained(path, X, labels) | counts | {"sure_and_right": (is_sure & is_right).sum()}
+
+    draws = [np.random.default_rng(draw).choice(len(X), _LABELS, replace=False) for draw in range(_DRAWS)]
+    suggested, half = (ts.suggest_labels(X, count, metric=_PARTS) for count in (_LABELS, _LABELS // 2))
+    in_two = np.append(half, ts.suggest_labels(X, _LABELS // 2, y=known(half), metric=_PARTS))
+    return pd.DataFrame(
+        [
+            *(trained("Random, alone", X[rows], truth[rows]) for rows in draws),
+            trained("Suggested, alone", X[suggested], truth[suggested]),
+            spread("Suggested and spread under DTW, by `success`", ts.suggest_labels(X, _LABELS, metric=_DTW), _DTW),
+            spread(_GUIDE, suggested),
+            spread("Suggested in two rounds of 10, spread", in_two),
+            trained("Every label given", X, truth),
+        ]
+    )
 
 
 @threadpool_limits.wrap(1)
-def measure(run: Run, name: str) -> pd.DataFrame:
-    data = archive_dataset(run.data, name)
-    X, (classes, y) = data.X_train, np.unique(data.y_train, return_inverse=True)
-    count = max(math.ceil(_SHARE * len(y)), len(classes))
-    distances = ts.distance_matrix(data.X_test, X, METRIC)
-
-    def accuracy(labels: np.ndarray) -> float:
-        known = np.flatnonzero(labels != _UNLABELLED)
-        return float(np.mean(classes[labels[known[distances[:, known].argmin(axis=1)]]] == data.y_test))
-
-    choices = {("suggested", 0): ts.suggest_labels(X, count, metric=METRIC)}
-    for draw in range(_DRAWS):
-        choices["random", draw] = np.random.default_rng(draw).choice(len(y), count, replace=False)
-    results = []
-    for (choice, draw), rows in choices.items():
-        given = np.where(np.isin(np.arange(len(y)), rows), y, _UNLABELLED)
-        labellings = {UNSPREAD: given}
-        for method in SPREADING if draw < SPREAD_DRAWS else ():
-            labellings[method] = ts.spread_labels(X, given, unlabelled=_UNLABELLED, method=method, metric=METRIC)
-        results += [
-            {"labelled": count, "rows": choice, "draw": draw, "spreading": method, "accuracy": accuracy(labels)}
-            for method, labels in labellings.items()
-        ]
-    return pd.DataFrame(results)
+def measure_archive(run: Run, name: str) -> pd.DataFrame:
+    return _paths(*archive.pooled(archive.load(run, name), _MOST_TRAINED, _MOST_TESTED))
 
 
-MEASUREMENTS = [Measurement("labelling", quick, measure)]
+@threadpool_limits.wrap(1)
+def measure_wand(run: Run, split: str) -> pd.DataFrame:
+    data = ts.load_dataset(run.data / "recordings" / "magic-wand.zip")
+    X, y = data.X_train, data.y_train
+    return _paths(*train_test_split(X, y, test_size=0.3, stratify=y, random_state=int(split)))
+
+
+def _confidence(results: pd.DataFrame) -> dict[str, str]:
+    inferred, right, sure, both = results.loc[results["path"] == _GUIDE, "inferred":"sure_and_right"].sum()
+    shares = {"Right": right / inferred, "Sure": sure / inferred, "Right, of the sure": both / sure}
+    shares["Right, of the unsure"] = (right - both) / (inferred - sure)
+    return {name: percent(share) for name, share in shares.items()}
+
+
+def blocks(folder: Path) -> dict[str, str]:
+    on_archive, on_wand = read(folder, "labelling"), read(folder, "labelling-wand")
+    by_dataset = on_archive.groupby(["path", "dataset"])["accuracy"].mean()
+    by_split = on_wand.groupby(["path", "split"])["accuracy"].mean()
+    paths = [
+        {
+            "Labels": path,
+            "Archive": percent(by_dataset[path].mean()),
+            "Of the 22": percent(archive.held_out(by_dataset[path]).mean()),
+            "Magic wand (least)": f"{percent(by_split[path].mean())} ({percent(by_split[path].min())})",
+        }
+        for path in on_archive["path"].unique()
+    ]
+    sources = {"Archive": on_archive, "Magic wand": on_wand}
+    confidence = [{"Inferred labels (%)": name} | _confidence(results) for name, results in sources.items()]
+    return {"clustering": clustering.block(folder), "labelling": table(paths), "confidence": table(confidence)}
+
+
+SECTION = Section(
+    ACCURACY,
+    [
+        *clustering.MEASUREMENTS,
+        Measurement("labelling", _sets, measure_archive),
+        Measurement("labelling-wand", _splits, measure_wand, key="split"),
+    ],
+    blocks,
+)

@@ -6,17 +6,21 @@ from benchmarks import (
     device,
     estimate,
     groups,
+    labelling,
     peers,
     reading,
     scale,
     selection,
     streams,
+    subsets,
     toolbox,
 )
 
 SECTIONS = {
     "selectors": selection.SECTION,
+    "any-model": subsets.SECTION,
     "classifiers": classification.SECTION,
+    "few-labels": labelling.SECTION,
     "toolbox": toolbox.SECTION,
     "audit": audit.SECTION,
     "streams": streams.SECTION,

@@ -1,17 +1,13 @@
-"""The section on few or no labels: five tools, each against what one would do without it."""
+"""Boosted votes and hubness reduction each meet what one would do without them."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
-import pandas as pd
-from scipy.stats import gmean
-
-from benchmarks import clustering, hubness, labelling
-from benchmarks.clustering import HUB_METHODS, K_MEANS, K_MEDOIDS
+from benchmarks import hubness
 from benchmarks.files import read
 from benchmarks.pages import ACCURACY, Section
-from benchmarks.protocol import CLEAN, NOISY, by_dataset
-from benchmarks.wording import Contrast, duration, factor, percent, table
+from benchmarks.protocol import CLEAN, NOISY
+from benchmarks.wording import Contrast, table
 
 _TRAINING_SETS = {"full": "the full set", "insight": "INSIGHT's 10%"}
 
@@ -21,37 +17,6 @@ class Tool:
     name: str
     yardstick: str
     variants: dict[str, Contrast]  # the plainest use comes first, and stands for the tool
-
-
-def _clusterings(folder: Path) -> pd.DataFrame:
-    """Means over the seeds."""
-    results = pd.concat(read(folder, name) for name in ("clustering", K_MEDOIDS, K_MEANS))
-    return results.groupby(["method", "dataset"])[["adjusted_rand", "seconds"]].mean()
-
-
-def _clustering(folder: Path) -> Tool:
-    scores = _clusterings(folder)["adjusted_rand"]
-    variants = {f"`{method}`": Contrast(scores[method], scores[K_MEANS]) for method in HUB_METHODS}
-    return Tool("Hub clustering", "tslearn's DTW k-means", variants)
-
-
-def _labelling(folder: Path) -> list[Tool]:
-    results = read(folder, "labelling")
-    paired = results[results["draw"] < labelling.SPREAD_DRAWS]
-
-    def accuracy(draws: pd.DataFrame, rows: str, spreading: str = labelling.UNSPREAD) -> pd.Series:
-        return by_dataset(draws, rows=rows, spreading=spreading).groupby("dataset")["accuracy"].mean()
-
-    suggested = {"1-NN on them": Contrast(accuracy(results, "suggested"), accuracy(results, "random"))}
-    spread = {
-        f"`{method}` from {rows} rows": Contrast(accuracy(paired, rows, method), accuracy(paired, rows))
-        for method in labelling.SPREADING
-        for rows in ("suggested", "random")
-    }
-    return [
-        Tool("Suggested labels", "Random rows", suggested),
-        Tool("Spread labels", "The labelled rows alone", spread),
-    ]
 
 
 def _boosting(folder: Path) -> Tool:
@@ -90,23 +55,6 @@ def _summary_row(tool: Tool) -> dict[str, str]:
     return row | contrast.cells() | {"Where it helps": helps, "Where it does not": fails}
 
 
-def _clustering_table(folder: Path) -> str:
-    scores = _clusterings(folder)
-    names = {method: f"`{method}`" for method in HUB_METHODS}
-    for rival, name in ((K_MEDOIDS, "FasterPAM of kmedoids"), (K_MEANS, "DTW k-means of tslearn")):
-        names[rival] = f"{name} {read(folder, rival)['version'].iloc[0]}"
-    rows = []
-    for method, name in names.items():
-        own = scores.loc[method]
-        gains = (scores.loc[K_MEANS, "seconds"] / own["seconds"]).dropna()
-        row = {"Clustering": name, "Adjusted Rand index (%)": percent(own["adjusted_rand"].mean())}
-        row |= {"Time a dataset": duration(gmean(own["seconds"])), "In all": duration(own["seconds"].sum())}
-        if method != K_MEANS:
-            row["Speed over k-means (least)"] = f"{factor(gmean(gains))} ({factor(gains.min())})"
-        rows.append(row)
-    return table(rows)
-
-
 def _dexter_table(folder: Path) -> str:
     rows = [
         {"`hubness=`": reduction if reduction == hubness.UNREDUCED else f"`{reduction}`"}
@@ -117,7 +65,7 @@ def _dexter_table(folder: Path) -> str:
 
 
 def blocks(folder: Path) -> dict[str, str]:
-    tools = [_clustering(folder), *_labelling(folder), _boosting(folder), _reduction(folder)]
+    tools = [_boosting(folder), _reduction(folder)]
     variants = [
         {"Tool": tool.name, "Variant": name, **contrast.cells()}
         for tool in tools
@@ -126,9 +74,8 @@ def blocks(folder: Path) -> dict[str, str]:
     return {
         "toolbox": table(list(map(_summary_row, tools)), text=["Compared with", "Where it helps", "Where it does not"]),
         "variants": table(variants, text=["Variant"]),
-        "clustering": _clustering_table(folder),
         "dexter": _dexter_table(folder),
     }
 
 
-SECTION = Section(ACCURACY, [*labelling.MEASUREMENTS, *hubness.MEASUREMENTS, *clustering.MEASUREMENTS], blocks)
+SECTION = Section(ACCURACY, hubness.MEASUREMENTS, blocks)

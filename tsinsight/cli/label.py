@@ -137,8 +137,6 @@ def _show_classes(report: dict[str, Any]) -> None:
     print_table(Table(title, ["label", *counts], rows))
     if any(each["unsure"] for each in report["classes"]):
         print(f"Unsure labels have a confidence under {_SURE:.0%}. --suggest with --labels asks about those next.")
-    if report["inferred"]:
-        print("Accuracy on inferred labels is too high. For a true figure, give train a file of your own with --test.")
     print("To make a model of them, run:")
     print(printable(f"  {report['next']}"))
 
