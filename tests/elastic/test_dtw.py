@@ -204,3 +204,17 @@ def test_the_other_lane_count_gives_the_same_bits(tmp_path):
     expected = [ts.dtw_matrix(X, window=6), *ts.dtw_neighbors(X, k=3, window=6)]
     for found, wanted in zip(np.load(tmp_path / "x.npy.npz").values(), expected, strict=True):
         np.testing.assert_array_equal(found, wanted)
+
+
+@pytest.mark.parametrize("distort", DISTORTIONS)
+@pytest.mark.parametrize(("k", "channels", "ragged"), [(1, 1, False), (3, 1, True), (2, 3, False)])
+def test_a_search_that_starts_from_upper_bounds_gives_the_rows_of_the_matrix(distort, k, channels, ragged, monkeypatch):
+    monkeypatch.setattr(search, "_LEAST_FOR_BOXES", 0)
+    monkeypatch.setattr(search, "_BESIDE", 2)
+    monkeypatch.setattr(search.Search, "_triangle_pays", lambda *_: False)
+    X = DISTORTIONS[distort](walks(k, 1100, 41, channels, ragged))
+    matrix = ts.dtw_matrix(X, window=3)
+    np.fill_diagonal(matrix, np.inf)
+    distances, rows = ts.dtw_neighbors(X, k=k, window=3)
+    np.testing.assert_array_equal(rows, np.argsort(matrix, axis=1, kind="stable")[:, :k])
+    np.testing.assert_array_equal(distances, np.take_along_axis(matrix, rows, 1))

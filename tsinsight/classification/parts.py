@@ -209,6 +209,9 @@ class PartsClassifier(Classifier):
         head = Head(self.parts_, self.feature_means_, self.coef_, self.intercept_, self.similarities_)
         return head.logits(as_series(queries), self.n_jobs_)
 
+    def _decide(self, queries: Rows) -> Indices:
+        return self._logits(queries).argmax(axis=1)
+
     def _probabilities(self, queries: Rows) -> Floats:
         return softmax(self._logits(queries), axis=1)
 

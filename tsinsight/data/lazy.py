@@ -169,10 +169,11 @@ class LazySeries(SeriesSet):
         if is_dask_array(self.source):
             import dask
 
-            taken = [dask.delayed(_Chunk.take)(chunk, block) for block, chunk, _ in self._chunks(())]
+            taken = [dask.delayed(_Chunk.take)(chunk, block, lengths.max()) for block, chunk, _ in self._chunks(())]
             raw = np.concatenate(dask.compute(*taken))[np.argsort(self._by_chunk)]
         else:
-            raw = self.source[self.rows]
+            is_array = isinstance(self.source, np.ndarray)
+            raw = self.source[self.rows, : lengths.max()] if is_array else self.source[self.rows]
         series = SeriesSet(np.ascontiguousarray(raw[:, : lengths.max()], np.float64), lengths)
         for change in self.changes:
             series = change(series)
@@ -187,8 +188,8 @@ class _Chunk:
     rows: Indices
     lengths: Indices
 
-    def take(self, block: NDArray[Any]) -> NDArray[Any]:
-        return block[self.rows]
+    def take(self, block: NDArray[Any], longest: int) -> NDArray[Any]:
+        return block[self.rows, :longest]
 
     def series(self, block: NDArray[Any], changes: tuple[_Change, ...]) -> LazySeries:
         return LazySeries(block, self.source_lengths, self.rows, changes, self.lengths)

@@ -47,6 +47,8 @@ class Preprocessor:
 
     def prepare(self, X: object, known: Shape) -> SeriesSet:
         """Read and preprocess queries for a model of the `known` series."""
+        if (single := self._read_single(X, known)) is not None:
+            return self.apply(single) if self.normalize or self.derivative or self.scale else single
         queries = self.read(X, channels=known.channels)
         # Lengths are suspect if they lie far apart, or differ where each side has several series of one length.
         is_even = all(side.shortest == side.longest and side.size > 3 for side in (Shape.of(queries), known))
@@ -57,6 +59,19 @@ class Preprocessor:
                 "They can be compared, but check that each row is one series, with no column extra or missing."
             )
         return self.apply(queries)
+
+    def _read_single(self, X: object, known: Shape) -> SeriesSet | None:
+        """One sum clears an array of one series that has the known shape. Anything else takes the long way."""
+        if type(X) is not np.ndarray or X.dtype.kind not in "fiu" or known.longest < 3:
+            return None
+        shape = 1, known.longest, known.channels
+        X = X.swapaxes(1, 2) if self.channels_first and X.ndim == 3 else X
+        if X.shape != shape and (*X.shape, 1) != shape:
+            return None
+        values = np.array(X, np.float64, order="C").reshape(shape)
+        if not _SMALLEST**2 * values.size < np.einsum("stc,stc->", values, values) < _LARGEST**2:
+            return None
+        return SeriesSet(values, np.array([known.longest], np.intp))
 
     def for_layout_of(self, X: object) -> "Preprocessor":
         """Return a copy whose `swap_axes` suits the training set X."""

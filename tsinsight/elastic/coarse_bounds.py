@@ -40,16 +40,16 @@ def coarsen_envelope(upper: Reals, lower: Reals, size: int, upper_pairs: Pairs, 
 
 
 @intrinsic
-def _squared_excess(_: Any, values: Any, upper: Any, lower: Any) -> Any:
-    """Per lane, in float32: the squares of how far its two levels lie outside the envelope."""
+def _squared_excess(_: Any, values: Any, tops: Any, upper: Any, lower: Any) -> Any:
+    """Per lane, in float32: the squares of how far its two ranges, `values` to `tops`, lie outside the envelope."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         lanes, wide = values.lanes, ir.IntType(32)
         halves = ir.VectorType(ir.IntType(16), 2 * lanes)
         kind = ir.FunctionType(halves, [halves, halves])
         surplus = cgutils.get_or_insert_function(builder.module, kind, f"llvm.usub.sat.v{2 * lanes}i16")
-        value, high, low = (builder.bitcast(vector, halves) for vector in args)
-        excess = builder.or_(builder.call(surplus, [value, high]), builder.call(surplus, [low, value]))
+        value, top, high, low = (builder.bitcast(vector, halves) for vector in args)
+        excess = builder.or_(builder.call(surplus, [value, high]), builder.call(surplus, [low, top]))
         # LLVM makes one instruction of the next four lines: x86's pmaddwd.
         excess = builder.sext(excess, ir.VectorType(wide, 2 * lanes))
         squares = builder.mul(excess, excess)
@@ -57,17 +57,24 @@ def _squared_excess(_: Any, values: Any, upper: Any, lower: Any) -> Any:
         sums = builder.add(*(builder.shuffle_vector(squares, squares, pick) for pick in picks))
         return builder.sitofp(sums, ir.VectorType(ir.FloatType(), lanes))
 
-    return Vector(types.float32)(values, values, values), emit
+    return Vector(types.float32)(values, values, values, values), emit
 
 
 @inlined
-def lower_bound(levels: Pairs, pairs: int, upper: Pairs, lower: Pairs, like: Reals) -> Vector:
-    """From the first `pairs` rows of a block, in squared units of the frame. `like` is any array of float32."""
+def _excess_of_row(levels: Pairs, tops: Pairs, row: int, upper: Pairs, lower: Pairs) -> Vector:
+    return _squared_excess(load(levels, row), load(tops, row), splat_at(upper, row), splat_at(lower, row))
+
+
+@inlined
+def lower_bound(levels: Pairs, tops: Pairs, pairs: int, upper: Pairs, lower: Pairs, like: Reals) -> Vector:
+    """From the first `pairs` rows of a block, in squared units of the frame. `like` is any array of float32.
+
+    It bounds all series that lie between `levels` and `tops`. For single series, the two are one array.
+    """
     even = odd = splat(like, 0.0)
     for row in range(0, pairs - 1, 2):
-        even = even + _squared_excess(load(levels, row), splat_at(upper, row), splat_at(lower, row))
-        odd = odd + _squared_excess(load(levels, row + 1), splat_at(upper, row + 1), splat_at(lower, row + 1))
+        even = even + _excess_of_row(levels, tops, row, upper, lower)
+        odd = odd + _excess_of_row(levels, tops, row + 1, upper, lower)
     if pairs % 2:
-        row = pairs - 1
-        even = even + _squared_excess(load(levels, row), splat_at(upper, row), splat_at(lower, row))
+        even = even + _excess_of_row(levels, tops, pairs - 1, upper, lower)
     return (even + odd) * splat(like, _LEVELS_PER_UNIT**-2)

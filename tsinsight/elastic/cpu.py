@@ -1,13 +1,13 @@
 """This engine runs the kernels on this machine's threads."""
 
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
 from tsinsight.data.series import Floats, Indices, SeriesSet
 from tsinsight.elastic.engine import Engine, Skip
 from tsinsight.elastic.float32 import Float32Engine
-from tsinsight.elastic.matrices import compute_candidates, compute_matrix
+from tsinsight.elastic.matrices import SingleQueries, compute_candidates, compute_matrix
 from tsinsight.elastic.measure import Alignment
 from tsinsight.elastic.search import Search
 from tsinsight.elastic.sweeper import Sweeper
@@ -31,6 +31,10 @@ class CpuEngine:
         self.sweeper = Sweeper(alignment.measure, alignment.radius, series.channels)
         self._search = search or Search(alignment.measure.lay_out(series))
 
+    @cached_property
+    def _single(self) -> SingleQueries:
+        return SingleQueries(self.sweeper, self._search.series)
+
     def __reduce__(self) -> tuple[object, ...]:
         # The screen's layout depends on the CPU, so it must not travel.
         return CpuEngine, (self.series, self.alignment, self.n_jobs)
@@ -47,6 +51,8 @@ class CpuEngine:
         return compute_matrix(self.sweeper, laid, self._search.series, count_threads(self.n_jobs))
 
     def nearest(self, queries: SeriesSet, k: int, skip: Skip | None = None) -> tuple[Floats, Indices]:
+        if skip is None and len(queries) == 1 and (found := self._single.nearest(self._lay_out(queries), k)):
+            return found
         skip = np.full(len(queries), -1, np.intp) if skip is None else skip
         return self._search.nearest(self.sweeper, self._lay_out(queries), k, skip, count_threads(self.n_jobs))
 

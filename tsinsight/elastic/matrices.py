@@ -1,5 +1,7 @@
 """Every distance that is asked for, cut into tiles for threads. The series are laid out already."""
 
+import threading
+
 import numpy as np
 
 from tsinsight.data.series import Floats, Indices, SeriesSet
@@ -10,6 +12,7 @@ from tsinsight.elastic.sweeper import Sweeper
 from tsinsight.support.tiles import cells_per_tile, run_tiles, split
 
 _WIDE_BAND = 96  # columns; a narrower one has too few cells to skip to pay for finding them
+_FEW_CELLS = 10**6
 _MOST_QUERIES = 256  # in a tile; by then, packing its blocks costs next to nothing
 
 
@@ -78,3 +81,27 @@ def compute_candidates(
     size = cells_per_tile(len(queries) * cells, threads) // cells
     run_tiles(fill, split(len(queries), size), threads, "Distances to candidates", cells=len(queries) * cells)
     return out
+
+
+class SingleQueries(threading.local):
+    """Among few series, setting up costs a query more than its cells do. So each thread keeps its last set-up."""
+
+    def __init__(self, sweeper: Sweeper, series: SeriesSet) -> None:
+        self._sweeper, self._series, self._length = sweeper, series, 0
+        self._arguments: tuple[object, ...] = ()
+
+    def nearest(self, query: SeriesSet, k: int) -> tuple[Floats, Indices] | None:
+        """Return None where the ordinary search is needed, or pays."""
+        sweeper, series = self._sweeper, self._series
+        if query.longest != self._length:
+            self._length, self._arguments = query.longest, ()
+            if len(series) * sweeper.cells(query, series) <= _FEW_CELLS:
+                self._recurrence, rows = sweeper.recurrence(query, series), np.argsort(series.lengths, kind="stable")
+                packing = flatten(series), series.lengths, rows, sweeper.radius(query, series)
+                self._arguments = np.zeros(1, np.intp), *packing, sweeper.block(query, series), None
+        if not self._arguments or k > len(series):
+            return None
+        out = np.empty(len(series))
+        fill_tile(self._recurrence, query.values.reshape(1, -1), query.lengths, *self._arguments, out, 0, 1, -1)
+        rows = out.argmin(keepdims=True) if k == 1 else np.argsort(out, kind="stable")[:k]
+        return out[rows][None], rows[None]

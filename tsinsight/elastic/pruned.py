@@ -55,6 +55,7 @@ class _Screening(NamedTuple):
     upper_pairs: Pairs
     lower_pairs: Pairs
     bounds: Reals  # (group, blocks, lanes); NaN once a series is dealt with
+    reaches: Floats  # squares, in the frame, within which each query is known to have its neighbours; or inf
     tails: Reals
     best: Floats  # the k smallest screened squares
     best_rows: Indices
@@ -83,10 +84,14 @@ def search_pruned(
     series: SeriesSet,
     screen: Screen,
     skip: Skip,
+    reaches: Floats,
     distances: Floats,
     indices: Indices,
 ) -> int:
-    """Fill the lists of the first queries, and return how many. It stops where the screen does not serve this data."""
+    """Fill the lists of the first queries, and return how many. It stops where the screen does not serve this data.
+
+    No query's k-th nearest lies farther than its entry in `reaches`, which may be inf.
+    """
     screened = Frame(screen.centre, screen.scale).apply(queries)
     screener = replace(sweeper, measure=sweeper.measure.in_frame(screen.centre, screen.scale))
     peak = float(peaks(screened).max())
@@ -107,6 +112,7 @@ def search_pruned(
         upper_pairs,
         lower_pairs,
         empty_vectors(_GROUP, len(screen.members), dtype=np.float32),
+        (reaches * screen.scale) ** 2,
         empty_vectors(series.longest, dtype=np.float32),
         np.empty(k),
         np.zeros(k, np.intp),
@@ -179,11 +185,21 @@ def _bound_group(screen: Screen, work: _Screening, first: int, lengths: Indices,
         query, upper, lower = work.queries[first + slot], work.upper[slot], work.lower[slot]
         lay_envelope(query, lengths[slot], screen.shortest, screen.longest, radius, screen.channels, upper, lower)
         coarsen_envelope(upper, lower, screen.values.shape[1], work.upper_pairs[slot], work.lower_pairs[slot])
-    for index in range(len(screen.levels)):
+    unreached = splat(work.tails, np.nan)
+    for box in range((len(screen.levels) + SCREEN_LANES - 1) // SCREEN_LANES):
+        start = box * SCREEN_LANES
         for slot in range(len(lengths)):
-            upper_pairs, lower_pairs = work.upper_pairs[slot], work.lower_pairs[slot]
-            bound = lower_bound(screen.levels[index], screen.pairs[index], upper_pairs, lower_pairs, work.tails)
-            store(work.bounds[slot], index, bound)
+            upper_pairs, lower_pairs, is_near = work.upper_pairs[slot], work.lower_pairs[slot], -1
+            reach = work.reaches[first + slot]
+            if len(screen.tops) > 0 and reach < np.inf:
+                bottoms, tops = screen.bottoms[box], screen.tops[box]
+                bound = lower_bound(bottoms, tops, screen.pairs[start], upper_pairs, lower_pairs, work.tails)
+                is_near = lanes_within(bound, splat(work.tails, _cutoff(reach, work.relative, work.absolute)))
+            for index in range(start, min(start + SCREEN_LANES, len(screen.levels))):
+                bound, levels = unreached, screen.levels[index]
+                if is_near >> (index - start) & 1:
+                    bound = lower_bound(levels, levels, screen.pairs[index], upper_pairs, lower_pairs, work.tails)
+                store(work.bounds[slot], index, bound)
 
 
 @inlined
@@ -211,7 +227,8 @@ def _screen_query(screen: Screen, work: _Screening, query: int, length: int, rad
     bounds, best, block = work.bounds[slot], work.best, work.block
     for place in range(len(best)):
         best[place] = np.inf
-    cutoff, finalists, stage, position = np.inf, 0, 1, as_variable(0)
+    cutoff = _cutoff(work.reaches[query], work.relative, work.absolute)
+    finalists, stage, position = 0, 1, as_variable(0)
     count = _gather_best(bounds, screen.members, block.members)
     while count:
         size = pack(screen.values, screen.lengths, count, block)

@@ -12,7 +12,7 @@ from tsinsight.data.series import Floats, Indices, SeriesSet
 from tsinsight.elastic.abandoning import search_abandoning
 from tsinsight.elastic.block import whole_blocks
 from tsinsight.elastic.engine import Skip, new_lists
-from tsinsight.elastic.matrices import compute_matrix
+from tsinsight.elastic.matrices import compute_candidates, compute_matrix
 from tsinsight.elastic.plain import keep_nearest
 from tsinsight.elastic.pruned import search_pruned
 from tsinsight.elastic.screen import MAX_TERMS, Screen, build_screen
@@ -25,6 +25,8 @@ _WORTH_A_RACE = 4 * 10**7  # cells; on fewer, timing two searches costs more tha
 _RACE_QUERIES = 8
 _COLUMNS_OF_OVERHEAD = 12  # screening a block costs about as much as this many more columns of its band
 _LEAST_QUERIES = 8
+_LEAST_FOR_BOXES = 8192  # series; among fewer, ordering them costs more than it saves
+_BESIDE = 46  # series that give a query its first cut-off, beyond twice its neighbours
 
 
 class Search:
@@ -40,29 +42,67 @@ class Search:
     def nearest(self, sweeper: Sweeper, queries: SeriesSet, k: int, skip: Skip, threads: int) -> tuple[Floats, Indices]:
         if queries is self.series and skip.ndim == 1 and self._triangle_pays(sweeper, k, skip):
             return self._by_triangle(sweeper, k, skip, threads)
+        if queries is self.series and skip.ndim == 1 and (start := self._start(sweeper, queries, k, skip, threads)):
+            # Like queries follow each other, and so find the blocks that they need in the cache.
+            order, reaches = start
+            distances, indices = self._by_rows(sweeper, queries, k, skip[order], threads, reaches[order], order)
+            places = np.argsort(order)
+            return distances[places], indices[places]
         return self._by_rows(sweeper, queries, k, skip, threads)
 
+    def _start(
+        self, sweeper: Sweeper, series: SeriesSet, k: int, skip: Skip, threads: int
+    ) -> tuple[Indices, Floats] | None:
+        """Order the series as the screen does. Those beside one there tell how far its k-th nearest can lie."""
+        count, width = len(series), whole_blocks(_BESIDE + 2 * k, series)
+        if count < max(_LEAST_FOR_BOXES, 32 * width) or not self._screening_may_pay(sweeper, series, k):
+            return None
+        if self.screen is not None and not len(self.screen.tops):
+            self.screen = build_screen(series, has_boxes=True)
+        if (screen := self.screen) is None:
+            return None
+        order, reaches = screen.members.ravel()[:count], np.empty(count)
+        for part in split(count, _TILE_ENTRIES // max(width, series.values[0].size)):
+            rows = order[part]
+            beside = order[
+                (np.arange(part.start, part.stop) - width // 2).clip(0, count - width)[:, None] + np.arange(width)
+            ]
+            found = compute_candidates(sweeper, series[rows], series, beside, threads)
+            found[beside == skip[rows, None]] = np.inf
+            reaches[rows] = np.partition(found, k - 1, axis=1)[:, k - 1]
+        return order, reaches
+
     def _by_rows(
-        self, sweeper: Sweeper, queries: SeriesSet, k: int, skip: Skip, threads: int
+        self,
+        sweeper: Sweeper,
+        queries: SeriesSet,
+        k: int,
+        skip: Skip,
+        threads: int,
+        reaches: Floats | None = None,
+        order: Indices | None = None,
     ) -> tuple[Floats, Indices]:
+        """With an `order`, the queries are taken in that, and all else has it already."""
         series, (distances, indices) = self.series, new_lists(len(queries), k)
+        reaches = np.full(len(queries), np.inf) if reaches is None else reaches
         screen = self.screen if self._screening_may_pay(sweeper, queries, k) else None
         abandons = not sweeper.measure.is_dtw_with_penalties and self._abandoning_may_pay(sweeper, queries, k)
 
         def search(rows: slice) -> None:
             nonlocal screen
+            asked, done = queries[rows if order is None else order[rows]], 0
             if abandons:
-                search_abandoning(sweeper, queries[rows], series, skip[rows], distances[rows], indices[rows])
+                search_abandoning(sweeper, asked, series, skip[rows], distances[rows], indices[rows])
                 return
             if (current := screen) is not None:
                 done = search_pruned(
-                    sweeper, queries[rows], series, current, skip[rows], distances[rows], indices[rows]
+                    sweeper, asked, series, current, skip[rows], reaches[rows], distances[rows], indices[rows]
                 )
                 if rows.start + done < rows.stop:
                     screen = None
                 rows = slice(rows.start + done, rows.stop)
             for part in split(rows.stop - rows.start, _TILE_ENTRIES // len(series)):
-                matrix = compute_matrix(sweeper, queries[rows][part], series, 1)
+                matrix = compute_matrix(sweeper, asked[done + part.start : done + part.stop], series, 1)
                 left_out = skip[rows][part]
                 if left_out.ndim == 2:
                     matrix[left_out], left_out = np.inf, np.full(len(matrix), -1)
@@ -70,6 +110,7 @@ class Search:
 
         cells = len(series) * sweeper.cells(queries, series)
         most = 8 * TILE_CELLS if screen is not None else 2 * TILE_CELLS if abandons else TILE_CELLS
+        most *= 1 if order is None else 8
         size = cells_per_tile(len(queries) * cells, threads, most) // cells
         size = size if size < whole_blocks(1, series) else whole_blocks(size, series)
         tiles = split(len(queries), min(size, 2**20 // queries.values[0].size))

@@ -1,5 +1,6 @@
 """Describe series by `Parts`, on threads. Lanes never mix, so a series' result depends on that series alone."""
 
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -100,7 +101,9 @@ def _new_scratch(length: int, features: int, classes: int) -> _Scratch:
     framing, padded = framing_of(length), padded_size(length)
     sizes = (length + framing.bands * framing.frames, padded, padded, WINDOW_BYTES // VECTOR_BYTES, features, classes)
     vectors = empty_vectors(sum(sizes), dtype=np.float32)
-    return _Scratch(np.zeros(_LANES, np.intp), *np.split(vectors, np.cumsum(sizes[:-1])))
+    return _Scratch(
+        np.zeros(_LANES, np.intp), *(vectors[start:stop] for start, stop in pairwise(accumulate(sizes, initial=0)))
+    )
 
 
 def _describe(parts: Parts, targets: Floats32, weights: Floats32, series: SeriesSet, n_jobs: int | None) -> Floats32:
@@ -117,6 +120,9 @@ def _describe(parts: Parts, targets: Floats32, weights: Floats32, series: Series
         tile = views._replace(series=series.values[rows], lengths=series.lengths[rows])
         _describe_tile(tile, *tables, scratch, result[rows])
 
+    if len(series) == 1:  # planning the tiles would take a good share of its time
+        _describe_tile(views, *tables, _new_scratch(parts.length, parts.feature_count, classes), result)
+        return result
     steps = np.where(parts.views[:, BAND], framing_of(parts.length).frames, parts.length)
     cells = _LANES * int(steps[parts.shapelets[:, VIEW]].sum() + _VIEW_COST * steps.sum() + weights.size)
     blocks = -(-len(series) // _LANES)
@@ -204,7 +210,15 @@ def _describe_tile(
             )
             if last_shapelet > shapelet:
                 match_shapelets(
-                    scratch.points, size, width, templates, shapelet, last_shapelet, scratch.windows, scratch.features
+                    scratch.points,
+                    size,
+                    width,
+                    templates,
+                    shapelet,
+                    last_shapelet,
+                    scratch.windows,
+                    scratch.features,
+                    first == len(result) - 1,
                 )
             read_quantiles(scratch.points, quantiles, quantile, last_quantile, scratch.spare, quantile_features)
             shapelet, quantile = last_shapelet, last_quantile

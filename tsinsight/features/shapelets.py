@@ -1,11 +1,14 @@
 """Slide shapelets of the prototypes along a view, and keep four measures of how they matched."""
 
+from collections.abc import Callable
+
 import numpy as np
+from numba.types import Type
 
 from tsinsight.data.series import Floats32
 from tsinsight.simd.arithmetic import greatest, least, over
-from tsinsight.simd.compiling import inlined, subroutine
-from tsinsight.simd.vectors import Vector, absolute, add_product, load, splat, splat_at, square_root, store
+from tsinsight.simd.compiling import chosen_by_type, inlined, subroutine
+from tsinsight.simd.vectors import Vector, absolute, add_product, lane_count, load, splat, splat_at, square_root, store
 
 POINTS = 9  # in a shapelet, and in a window; they lie a view's `width` apart
 FEATURES_PER_SHAPELET = 4
@@ -58,19 +61,30 @@ def _gather(view: Floats32, size: int, centre: int, width: int, windows: Floats3
     store(windows, row + _INVERSE_NORM, over(splat(view, 1.0), square_root(energy + splat(view, FLAT))))
 
 
+@chosen_by_type
+def _entry(templates: Type, shapelet: Type, place: Type) -> Callable[..., Vector]:
+    """Flat templates give one shapelet to all lanes. An array of vectors has another shapelet in each."""
+    if templates.ndim == 1:
+        return lambda templates, shapelet, place: splat_at(templates, shapelet * _TEMPLATE_SIZE + place)
+    return lambda templates, shapelet, place: load(templates, place)
+
+
 @inlined
 def _slide(windows: Floats32, count: int, templates: Floats32, shapelet: int, features: Floats32) -> None:
     """Take `count` more windows into the running measures of a shapelet."""
-    at, out = shapelet * _TEMPLATE_SIZE, shapelet * FEATURES_PER_SHAPELET
+    out = shapelet * FEATURES_PER_SHAPELET
     best, often = load(features, out), load(features, out + 1)
     nearest, strongest = load(features, out + 2), load(features, out + 3)
     zero, points = splat(windows, 0.0), splat(windows, POINTS)
-    mean, minus_twice_norm = splat_at(templates, at + _MEAN), splat(windows, -2 * templates[at + _NORM])
+    mean, minus_twice_norm = (
+        _entry(templates, shapelet, _MEAN),
+        splat(windows, -2.0) * _entry(templates, shapelet, _NORM),
+    )
     for window in range(count):
         row = window * _WINDOW_SIZE
-        product = load(windows, row) * splat_at(templates, at)
+        product = load(windows, row) * _entry(templates, shapelet, 0)
         for term in range(1, _TERMS):
-            product = add_product(product, load(windows, row + term), splat_at(templates, at + term))
+            product = add_product(product, load(windows, row + term), _entry(templates, shapelet, term))
         strongest = greatest(strongest, product)
         correlation = greatest(product * load(windows, row + _INVERSE_NORM), zero)
         best = greatest(best, correlation)
@@ -102,29 +116,61 @@ def match_shapelets(
     stop: int,
     windows: Floats32,
     features: Floats32,
+    is_single: bool,
 ) -> None:
-    """Write the features of the shapelets from `first` to `stop`, which all belong to this view."""
-    zero, one = splat(view, 0.0), splat(view, 1.0)
-    for shapelet in range(first, stop):
+    """Write the features of the shapelets from `first` to `stop`, which all belong to this view.
+
+    If all lanes hold a single series, they take different shapelets instead, and the bits are the same.
+    """
+    zero, lanes = splat(view, 0.0), lane_count(view)
+    end = first + (stop - first + lanes - 1) // lanes if is_single else stop  # of the running measures
+    in_lanes = windows[len(windows) - _TEMPLATE_SIZE :]
+    for shapelet in range(first, end):
         out = shapelet * FEATURES_PER_SHAPELET
         store(features, out, zero)
         store(features, out + 1, zero)
         store(features, out + 2, splat(view, np.inf))
         store(features, out + 3, splat(view, -np.inf))
 
-    stride, room = _stride_of(width), len(windows) // _WINDOW_SIZE
+    stride, room = _stride_of(width), (len(windows) - _TEMPLATE_SIZE) // _WINDOW_SIZE
     total = (size - 1) // stride + 1
     for start in range(0, total, room):
         count = min(room, total - start)
         for window in range(count):
             _gather(view, size, (start + window) * stride, width, windows, window * _WINDOW_SIZE)
-        for shapelet in range(first, stop):
-            _slide(windows, count, templates, shapelet, features)
+        for slot in range(first, end):
+            if is_single:
+                _into_lanes(templates, first + (slot - first) * lanes, stop, in_lanes)
+                _slide(windows, count, in_lanes, slot, features)
+            else:
+                _slide(windows, count, templates, slot, features)
 
-    for shapelet in range(first, stop):
-        out, norm = shapelet * FEATURES_PER_SHAPELET, splat_at(templates, shapelet * _TEMPLATE_SIZE + _NORM)
-        store(features, out, square_root(greatest(one - load(features, out), zero)))
-        store(features, out + 1, square_root(least(load(features, out + 1) * splat(view, 1 / total), one)))
-        squared_distance = greatest(add_product(load(features, out + 2), norm, norm), zero)
-        store(features, out + 2, _squash(square_root(squared_distance), view))
-        store(features, out + 3, _squash(load(features, out + 3), view))
+    for slot in range(end - 1, first - 1, -1):  # backwards, since a slot's lanes spread over the later slots
+        if is_single:
+            begin = first + (slot - first) * lanes
+            _into_lanes(templates, begin, stop, in_lanes)
+            _conclude(load(in_lanes, _NORM), total, slot, features)
+            for lane in range(min(lanes, stop - begin) - 1, -1, -1):
+                for place in range(FEATURES_PER_SHAPELET):
+                    value = splat(view, features[slot * FEATURES_PER_SHAPELET + place, lane])
+                    store(features, (begin + lane) * FEATURES_PER_SHAPELET + place, value)
+        else:
+            _conclude(_entry(templates, slot, _NORM), total, slot, features)
+
+
+@subroutine
+def _into_lanes(templates: Floats32, first: int, stop: int, in_lanes: Floats32) -> None:
+    for lane in range(lane_count(in_lanes)):
+        for place in range(_TEMPLATE_SIZE):
+            in_lanes[place, lane] = templates[min(first + lane, stop - 1) * _TEMPLATE_SIZE + place]
+
+
+@inlined
+def _conclude(norm: Vector, windows: int, shapelet: int, features: Floats32) -> None:
+    """Turn the running measures, over so many `windows`, into features."""
+    out, zero, one = shapelet * FEATURES_PER_SHAPELET, splat(features, 0.0), splat(features, 1.0)
+    store(features, out, square_root(greatest(one - load(features, out), zero)))
+    store(features, out + 1, square_root(least(load(features, out + 1) * splat(features, 1 / windows), one)))
+    squared_distance = greatest(add_product(load(features, out + 2), norm, norm), zero)
+    store(features, out + 2, _squash(square_root(squared_distance), features))
+    store(features, out + 3, _squash(load(features, out + 3), features))

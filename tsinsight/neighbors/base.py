@@ -243,13 +243,17 @@ class SeriesIndex(Index):
         return len(self.series)
 
     def prepare(self, X: object) -> SeriesSet:
-        return self.preprocessor.prepare(X, Shape.of(self.series))
+        return self.preprocessor.prepare(X, self._shape)
 
     def queries(self, of: Indices | None = None) -> SeriesSet:
         return self.prepared if of is None else self.prepared[np.asarray(of)]
 
     def duplicates(self) -> Indices:
         return self._duplicates
+
+    @cached_property
+    def _shape(self) -> Shape:
+        return Shape.of(self.series)
 
     @cached_property
     def _duplicates(self) -> Indices:

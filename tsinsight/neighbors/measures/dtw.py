@@ -39,13 +39,16 @@ class DTW(ElasticMetric):
         Compare slopes (Keogh and Pazzani, 2001). They are taken after normalising or scaling.
     scale : bool or (means, deviations)
         Scale each channel by the training set's mean and deviation, which a fitted model keeps, or by those given.
-    channels_first : bool
+    channels_first : bool or None
         Series of several channels are given as (channels, length), as in aeon and sktime.
     precision : "float64" or "float32"
         float32 is about twice as fast, and good to about five digits.
     hubness : None, "nicdm", "local-scaling" or "mutual-proximity"
         Reduce hubness: rescale each distance by how far both series lie from the training set's. What is "auto" is
         learned first. Under "mutual-proximity", a fitted model keeps every training series, even after selection.
+    search : "exact" or "approximate"
+        "approximate" finds most neighbours of a large set far more quickly, and needs the extra [large]. A fitted model
+        predicts by exact search all the same.
 
     References
     ----------
