@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.exceptions import NotFittedError
-from sklearn.metrics import accuracy_score
 
 from tsinsight.classification.typicality import (
     Nonconformity,
@@ -106,6 +105,8 @@ class Classifier(ClassifierMixin, MetricEstimator, ABC):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the share of the series that get their own label."""
+        from sklearn.metrics import accuracy_score  # slow to import
+
         y, sample_weight = by_id(X, y), by_id(X, sample_weight, "sample_weight")
         return accuracy_score(decoded(y), decoded(self.predict(X)), sample_weight=sample_weight)
 

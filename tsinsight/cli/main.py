@@ -1,5 +1,6 @@
 """The entry point gathers the commands, and turns errors into a message and an exit code."""
 
+import gc
 import io
 import os
 import sys
@@ -31,6 +32,7 @@ from tsinsight.cli.options import READING_PANEL, RUNNING_PANEL
 from tsinsight.cli.reading_options import with_flags
 from tsinsight.cli.terminal import BAD_INPUT, INTERRUPTED, listen_to_progress, listen_to_readers, note
 
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _JOBS: dict[str, tuple[Callable[..., None], ...]] = {
     "Train a model and use it": (train.train, predict.predict, detect.detect, export.export),
     "Improve a training set": (check.check, select.select, label.label),
@@ -111,7 +113,10 @@ def run(arguments: list[str] | None = None) -> int:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Importing makes very many lasting objects, which the collector would go through again and again.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     code = run()
+    gc.freeze()  # and again as the process ends
     if code == INTERRUPTED:
         note("Interrupted.")
         sys.stdout.flush()

@@ -7,7 +7,6 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.preprocessing import FunctionTransformer
 
 from tsinsight import __version__
 from tsinsight.classification.base import Classifier
@@ -242,6 +241,8 @@ def layout_of(estimator: object) -> str | None:
             return package
         if package == "tsinsight":
             return CHANNELS_FIRST if any(settings_named(estimator, "channels_first").values()) else CHANNELS_LAST
+    from sklearn.preprocessing import FunctionTransformer  # slow to import
+
     is_users_code = type(estimator).__module__.partition(".")[0] not in ("sklearn", "imblearn")
     if is_users_code or isinstance(estimator, FunctionTransformer):
         return None

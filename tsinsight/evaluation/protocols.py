@@ -11,7 +11,6 @@ from typing import TypeAlias, TypeGuard
 import numpy as np
 from numpy.random import RandomState
 from numpy.typing import ArrayLike
-from sklearn.model_selection import StratifiedKFold
 
 from tsinsight.data.labels import Labels, name_classes, places_in_class
 from tsinsight.data.series import Floats, Indices, to_user_layout
@@ -205,6 +204,8 @@ def _of_given_labels(pool: Pool, splits: list[Split]) -> list[Split]:
 
 def _stratified(codes: Indices, folds: int, random: RandomState) -> Indices:
     """Return each series' fold."""
+    from sklearn.model_selection import StratifiedKFold  # slow to import
+
     if len(codes) < 2:
         raise ValueError("Cross-validation needs at least 2 series.")
     sizes = np.bincount(codes)

@@ -19,6 +19,7 @@ from tsinsight.neighbors.base import Metric, Rows
 TEST = "test"
 FOLDS = 5
 SAMPLE_SIZE = 2500  # of a larger set, so many series are cross-validated
+_MOST_TRAINED = 100_000  # of a larger set, so many series train the model that is scored
 _MOST_TESTED = 25_000  # of a larger test split, so many series settle the accuracy to within half a point
 
 
@@ -65,7 +66,7 @@ def plan_validation(
 ) -> Validation:
     """A test split that holds nothing new gives way to cross-validation.
 
-    If the method `scales`, one fold of a large set trains on all its rows, which costs it about one more fit.
+    If the method `scales`, one fold of a large set trains on far more rows, which costs it up to one more fit.
     """
     pool, random = Pool.of(dataset, metric), RandomState(seed)
     train, test = np.arange(pool.training), pool.given(np.arange(pool.training, len(pool)))
@@ -86,7 +87,8 @@ def plan_validation(
     # One fold could not speak for all groups, and more rows of the same groups add little.
     if scales and kind == protocols.CV and pool.windows is None and len(given) > 2 * SAMPLE_SIZE:
         train, test = splits[0]
-        return replace(validation, splits=[(train, _sample(pool, test, SAMPLE_SIZE, random))], sampled_from=len(given))
+        split = _sample(pool, train, _MOST_TRAINED, random), _sample(pool, test, SAMPLE_SIZE, random)
+        return replace(validation, splits=[split], sampled_from=len(given))
     sample = _sample(pool, given, SAMPLE_SIZE, random)
     splits = [(np.intersect1d(train, sample), np.intersect1d(test, sample)) for train, test in splits]
     return replace(validation, splits=[split for split in splits if all(map(len, split))], sampled_from=len(given))

@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from sklearn.metrics import ConfusionMatrixDisplay, confusion_matrix
 
 from tsinsight.evaluation.scores import Predictions
 from tsinsight.plotting.canvas import panels
@@ -18,6 +17,8 @@ _MOST_CLASSES, _MOST_COUNTED, _LONGEST_NAME = 60, 20, 30
 
 def plot_confusion(path: Path | None, predictions: Predictions, title: str) -> "Figure":
     """Colour by the share of the true class, so that a rare one shows. Of many classes, draw those with most errors."""
+    from sklearn.metrics import ConfusionMatrixDisplay, confusion_matrix  # slow to import
+
     classes, true, predicted = predictions.classes, predictions.true, predictions.predicted
     title += f"\naccuracy {predictions.accuracy:.3f}, balanced {predictions.balanced_accuracy:.3f}"
     errors = np.bincount(true[true != predicted], minlength=len(classes))
