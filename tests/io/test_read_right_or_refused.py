@@ -407,3 +407,73 @@ def test_a_folder_of_parquet_parts_is_one_table():
     for folder in ("by_id", "parts"):
         with warnings.catch_warnings(action="error"):
             assert_read(folder, X, Y)
+
+
+@pytest.mark.parametrize("late", ["007", "+7", "7.50", "7.0", "x7", "9" * 17, "8"])
+@pytest.mark.parametrize("end", ["", "\n"])
+def test_a_large_shuffled_file_keeps_its_ids_as_written(monkeypatch, late, end):
+    frame = LONG.assign(id=np.repeat(["1", "2", "3", "4", "7", late], 40), label=np.repeat([0, 1] * 3, 40))
+    frame = pd.concat([frame[:200].sample(frac=1, random_state=0), frame[200:]])
+    expected = ts.load_dataset(save(frame.to_csv(index=False) + end), series_column="id")
+    monkeypatch.setattr("tsinsight.io.table.text._LARGE", 0)
+    found = ts.load_dataset("a.csv", series_column="id")
+    assert sorted(found.X_train.tolist()) == sorted(X.tolist())
+    assert_array_equal(found.X_train, expected.X_train)
+    assert found.origins_train.ids == expected.origins_train.ids and late in found.origins_train.ids
+
+
+@pytest.mark.parametrize(
+    ("form", "step"), [("%Y%m%d", 86400), ("%Y%m%d%H%M", 600), ("%Y%m%d%H%M%S", 5), ("%H:%M:%S:250", 2)]
+)
+def test_times_as_loggers_spell_them(form, step):
+    times = pd.date_range("2024-01-31 23:59", periods=40, freq=f"{step}s").strftime(form)
+    assert ts.read_series(save(ONE.assign(time=times)), cut=40)[0].tolist() == X[:1].tolist()
+    assert rate_of("a.csv") == pytest.approx(1 / step)
+
+
+def test_large_numbers_are_not_always_unix_time():
+    assert rate_of(save(ONE.assign(SampleTimeFine=3 * 10**9 + 16667 * STEP))) is None
+    assert rate_of(save(ONE.assign(time=17 * 10**8 + 3600 * STEP))) == pytest.approx(1 / 3600)
+    assert_read(save(LONG.assign(meter=1200023305967 + 17 * LONG["id"]).drop(columns="id")), X, Y)
+
+
+def test_no_line_is_blamed_for_times_that_all_fail():
+    ways = advised(save(LONG.assign(t_ms=[f"2024-03-01 10:{step:02}:00 Mars" for step in STEP] * 6)))
+    assert ways and all(ts.read_series("a.csv", **way)[0].tolist() == X.tolist() for way in ways)
+
+
+@pytest.mark.parametrize("name", ["sensor", "origin"])
+def test_sensors_that_take_turns_are_not_read_as_one(name):
+    turns = LONG.assign(**{name: ["acc", "gyro"] * 120})
+    as_channels, as_one = advised(save(turns))
+    assert ts.read_series("a.csv", missing="interpolate", **as_channels)[0].shape[2] == 6
+    assert_read("a.csv", X, Y, **as_one)
+    assert_read(save(LONG.assign(**{name: np.repeat(list("aabbcc"), 40)})), X, Y)
+
+
+def test_a_channel_that_mostly_fails_is_not_left_out():
+    with pytest.raises(ValueError, match="'ERR' is not a number"):
+        ts.read_series(save(LONG.assign(az=LONG["az"].astype(object).where(LONG["t_ms"] > 500, "ERR"))))
+
+
+def test_a_row_of_means_is_no_series():
+    labels = ["hop", "stroll"] * 9
+    frame = pd.DataFrame([*WIDE, WIDE.mean(axis=0).round(2)], [*labels, "Average"]).add_prefix("t")
+    assert_read(save(frame.reset_index(names="label")), WIDE, labels, **advised("a.csv")[0])
+
+
+def test_a_word_after_a_date_may_be_the_class():
+    for person, word, day in np.ndindex(2, 2, 2):
+        save(ONE, f"all/{['ann', 'bob'][person]}/2024-03-0{day + 1}_{Y[word]}.csv")
+    assert [set(ts.read_series("all", **way)[1]) for way in advised("all")] == [{"ann", "bob"}, set(Y)]
+
+
+def test_intervals_in_seconds_are_not_read_as_steps():
+    save(pd.concat([ONE] * 5).assign(t_ms=20 * np.arange(200)))
+    with pytest.raises(ValueError, match="Multiply them by 50"):
+        ts.read_series("a.csv", labels=save("start,end,label\n0,2,hop\n2,4,stroll\n", "marks.csv"))
+    assert ts.read_series("a.csv", labels=save("start,end,label\n0,100,a\n100,200,b\n", "m.csv"))[0].shape == (
+        2,
+        100,
+        3,
+    )

@@ -13,7 +13,7 @@ from tsinsight.io.text import shown
 from tsinsight.support.limits import TooLargeError, require_length, require_memory
 
 MISSING_MARKS = frozenset({"", "?", "nan", "na", "n/a", "#n/a", "<na>", "null", "none"})
-_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand )?(totals?|sum|(mean|average|avg)):?", re.IGNORECASE)
 _SPACES = " '\u2019\xa0\u202f\u2009"  # these group thousands, and mean nothing else
 _GROUPED = re.compile(rf"([+-]?[1-9]\d{{0,2}})([.,{_SPACES}])(\d{{3}}(?:\2\d{{3}})*)(?:(?!\2)([.,])(\d*))?")
 
@@ -61,10 +61,14 @@ def is_fraction(cell: str) -> bool:
 
 
 def ends_with_totals(first_cells: list[str], values: Floats) -> bool:
-    if len(values) < 3 or not _TOTAL.fullmatch(first_cells[-1]) or first_cells[-1] in first_cells[:-1]:
+    if len(values) < 3 or not (name := _TOTAL.fullmatch(first_cells[-1])) or first_cells[-1] in first_cells[:-1]:
         return False
     with np.errstate(all="ignore"):
-        return bool((np.isclose(np.nansum(values[:-1], axis=0), values[-1], rtol=0.01) & (values[-1] != 0)).any())
+        sums = np.nansum(values[:-1], axis=0)
+        if name[3]:  # means are rounded, and one may match by chance
+            misses = abs(sums / np.isfinite(values[:-1]).sum(axis=0) - values[-1])
+            return bool((misses < 0.025 * np.ptp(np.nan_to_num(values), axis=0)).mean() > 0.8)
+        return bool((np.isclose(sums, values[-1], rtol=0.01) & (values[-1] != 0)).any())
 
 
 def require_room(rows: int, widest: int, place: str) -> None:

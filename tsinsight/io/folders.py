@@ -170,7 +170,7 @@ def _rival_patterns(paths: Sequence[PurePosixPath]) -> list[str]:
     pieces = [re.split(r"([ _.-]+)", without_gz(path).stem) for path in paths]
     count = (min(map(len, pieces)) + 1) // 2
     is_parted_alike = len({tuple(own[1 : 2 * count - 1 : 2]) for own in pieces}) == 1
-    count, depth = min(count if is_parted_alike else 1, 4), len(paths[0].parts) - 1
+    count, depth = min(count if is_parted_alike else 1, 8), len(paths[0].parts) - 1
     columns = [[path.parts[level] for path in paths] for level in range(depth)]
     columns += [[own[2 * place] for own in pieces] for place in range(count)]
     are_people = depth > 0 and all(re.fullmatch(r"\D+\d+", name) for name in columns[depth - 1])
@@ -186,7 +186,8 @@ def _rival_patterns(paths: Sequence[PurePosixPath]) -> list[str]:
             is_candidate = len(words) > 1 and not any(text[:1].isdigit() for text in column)
             is_candidate = is_candidate and (depth > 0 or not {word.lower() for word in words} <= _MANNERS)
             is_candidate = is_candidate or (not is_last and len(words) == 1 and words != {""} and not depth)
-        if is_candidate and (place <= depth or not depth):
+        is_first_word = all(text.isdigit() for earlier in columns[depth:place] for text in earlier)  # as after a date
+        if is_candidate and (is_first_word or not depth):
             candidates.append(place)
     for first, second in combinations(candidates, 2):
         is_nested = second < depth and len(set(columns[second])) > len(set(columns[first])) > 1

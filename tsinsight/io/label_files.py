@@ -9,6 +9,7 @@ import numpy as np
 
 from tsinsight.data import column_names as naming
 from tsinsight.data.frames import is_frame
+from tsinsight.io.cells import cell_value
 from tsinsight.io.files import WORKBOOKS
 from tsinsight.io.formats.arrays import as_vector
 from tsinsight.io.formats.npz import read_npy
@@ -71,7 +72,9 @@ def label_texts_of(source: Source, lines: Rows, counts: Sequence[int], ids: Sequ
     if width == 2 and len(rows) > 1 and (not firsts[0] or (not ids and any(map(counts_rows, (firsts, firsts[1:]))))):
         return ["".join(cells[1:]) for cells in rows[not counts_rows(firsts) :]]  # as pandas writes
     for line in (line for line, cells in lines.items() if len(cells) > 1):
-        cause = "expected one label, an id for every series beside its label, or the columns start, end and label"
+        cause = (
+            "expected one label, an id for every series beside its label, or intervals of steps below start,end,label"
+        )
         raise ValueError(f"{source.path}, line {line}: {cause}. Put a label in quotes if it holds a delimiter.")
     top, *others = firsts
     # With a header there is one line too many. pandas calls a nameless column 0.
@@ -87,7 +90,10 @@ def _with_intervals(recordings: Recordings, names: list[str], rows: Rows, source
     places = {own: place for place, own in enumerate(known) if counts[own] == 1}
     starts, ends, labels, owners = (column(names, rows, name) for name in ("start", "end", "label", key))
     is_single = len(known) == 1 and (not key or (not recordings.ids and len(set(owners)) == 1))
-    by_step = np.full(size, -1, np.intp)
+    by_step, rate = np.full(size, -1, np.intp), recordings.sample_rate or 0
+    last, longest = max(cell_value(end) or 0 for end in ends), int(np.diff(edges).max())
+    if rate >= 5 and longest / rate / 2 < last < longest / rate + 1:
+        raise ValueError(f"{source} seems to count seconds, but intervals count steps. Multiply them by {rate:g}.")
     for row, line in enumerate(rows):
         found = [0] if is_single else [places[own] for own in _short_names(owners[row]) if own in places]
         if not found:

@@ -95,7 +95,8 @@ def _role(column: Column, table: Table) -> str:
         return "id"
     if column.kind == "text":
         return "text"
-    is_hinted = naming.TIME_HINT.search(name) or (name and (abs(column.values - 2e12) < 1e12).all())  # Unix time in ms
+    is_unix_time = name and (abs(column.values - 2e12) < 1e12).all() and column.changes > _IN_RUNS  # in ms
+    is_hinted = naming.TIME_HINT.search(name) or is_unix_time
     return "time" if naming.is_time_name(name) or (is_hinted and column.rises and not table.is_own) else "value"
 
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -15,11 +16,12 @@ from tsinsight.io.labels import class_names, parse_labels
 from tsinsight.io.options import AUTO, Context, Way
 from tsinsight.io.recordings import Recordings, Tags, from_padded, with_sources
 from tsinsight.io.table.layout import AS_COLUMNS, AS_ROWS, Layout, Roles, find_layout, positions
-from tsinsight.io.table.table import FEW_ROWS, HEAD_ROWS, Table, cell_text
+from tsinsight.io.table.table import FEW_ROWS, HEAD_ROWS, Table, cell_text, count_distinct
 from tsinsight.io.table.times import GAP, NUMBER, Clock, read_clock, usual_step
 from tsinsight.io.text import natural_order, shown
 from tsinsight.support.limits import require_memory
 
+_SENSOR = re.compile(r"(sensor|channel|kind|variable|axis|metric|signal)([ _]?(name|type))?", re.IGNORECASE)
 _AS_SERIES: Way = ({"series_column": "NAMES"}, "for the columns that tell series apart")
 
 
@@ -28,7 +30,9 @@ def _read_wide(table: Table, layout: Layout) -> Recordings:
     options, values = table.options, table.numbers(layout.values)
     lines = table.frame.index if table.row_word == "line" else None
     if lines is not None and not options.keeps_all_rows and ends_with_totals(table[0].texts, values):
-        raise table.fault(-1, "this row holds the totals of the rows above", (options.skipping(0), "to keep it"))
+        raise table.fault(
+            -1, "this row holds the totals or the means of the rows above", (options.skipping(0), "to keep it")
+        )
     labels, groups = table.tags(layout.label, "label"), table.tags(layout.group, "group")
     labels = with_sources(labels, table.tags(layout.label_source, "label_source", may_lack=True))
     return replace(from_padded(values[:, :, None], table.path, options.missing, lines), labels=labels, groups=groups)
@@ -104,9 +108,10 @@ class _Log:
 
     def take(self, rows: Indices) -> None:
         self.rows = rows if self.rows is None else self.rows[rows]
-        self.values, self.begins, self.breaks = (own.take(rows, 0) for own in (self.values, self.begins, self.breaks))
-        self.codes = {position: codes[rows] for position, codes in self.codes.items()}
-        self.times = self.times[rows] if self.clock else self.times
+        self.values = self.values.take(rows, 0)
+        self.begins, self.breaks = (own[rows] if own.any() else own[: len(rows)] for own in (self.begins, self.breaks))
+        self.codes = {position: codes.take(rows) for position, codes in self.codes.items()}
+        self.times = self.times.take(rows) if self.clock else self.times
 
     def row(self, row: int) -> int:
         return int(row if self.rows is None else self.rows[row])
@@ -151,11 +156,14 @@ class _Log:
         self.names = names if len(own) == 1 else [f"{name}_{each}" for name in names for each in own]
 
     def sort(self, series: np.ndarray, by_time: bool) -> None:
-        """Two sorts are faster than lexsort, since NumPy has a radix sort for small codes."""
-        order = np.argsort(self.times) if by_time else np.arange(len(series))
-        series = series.astype(np.min_scalar_type(series.max()))
-        self.take(order := order[np.argsort(series[order], kind="stable")])
-        self.begins = _begins(series[order])
+        """Sorting each series by itself stays within the processor's cache, unlike lexsort."""
+        order = np.argsort(series.astype(np.min_scalar_type(series.max())), kind="stable")
+        edges = [0, *np.cumsum(np.bincount(series)).tolist()]
+        for rows in (order[start:stop] for start, stop in pairwise(edges) if by_time):
+            rows[:] = rows[self.times.take(rows).argsort()]
+        self.begins[:] = False
+        self.take(order)
+        self.begins[edges[:-1]] = True
 
     def find_series(self) -> None:
         series, lines = self.series_codes(), self.table.frame.index
@@ -277,6 +285,18 @@ class _Log:
                 ways += [({"columns": others}, "to leave it out"), ({"columns": table.keys(layout.values)}, "to keep")]
                 raise table.refusal(f": {table[position].title} is constant in each series", *ways)
 
+    def doubt_mixed_channels(self) -> None:
+        """Refuse rows that come from several sensors in turn, as a column of text shows."""
+        table, ids = self.table, [self.table[position] for position in self.layout.series]
+        for column in (table[p] for p in range(table.width) if p not in (*self.layout.keys, *self.layout.values)):
+            if column.kind != "text" or not 1 < column.distinct <= len(column.codes) / 8:
+                continue
+            is_suspect = _SENSOR.fullmatch(column.name) or (column.changes > 0.9 and column.distinct < FEW_ROWS)
+            if is_suspect and count_distinct([*ids, column]) >= 2 * count_distinct(ids):
+                ways = [({"channel_column": table.key(column.position)}, "if it does")]
+                ways += [({"columns": table.keys(self.layout.values)}, "to leave it out")]
+                raise table.refusal(f": {column.title} may name each row's channel", *ways)
+
     def tags(self, position: int | None, starts: Indices) -> Tags | None:
         if position is None:
             return None
@@ -293,6 +313,7 @@ def _read_long(table: Table, layout: Layout, context: Context) -> Recordings:
     starts = log.stretch_starts()
     if not layout.are_values_stated and layout.channel is None:
         log.doubt_steady_channels(starts)
+        log.doubt_mixed_channels()
     numbers, lengths = np.cumsum(log.begins[starts]) - 1, np.diff(starts, append=len(log.values))
     name = next((position for position in layout.series if position != layout.group), layout.group)
     labels, groups, ids = (log.tags(position, starts) for position in (layout.label, layout.group, name))

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +11,7 @@ import pandas as pd
 
 from tsinsight.data.column_names import MANY_COLUMNS
 from tsinsight.data.series import Floats, Indices
-from tsinsight.io.cells import cell_value, is_number, is_text, to_number
+from tsinsight.io.cells import cell_value, is_fraction, is_number, is_text, to_number
 from tsinsight.io.labels import BLANK_ADVICE
 from tsinsight.io.options import ColumnChoices, ReadOptions, Way
 from tsinsight.io.recordings import Tags
@@ -44,15 +43,10 @@ def cell_text(cell: object) -> str:
 
 def factorize(cells: pd.Series) -> tuple[Indices, list[str]]:
     """Number the cells by their text, in the order of first occurrence. An empty cell has the text ""."""
-    starts, is_large = None, cells.dtype == object and len(cells) > HEAD_ROWS
-    if is_large and np.count_nonzero(np.diff(pd.factorize(cells.iloc[:1000])[0])) < 200:
-        with suppress(TypeError):  # ids come in runs, and comparing neighbours is faster than hashing them
-            starts = np.flatnonzero(np.append(True, cells.to_numpy()[1:] != cells.to_numpy()[:-1]))
-    codes, distinct = pd.factorize(cells if starts is None else cells.iloc[starts])
+    codes, distinct = pd.factorize(cells)
     spellings = list(map(cell_text, distinct.tolist())) + ([""] if codes.min(initial=0) < 0 else [])
     places, texts = pd.factorize(np.array(spellings, object))
-    codes = places.astype(np.min_scalar_type(-len(texts) - 1))[codes]
-    return codes if starts is None else np.repeat(codes, np.diff(starts, append=len(cells))), list(texts)
+    return places.astype(np.min_scalar_type(-len(texts) - 1))[codes], list(texts)
 
 
 def _spread(steps: Floats) -> float:
@@ -105,6 +99,7 @@ class Column:
         # Values that carry a unit are refused as values, not left out as text.
         has_units = all(map(_WITH_UNIT.fullmatch, texts)) and len(set(texts)) > max(FEW_ROWS, len(texts) / 2)
         is_worded = sum(map(is_text, texts)) > sum(map(is_number, texts)) and not has_units
+        is_worded = is_worded and len(set(filter(is_fraction, texts))) <= FEW_ROWS  # else a sensor that often fails
         return "text" if is_worded or self._is_declared_text else "number"
 
     @cached_property

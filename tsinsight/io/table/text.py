@@ -21,7 +21,7 @@ from tsinsight.io.table.table import FEW_ROWS, Table, cell_text
 from tsinsight.io.text import format_of, shown, without_gz
 from tsinsight.support.limits import require_memory
 
-_HEAD_ROWS = 150
+_HEAD_ROWS, _LARGE = 150, 2**22  # rows, and bytes
 _TAIL_ROWS, _CELLS = 15, 100  # titles are at the top, so the head's last rows show what the data looks like
 _MISSING = sorted({spelling for mark in MISSING_MARKS for spelling in (mark, mark.upper(), mark.title())} | {"NaN"})
 # Before 3.1, pandas' usual parser could miss the last bit of a number with more than 15 digits.
@@ -118,13 +118,13 @@ class Text:
     def refusal(self, row: Row, cause: str, *ways: Way) -> ValueError:
         return ValueError(f"{self.path}, line {row.line}: {cause}. {self.options.advice(*ways)}".strip())
 
-    def _read_csv(self, first_line: int, width: int, spelled: set[int], decimal: str) -> pd.DataFrame:
+    def _read_csv(self, first_line: int, width: int, spelled: set[int], whole: set[int], decimal: str) -> pd.DataFrame:
         source, options = self.source, self.options
         settings = _EXACT | {
             "sep": r"\s+" if self.delimiter == " " else self.delimiter,
             "decimal": "." if decimal == self.delimiter else decimal,
             "names": range(width),
-            "dtype": dict.fromkeys(spelled, object),
+            "dtype": dict.fromkeys(spelled - whole, str if source.size > _LARGE else object),
             "keep_default_na": False,
             "na_values": {position: [""] if position in spelled else _MISSING for position in range(width)},
             "skip_blank_lines": False,
@@ -148,14 +148,14 @@ class Text:
         require_room(len(sizes), width - 1, f"{self.path}, line {-line}")
         return width
 
-    def _frame(self, body: Sequence[Row], width: int, spelled: set[int], decimal: str) -> pd.DataFrame:
+    def _frame(self, body: Sequence[Row], width: int, spelled: set[int], whole: set[int], decimal: str) -> pd.DataFrame:
         first_line, marks = body[0].line, self.delimiter.strip(" ") or "\0"
         if width > _CELLS and 2 * min(len(row.cells) for row in body) < width:
             width = max(width, self._widest())
         width = max(width, *(line.count(marks) + 1 for line in self.lines[first_line - 1 :]))  # with the empty cells
         while True:
             try:
-                frame = self._read_csv(first_line, width, spelled, decimal)
+                frame = self._read_csv(first_line, width, spelled, whole, decimal)
                 return frame.set_axis(pd.RangeIndex(first_line, first_line + len(frame)))
             except pd.errors.ParserError as error:
                 if not (wider := re.search(r"saw (\d+)", str(error))):
@@ -163,6 +163,17 @@ class Text:
                     way = (self.options.skipping(f"{last.line}..{last.line}"), "to pass over the line")
                     raise self.refusal(last, "a quote is never closed", way) from None
                 width = max(int(wider[1]), self._widest(), width + width // 4)
+
+    def _needs_text(self) -> bool:
+        """Whether ids need to be read as text: a cell begins as 007 or +7 does, or an empty line would make floats."""
+        with self.source.open() as stream:
+            while block := stream.read(2**17) + stream.readline():
+                codes = np.frombuffer(b"\n" + block + b"\n", np.uint8)
+                is_start = (codes[:-2] < ord("-")) | (codes[:-2] > ord(":"))
+                is_padded = (is_start & (codes[1:-1] == ord("0")) & (codes[2:] - ord("0") < 10)).any()
+                if is_padded or b"+" in block or block.endswith((b"\n\n", b"\n\r\n")):
+                    return True
+        return self.options.encoding is not None or self.delimiter in "-./:"
 
     def _spelled(self, body: Sequence[Row], names: list[str], width: int) -> set[int]:
         """Find the columns that may hold labels or ids, so that 007, 1.0 and NA stay as they are written."""
@@ -207,7 +218,11 @@ class Text:
         spelled = self._spelled(body, names or [], width)
         numeric = [p for p in _numeric(body[-_TAIL_ROWS:]) if not naming.is_class_name("".join((names or [])[p:][:1]))]
         decimal = options.decimal or find_decimal(body, numeric, self.delimiter, self.path)
-        frame = self._frame(body, width, spelled, decimal)
+        whole = {p for p in spelled if all("".join(row.cells[p : p + 1]).isdigit() for row in body)}
+        whole = whole if whole and self.source.size > _LARGE and not self._needs_text() else set()
+        frame = self._frame(body, width, spelled, whole, decimal)  # pandas reads numbers far faster than text
+        if any(frame[position].dtype.kind != "i" for position in whole):
+            frame = self._frame(body, width, spelled, set(), decimal)
         while frame.shape[1] > len(names or [""]) and frame[frame.shape[1] - 1].isna().all():
             del frame[frame.shape[1] - 1]
         table = Table(self.path, self._without_blanks(frame, names, numeric, spelled), names, options, decimal=decimal)

@@ -25,6 +25,7 @@ _ZONE = r"\s*(UTC|GMT)$"
 _CLOCKS = (" %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p", " %I:%M:%S.%f %p")
 _ORDERS = ("%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%Y/%m/%d", "%d/%b/%Y", "%d/%b/%y")
 _DAYS = [order.replace("/", mark) for mark in "/.- " for order in _ORDERS] + ["%b %d, %Y", "%B %d, %Y", "%d %B %Y"]
+_COMPACT = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _UNITS = {1e-9: r"ns|nanos\w*", 1e-6: r"[uµμ]s(ec)?|micros\w*", 1e-3: r"ms(ec)?|millis\w*", 1.0: r"s|sec(s|onds?)?"}
 _UNITS |= {60.0: r"mins?|minutes?", 3600.0: r"h|hours?"}
 
@@ -37,11 +38,11 @@ def _fits(cell: str, form: str) -> bool:
 
 def _forms(cell: str) -> list[str]:
     """List the ways in which a column that begins with this cell may be written."""
-    if not is_text(cell):
-        return [NUMBER]
+    if not is_text(cell):  # 20240131 is a date, if all the cells are
+        return [form for size, form in _COMPACT.items() if re.fullmatch(rf"(19|20)\d{{{size - 2}}}", cell)] + [NUMBER]
     if re.fullmatch(r"\d+:\d\d([.,]\d+)?", cell):
         return [MINUTES]
-    if re.fullmatch(r"(-?\d+ days?,? \+?)?\d+:\d\d:\d\d([.,]\d+)?", cell):
+    if re.fullmatch(r"(-?\d+ days?,? \+?)?\d+:\d\d:\d\d([.,]\d+|:\d{3})?", cell):
         return [CLOCK]
     if re.match(r"\d{4}-\d\d", cell) and cell[-2:].upper() not in ("AM", "PM"):
         return [ISO]
@@ -54,7 +55,7 @@ def _forms(cell: str) -> list[str]:
 
 def parse_times(cells: pd.Series, form: str) -> Floats:
     """Give numbers as they are and other times in seconds. NaN stands where a cell is not of this form."""
-    if cells.dtype.kind in "iuf":
+    if cells.dtype.kind in "iuf" and form not in _COMPACT.values():
         return cells.to_numpy(np.float64, na_value=np.nan)
     if isinstance(cells.dtype, pd.PeriodDtype):
         cells = cells.dt.to_timestamp()
@@ -69,8 +70,8 @@ def parse_times(cells: pd.Series, form: str) -> Floats:
             parts = texts.str.replace(",", ".").str.extract(r"^(\d+):(\d\d\.?\d*)$").astype(float)
             return np.asarray(60 * parts[0] + parts[1])
         if form == CLOCK:
-            texts = texts.str.replace(_EXCEL_DAY, r"\1 days ", regex=True).str.replace(r",(\d)", r".\1", regex=True)
-            cells = pd.to_timedelta(texts, errors="coerce")
+            texts = texts.str.replace(r"(:\d\d:\d\d)[,:]", r"\1.", regex=True)
+            cells = pd.to_timedelta(texts.str.replace(_EXCEL_DAY, r"\1 days ", regex=True), errors="coerce")
         else:
             cells = pd.to_datetime(texts.str.replace(_ZONE, "", regex=True), format=form, utc=True, errors="coerce")
     if cells.dtype.kind == "M":
@@ -97,7 +98,8 @@ class Clock:
         """Give the steps in a second, if the form, the name or the size of the times shows their unit."""
         words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.name).lower())
         units = [unit for unit, spelling in _UNITS.items() if any(re.fullmatch(spelling, word) for word in words)]
-        units += [unit for unit in (1.0, 1e-3, 1e-6, 1e-9) if 1.2e9 < self.times[0] * unit < 4.2e9]  # Unix time
+        if step <= 600 or round(step / 60) % 15 == 0 or self.times[0] > 2**32:  # else a counter of microseconds
+            units += [unit for unit in (1.0, 1e-3, 1e-6, 1e-9) if 1.2e9 < self.times[0] * unit < 4.2e9]  # Unix time
         if step < 0.9 and {"t", "time", "timestamp", "elapsed"} & {*words}:
             units.append(1.0)
         if words == ["timestamp"] and 2 <= step <= 1000:  # as Edge Impulse has it
@@ -126,12 +128,11 @@ def read_clock(table: Table, position: int, date: int | None = None, *ways: Way)
     cells = table.frame[position]
     name = " ".join([table.name(position), *table.units[position : position + 1]])
     readings = {form: parse_times(cells, form) for form in _forms(cell_text(cells.iloc[0]))}
-    whole = {form: times for form, times in readings.items() if np.isfinite(times).all()}
-    if not whole:
-        row = max(int(np.isfinite(times).argmin()) for times in readings.values())
-        cause = f"the time {shown(cell_text(cells.iloc[row]))} is missing, or is no number or date like the first"
-        raise table.fault(row, cause, *ways)
-    form, *others = sorted(whole, key=lambda form: np.ptp(whole[form])) if len(whole) > 1 else whole
+    if not (whole := {form: times for form, times in readings.items() if np.isfinite(times).all()}):
+        rows = min((np.flatnonzero(~np.isfinite(times)) for times in readings.values()), key=len)
+        cause = f"the time {shown(cell_text(cells.iloc[rows[0]]))} is missing, or is no number or date like the first"
+        raise table.fault(rows[0], cause, *ways, may_skip=len(rows) < 4)
+    form, *others = sorted(whole, key=lambda form: (form == NUMBER, np.ptp(whole[form]))) if len(whole) > 1 else whole
     times = whole[form]
     for rival in map(whole.__getitem__, others):
         is_plausible = 3 * np.ptp(times) > np.ptp(rival) and (np.diff(times) < 0).any() and (np.diff(times) > 0).any()
