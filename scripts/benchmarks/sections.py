@@ -7,6 +7,7 @@ from benchmarks import (
     estimate,
     groups,
     labelling,
+    parts,
     peers,
     reading,
     scale,
@@ -19,6 +20,7 @@ from benchmarks import (
 SECTIONS = {
     "selectors": selection.SECTION,
     "any-model": subsets.SECTION,
+    "parts": parts.SECTION,
     "classifiers": classification.SECTION,
     "few-labels": labelling.SECTION,
     "toolbox": toolbox.SECTION,

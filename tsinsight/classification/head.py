@@ -23,6 +23,7 @@ _RANKING_ALPHA = 0.5  # coefficients that are shrunk this hard rank the parts mo
 _SIZE_POWER = 0.75  # a part is ranked by its squared coefficients over this power of its number of features
 _LEAST_ALPHA_AFTER_DROPPING = 0.05
 _FEW_TARGETS = 200  # series times classes; with fewer, the blocks' weights can fit chance
+_LARGE_GROUP = 10  # series; what a few large groups confuse says little about a new one, so classes are not mixed
 _MOSTLY_SINGLE = 0.9  # with this many groups a series, leaving out series is as good as leaving out groups
 _LEAST_PROTOTYPES, _MOST_PROTOTYPES = 16, 300  # that series are compared with
 _MOST_COMPONENTS, _PROTOTYPES_PER_COMPONENT = 32, 3
@@ -128,10 +129,8 @@ def fit_head(
     """`features` are those of `sample_rows`, which settle all but the final weights. Labels decide nothing outside."""
     rows, classes, n_jobs = sample_rows(labels), len(labels.classes), transformer.n_jobs
     require_memory(40 * (features.shape[1] + len(rows)) * classes, f"A head for {classes:,} classes")
-    sample, few = (
-        Examples(features, one_hot(labels.codes[rows], classes), weights[rows]),
-        sample_rows(labels.take(rows), _SMALL_SAMPLE),
-    )
+    sample = Examples(features, one_hot(labels.codes[rows], classes), weights[rows])
+    few = sample_rows(labels.take(rows), _SMALL_SAMPLE)
     every = _Inputs(transformer.parts_, transformer.means_, transformer.scales_, sample)
     every = every.weighted(weigh_parts(every.parts, sample.take(few)))
 
@@ -169,7 +168,9 @@ def fit_head(
         require_memory(13 * inputs.sample.features.shape[1] ** 2, "Learning from all series", "Set max_features.")
         ridge = fit_sums(_sum_up(inputs, series, labels, weights, n_jobs), inputs.sample, ridge.alpha)
     candidates = map(calibrated, [ridge.left_out, *(scores for scores in doubts if scores is not ridge.left_out)])
-    calibration = mix(*min(candidates, key=lambda candidate: np.log(candidate[0].matrix).mean()), targets)
+    calibration, left_out = min(candidates, key=lambda candidate: np.log(candidate[0].matrix).mean())
+    if len(groups) < _LARGE_GROUP * len(np.unique(groups)):
+        calibration = mix(calibration, left_out, targets)
     return _fold(inputs, calibration.apply(ridge.coef), calibration.apply(ridge.intercept) + calibration.offsets)
 
 

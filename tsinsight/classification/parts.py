@@ -37,6 +37,9 @@ _LEAST_GAP = 0.01  # features are of size 1, so one that varies less than this i
 class PartsClassifier(Classifier):
     """This is a `PartsTransformer` whose parts are cut from the prototypes, and a linear head on its features.
 
+    The labels decide which kinds of parts count, among them those of a spectrogram, and whether similarities to the
+    prototypes are added.
+
     **The head learns from the whole training set**, so the choice of prototypes matters little. `predict_proba` is
     calibrated on leave-one-out scores. `fit` also takes `sample_weight` and `groups`.
 
@@ -45,7 +48,7 @@ class PartsClassifier(Classifier):
     selector : selector or None
         Chooses the prototypes that the parts are cut from. None cuts them from all series.
     max_features : int or None
-        The most features, which bounds the model's size and time. None keeps all, some 3,000 to 8,000.
+        The most features, which bounds the model's size and time. None keeps all that pay, up to some 8,000.
     class_weight : "balanced", dict or None
         "balanced" gives the probabilities that would hold if all classes were equally common. A dict of label: weight
         multiplies those classes' probabilities.

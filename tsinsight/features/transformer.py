@@ -25,7 +25,7 @@ from tsinsight.support.tiles import count_threads
 
 SAMPLE_SIZE = 2000  # of a larger set, this many series settle the scales and the components
 _DONORS = 50  # the series that parts are cut from
-_SHARES = np.array([0.7, 0.3, 0.28, 0.14, 0.12])  # of the scaled features' variance, by family of parts
+_SHARES = np.array([0.7, 0.3, 0.28, 0.14, 0.2])  # of the scaled features' variance, by family of parts
 _LEAST_DEVIATION = 1e-3  # features are of size 1, so one that varies less than this is not magnified further
 _ROW_NORM = 6.0  # at this size, the penalties that scikit-learn's linear models have by default are about right
 _LEAST_VARIANCE = 1e-6  # of the first component's; a smaller component is float32 rounding

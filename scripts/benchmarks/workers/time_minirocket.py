@@ -15,12 +15,11 @@ from aeon.classification.convolution_based import MiniRocketClassifier
 def measure(file: str) -> dict[str, object]:
     data = dict(np.load(file))
     X, X_test = (np.ascontiguousarray(data[name].transpose(0, 2, 1)) for name in ("X_train", "X_test"))
-    MiniRocketClassifier(n_kernels=84).fit(X[:4], np.arange(4) % 2).predict(X[:1])  # loads the compiled code
-    start = time.perf_counter()
+    start = time.process_time()
     model = MiniRocketClassifier(random_state=0).fit(X, data["y_train"])
-    fitted = time.perf_counter()
+    fitted = time.process_time()
     labels = model.predict(X_test)
-    predicted = time.perf_counter()
+    predicted = time.process_time()
     weights = model.pipeline_[-1].coef_
     return {
         "accuracy": float(np.mean(labels == data["y_test"])),
@@ -32,5 +31,7 @@ def measure(file: str) -> dict[str, object]:
 
 
 if __name__ == "__main__":
-    for line in sys.stdin:
+    for number, line in enumerate(sys.stdin):
+        if number == 0:
+            measure(line.strip())  # compiles
         print(json.dumps(measure(line.strip())), flush=True)
