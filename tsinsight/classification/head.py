@@ -23,6 +23,7 @@ _RANKING_ALPHA = 0.5  # coefficients that are shrunk this hard rank the parts mo
 _SIZE_POWER = 0.75  # a part is ranked by its squared coefficients over this power of its number of features
 _LEAST_ALPHA_AFTER_DROPPING = 0.05
 _FEW_TARGETS = 200  # series times classes; with fewer, the blocks' weights can fit chance
+_LEAST_TO_MIX = 150  # series; with fewer, mixing the classes fits chance and wrong labels
 _LARGE_GROUP = 10  # series; what a few large groups confuse says little about a new one, so classes are not mixed
 _MOSTLY_SINGLE = 0.9  # with this many groups a series, leaving out series is as good as leaving out groups
 _LEAST_PROTOTYPES, _MOST_PROTOTYPES = 16, 300  # that series are compared with
@@ -169,7 +170,7 @@ def fit_head(
         ridge = fit_sums(_sum_up(inputs, series, labels, weights, n_jobs), inputs.sample, ridge.alpha)
     candidates = map(calibrated, [ridge.left_out, *(scores for scores in doubts if scores is not ridge.left_out)])
     calibration, left_out = min(candidates, key=lambda candidate: np.log(candidate[0].matrix).mean())
-    if len(groups) < _LARGE_GROUP * len(np.unique(groups)):
+    if _LEAST_TO_MIX <= len(groups) < _LARGE_GROUP * len(np.unique(groups)):
         calibration = mix(calibration, left_out, targets)
     return _fold(inputs, calibration.apply(ridge.coef), calibration.apply(ridge.intercept) + calibration.offsets)
 
