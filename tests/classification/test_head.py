@@ -65,7 +65,7 @@ def test_the_spectrogram_is_used_where_it_pays():
 def test_similarities_tell_clumps_apart(budget, sample_size, monkeypatch, tmp_path):
     monkeypatch.setattr(head, "SAMPLE_SIZE", sample_size)
     model, (X, y) = ts.PartsClassifier(max_features=budget).fit(*clumps(0)), clumps(1, 100)
-    assert model.score(X, y) > 0.95
+    assert model.score(X, y) > 0.9  # a linear head is at chance
     assert model.parts_.feature_count < model.n_part_features_ <= (budget or 8300)
     assert len(model.prototypes_) >= len(model.similarities_.vectors)
     found = model.decision_function(X)

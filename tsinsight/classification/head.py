@@ -160,7 +160,7 @@ def fit_head(
         if loss(rivals_ridge.left_out) < (1 - _CLEAR_GAIN) * loss(ridge.left_out) - _CHANCE_GAIN:
             inputs, ridge, doubts = rival, rivals_ridge, [rivals_ridge.left_out] if inputs is every else doubts
 
-    if len(rows) * (classes - 1) < _FEW_TARGETS:
+    if has_few_targets := len(rows) * (classes - 1) < _FEW_TARGETS:
         rescale_rows(features)
         doubts.append(fit_sample(sample, groups[rows]).left_out)
     if len(rows) < len(series):
@@ -172,6 +172,10 @@ def fit_head(
     calibration, left_out = min(candidates, key=lambda candidate: np.log(candidate[0].matrix).mean())
     if _LEAST_TO_MIX <= len(groups) < _LARGE_GROUP * len(np.unique(groups)):
         calibration = mix(calibration, left_out, targets)
+    if has_few_targets:
+        # Weights that fitted chance also get too small a penalty, and so too wide scores. No label changes by this.
+        usual, own = (scores.std(axis=0).mean() + 1e-9 for scores in (doubts[-1], ridge.left_out))
+        calibration = Calibration(*(min(1.0, usual / own) * term for term in calibration))
     return _fold(inputs, calibration.apply(ridge.coef), calibration.apply(ridge.intercept) + calibration.offsets)
 
 
