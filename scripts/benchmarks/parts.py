@@ -75,7 +75,11 @@ def _read_sensor(folder: Path, name: str) -> Split:
     else:
         with np.load(folder / f"{name}.npz") as arrays:
             X, y, groups = arrays["X"].astype(float), arrays["y"], arrays["groups"]
-    new = {"bearings": [0], "muscles": np.unique(groups)[::3], "activities": [2, 4, 9, 10, 12, 13, 18, 20, 24]}
+    new: dict[str, Any] = {
+        "bearings": [0],
+        "muscles": np.unique(groups)[::3],
+        "activities": [2, 4, 9, 10, 12, 13, 18, 20, 24],
+    }
     is_new = np.isin(groups, new.get(kind, speakers))
     return Split(list(X[~is_new]), y[~is_new], list(X[is_new]), y[is_new], groups[~is_new])
 
