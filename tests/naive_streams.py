@@ -70,3 +70,26 @@ def events(model, stream, window, hop, reject, ignore=()):
             if not pending or score < pending[0]:
                 pending = (score, start, start + window, label, typicality)
     return [*found, pending[1:]] if pending else found
+
+
+def states(model, stream, window, hop):
+    """A class takes over once it has led by half a window's worth over some run of windows since the last change."""
+    starts = np.arange(0, len(stream) - window + 1, hop)
+    X = np.array([stream[start : start + window] for start in starts])
+    chances, typicality = model.predict_proba(X), model.typicality(X)
+    code, settled, firsts, codes = list(model.classes_).index(model.predict(X[:1])[0]), 0, [0], []
+    for last in range(len(X)):
+        runs = [
+            (round((chances[first : last + 1, other] - chances[first : last + 1, code]).sum(), 3), -other, first)
+            for other in range(len(model.classes_))
+            for first in range(settled, last + 1)
+        ]
+        lead, other, first = max(runs)
+        if lead * hop >= 0.999 * window / 2:
+            if (first - firsts[-1]) * hop >= window / 2:
+                firsts.append(first)
+                codes.append(code)
+            code, settled = -other, last + 1
+    edges = [0, *(starts[first] + (window - hop) // 2 for first in firsts[1:]), len(stream)]
+    means = [part.mean() for part in np.split(typicality, firsts[1:])]
+    return list(zip(edges[:-1], edges[1:], model.classes_[[*codes, code]], means, strict=True))

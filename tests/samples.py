@@ -99,3 +99,22 @@ def gesture_stream(seed, count, gap=45):
     for x, start in zip(X, starts, strict=True):
         stream[start : start + 40] = x
     return stream, list(zip(starts, y, strict=True))
+
+
+def _hum(random, code, steps):
+    time = np.arange(steps)[:, None] + random.uniform(0, 50)
+    return np.sin(time * (0.2, 0.5, 0.9)[code] + [0, 1]) + random.normal(0, 0.2, (steps, 2))
+
+
+def hums(seed, count=60):
+    """Windows of 32 steps and two channels, from a machine at one of three speeds."""
+    random, codes = np.random.default_rng(seed), np.arange(count) % 3
+    return np.array([_hum(random, code, 32) for code in codes]), np.array(["slow", "usual", "fast"])[codes]
+
+
+def hum_stream(seed, codes=(0, 2, 1, 0, 1)):
+    """The machine at these speeds in turn, and each step's label."""
+    random = np.random.default_rng(seed)
+    lengths = random.integers(90, 150, len(codes))
+    stream = np.concatenate([_hum(random, *state) for state in zip(codes, lengths, strict=True)])
+    return stream, np.array(["slow", "usual", "fast"])[np.repeat(codes, lengths)]

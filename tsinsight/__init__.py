@@ -23,6 +23,7 @@ _HOMES = {
     "dtw_matrix": "tsinsight.neighbors.functions",
     "dtw_neighbors": "tsinsight.neighbors.functions",
     "export_c": "tsinsight.deploy.export.header",
+    "fit_for_device": "tsinsight.deploy.sizing",
     "fetch_dataset": "tsinsight.io.datasets.download",
     "find_budget": "tsinsight.evaluation.budget_search",
     "hubness": "tsinsight.neighbors.hubness",

@@ -10,6 +10,7 @@ from tsinsight.data.checks import interpolate_missing as interpolate_missing
 from tsinsight.deploy.export.header import export_c as export_c
 from tsinsight.deploy.model_file import load_model as load_model
 from tsinsight.deploy.model_file import save_model as save_model
+from tsinsight.deploy.sizing import fit_for_device as fit_for_device
 from tsinsight.evaluation.budget_search import find_budget as find_budget
 from tsinsight.evaluation.comparison import compare as compare
 from tsinsight.evaluation.results import load_results as load_results

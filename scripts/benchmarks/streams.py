@@ -19,7 +19,7 @@ from benchmarks.recording import Measurement, Run, archive_dataset
 from benchmarks.wording import factor, percent, table
 from tsinsight.data.series import Floats
 from tsinsight.evaluation.clock import Clock
-from tsinsight.streams.detector import Event
+from tsinsight.streams.events import Event
 
 _REJECT, _NOISE_SERIES, _MOST_TESTED = 0.05, 100, 500
 _IDLE, _UNKNOWN, _SAMPLES_A_SECOND = "_idle", "_unknown", 100

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from samples import gesture_stream, gestures
+from samples import gesture_stream, gestures, hum_stream, hums
 
 import tsinsight as ts
 from tsinsight.plotting.events import Envelope
@@ -58,8 +58,54 @@ def test_an_array_and_all_outputs(expected, cli):
     np.savez("log.npz", X=STREAM)
     assert events_of(cli("detect model.npz log.npz --ignore _idle")) == expected
     report = json.loads(cli("detect model.npz log.npy --ignore _idle --out events.csv --plot events.svg --json").out)
-    assert report == {"events": expected, "samples": len(STREAM), "window": 40, "hop": 2}
+    assert 0 < report.pop("rejected_share") < 1
+    assert report == {"events": expected, "samples": len(STREAM), "window": 40, "hop": 2, "score": None}
     assert len(pd.read_csv("events.csv")) == len(expected) and "<!-- ay -->" in Path("events.svg").read_text()
+
+
+def test_events_are_scored_against_a_column_of_labels(expected, cli):
+    labels = np.full(len(STREAM), "", object)
+    for event in expected[1:]:  # the first is then a false alarm
+        labels[event["start"] + 5 : event["end"] + 5] = event["label"]
+    labels[-12:-8], labels[-4:] = "up", "_idle"  # one to miss, and one that is not sought
+    BARE.assign(t_ms=10 * np.arange(len(STREAM)), label=labels).to_csv("log.csv", index=False)
+    printed, count = cli("detect model.npz log.csv --ignore _idle --json"), len(expected)
+    assert json.loads(printed.out)["score"] == pytest.approx(
+        {
+            "labelled_stretches": count,
+            "precision": 1 - 1 / count,
+            "recall": 1 - 1 / count,
+            "false_alarms": 1,
+            "false_alarms_per_hour": 360_000 / len(STREAM),
+        }
+    )
+    assert "1 false alarm(s), or" in cli("detect model.npz log.csv --ignore _idle").err
+
+
+@pytest.mark.parametrize("speed", [1, 2])
+def test_states_cover_a_log_with_a_break_and_are_scored(cli, monkeypatch, speed):
+    (X, y), (stream, truth) = hums(0), hum_stream(1)
+    model = ts.NeighborsClassifier().fit(X, np.searchsorted(["fast", "slow", "usual"], y))
+    model.sample_rate_, codes = 50.0, np.searchsorted(["fast", "slow", "usual"], truth).astype(float)
+    ts.save_model(model, "model.npz")
+    codes[:50] = np.nan
+    log = pd.DataFrame({"ax": stream[:, 0], "ay": stream[:, 1], "activity": codes})
+    times = np.r_[: 300 * speed, : (len(log) - 300) * speed] * 20 // speed
+    log.loc[log.index.repeat(speed)].assign(t_ms=times).to_csv("log.csv", index=False)
+    report = json.loads(cli("detect model.npz log.csv --states --json").out)
+    starts, ends, labels = ([event[key] for event in report["events"]] for key in ("start", "end", "label"))
+    assert [*starts, len(stream)] == [0, *ends] and 300 in starts
+    right = np.mean(np.repeat(labels, np.diff([0, *ends]))[50:] == codes[50:])
+    assert report["score"]["share_of_time"] == pytest.approx(right) and right > 0.9
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(Trickle(Path("log.csv").read_bytes())))
+    assert json.loads(cli("detect model.npz - --states --json").out)["score"] == report["score"]
+
+
+def test_the_summary_says_when_the_windows_were_rejected(cli):
+    ts.save_model(ts.NeighborsClassifier().fit(*hums(0)), "model.npz")
+    np.save("log.npy", 1.7 * hum_stream(1)[0])
+    said = cli("detect model.npz log.npy").err
+    assert "0 event(s)" in said and "100.0% of the windows were rejected" in said and "--states" in said
 
 
 def test_gaps_are_skipped_by_line_or_filled(expected, cli, monkeypatch):

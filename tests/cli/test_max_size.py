@@ -3,7 +3,7 @@ import json
 import pytest
 
 import tsinsight as ts
-from tsinsight.deploy.sizing import parse_size
+from tsinsight.deploy.sizing import parse_instructions, parse_size
 
 
 @pytest.mark.parametrize(
@@ -48,6 +48,7 @@ def test_refusals(cli, options, message):
 def test_sizes_as_people_type_them():
     sizes = ["20kB", "20 KB", "20k", "32KiB", "0.5MB", "900", "900B"]
     assert list(map(parse_size, sizes)) == [20_000, 20_000, 20_000, 32_768, 500_000, 900, 900]
+    assert list(map(parse_instructions, ["400k", "1.5 M", "50_000"])) == [400_000, 1_500_000, 50_000]
 
 
 def test_a_parts_model_is_as_small_as_it_was_asked_to_be(cli):

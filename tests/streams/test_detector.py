@@ -6,7 +6,7 @@ import naive_streams
 import numpy as np
 import pandas as pd
 import pytest
-from samples import GESTURES, gesture_stream, gestures
+from samples import GESTURES, gesture_stream, gestures, hum_stream, hums
 
 import tsinsight as ts
 from tsinsight.registry import CLASSIFIERS
@@ -56,6 +56,46 @@ def test_flat_noise_is_not_blown_up_into_a_shape():
     assert len(run(ts.Detector(fitted), 7 + 0.5 * X[1])) == 1 and run(ts.Detector(fitted), 7 + 1e-3 * X[1]) == []
 
 
+@pytest.mark.parametrize(("name", "hop"), [("1nn", None), ("knn", 7), ("parts", 3), ("parts", 32)])
+def test_any_chunking_gives_the_states_of_the_plain_rule(name, hop):
+    fitted, (stream, truth) = CLASSIFIERS[name].build().fit(*hums(0)), hum_stream(1)
+    detector = ts.Detector(fitted, hop=hop, states=True)
+    cuts = np.sort(np.random.default_rng(0).integers(0, len(stream), 40))
+    found, expected = run(detector, stream), naive_streams.states(fitted, stream, 32, hop or 4)
+    assert found == run(detector, *np.split(stream, cuts)) == run(detector, *stream)
+    assert [each[:3] for each in found] == [each[:3] for each in expected]
+    assert [each[3] for each in found] == pytest.approx([each[3] for each in expected])
+    labels = np.concatenate([[label] * (end - start) for start, end, label, _ in found])
+    assert len(found) == 5 and np.mean(labels == truth) > (0.88 if hop == 32 else 0.95)
+
+
+def test_a_state_outlasts_a_blip_and_keeps_its_label_when_atypical():
+    fitted, (stream, _) = ts.NeighborsClassifier().fit(*hums(0)), hum_stream(1, [1, 1, 1])
+    stream[:22], stream[150:168] = hum_stream(2, [2])[0][:22], hum_stream(3, [0])[0][:18]
+    states, events = ts.Detector(fitted, states=True), ts.Detector(fitted)
+    assert states.state is None and states.feed(1.7 * stream) == [] and states.state == "usual"
+    [stretch] = states.flush()
+    assert astuple(stretch)[:3] == (0, len(stream), "usual") and stretch.typicality < 0.05
+    assert run(events, 1.7 * stream) == [] and events.rejected_share == states.rejected_share == 1
+    assert run(ts.Detector(fitted, ignore="usual", states=True), stream) == run(states, stream[:31]) == []
+
+
+def test_the_rejected_share_does_not_depend_on_chunking(model):
+    stream, whole, by_sample = gesture_stream(1, 3)[0], ts.Detector(model), ts.Detector(model)
+    assert run(whole, stream) == run(by_sample, *stream)
+    assert 0 < whole.rejected_share == by_sample.rejected_share < 1
+
+
+@pytest.mark.parametrize("noisy_series", [2, 10])
+def test_normalised_white_noise_is_an_event_only_of_a_class_that_vouches_for_it(noisy_series):
+    (X, y), (stream, truth) = gestures(0, 45), gesture_stream(1, 40, gap=60)
+    kept = (y != "_idle") | (np.cumsum(y == "_idle") <= noisy_series)
+    fitted = ts.NeighborsClassifier(metric=ts.DTW(2, normalize=True)).fit(X[kept], y[kept])
+    labels = [label for _, _, label, _ in run(ts.Detector(fitted), stream)]
+    assert len(labels) - labels.count("_idle") <= len(truth) + 2
+    assert 36 <= len(labels) <= 44 if noisy_series == 2 else labels.count("_idle") > 20
+
+
 def test_layouts_of_samples(model):
     (X, y), (stream, _) = gestures(0), gesture_stream(1, 3)
     expected = run(ts.Detector(model), stream)
@@ -100,6 +140,7 @@ def test_memory_is_constant(model):
     ("options", "message"),
     [
         ({"hop": 0}, "hop"),
+        ({"states": "yes"}, "True or False"),
         ({"hop": 41}, "at most"),
         ({"reject": 5}, "share"),
         ({"reject": "100%"}, "share"),

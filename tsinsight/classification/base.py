@@ -99,9 +99,7 @@ class Classifier(ClassifierMixin, MetricEstimator, ABC):
 
     def predict_proba(self, X: Any) -> Floats:
         """Return each class's probability, (n, classes)."""
-        queries = self.prepare(X)
-        require_memory(16 * len(queries) * len(self.classes_), "A probability for each series and class")
-        return self._in_chunks(self._probabilities, queries)
+        return self.probabilities(self.prepare(X))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the share of the series that get their own label."""
@@ -177,6 +175,10 @@ class Classifier(ClassifierMixin, MetricEstimator, ABC):
         parts = split(len(places), _CHUNK_ENTRIES // len(self.classes_))
         winners = np.concatenate([self._decide_among(distances[part], places[part]) for part in parts])
         return self.classes_[winners], distances[:, 0], places[:, 0]
+
+    def probabilities(self, queries: Rows) -> Floats:
+        require_memory(16 * len(queries) * len(self.classes_), "A probability for each series and class")
+        return self._in_chunks(self._probabilities, queries)
 
     def nonconformity(self, queries: SeriesSet, wanted: NDArray[np.bool_] | None = None) -> Nonconformity:
         """Classify the queries, and say how far each lies from its class. Only the classes `wanted` need a score."""

@@ -1,5 +1,6 @@
 """The head weighs the blocks of parts, drops what it can, may add similarities, and fits a calibrated ridge."""
 
+from abc import ABC, abstractmethod
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -30,6 +31,18 @@ _LEAST_PROTOTYPES, _MOST_PROTOTYPES = 16, 300  # that series are compared with
 _MOST_COMPONENTS, _PROTOTYPES_PER_COMPONENT = 32, 3
 _LEAST_SERIES, _LEAST_PER_CLASS = 500, 30  # with fewer, similarities do not pay, and left-out scores cannot tell
 _CLEAR_GAIN, _CHANCE_GAIN = 0.05, 5.0  # similarities must cut the left-out loss by this share, and these nats more
+
+
+class Budget(ABC):
+    """This takes the place of `max_features` where parts differ in what they cost, as on a device."""
+
+    @abstractmethod
+    def most_compared(self, parts: Parts, available: int) -> int:
+        """Say how many of so many prototypes a series may be compared with, beside one of these parts."""
+
+    @abstractmethod
+    def choose(self, parts: Parts, sample: Examples, compared: int) -> NDArray[np.bool_]:
+        """Flag the parts to keep beside the similarities to so many prototypes."""
 
 
 class Head(NamedTuple):
@@ -89,15 +102,20 @@ class _Inputs(NamedTuple):
         scales = self.scales[kept] * roots[kept] * rescale_rows(features)
         return _Inputs(self.parts.only(factors > 0), self.means[kept], scales, self.sample._replace(features=features))
 
-    def within(self, max_features: int | None) -> "_Inputs":
-        if max_features is None or self.parts.feature_count <= max_features:
+    def within(self, max_features: int | Budget | None, compared: int = 0) -> "_Inputs":
+        """Leave room for the similarities to so many prototypes."""
+        if max_features is None:
             return self
-        return self.weighted(_weightiest(self.parts.sizes, self.sample, max_features))
+        if isinstance(max_features, Budget):
+            kept = max_features.choose(self.parts, self.sample, compared)
+        else:
+            kept = _weightiest(self.parts.sizes, self.sample, max_features - compared)
+        return self if kept.all() else self.weighted(kept)
 
     def with_similarities(self, prototypes: SeriesSet, rows: Indices, n_jobs: int | None) -> "_Inputs":
         """The similarities get as much variance as the parts. The sample's `rows` settle the components."""
         features, half = self.sample.features, np.float32(0.5**0.5)
-        axes = principal_axes(features[rows], min(_MOST_COMPONENTS, len(prototypes) // _PROTOTYPES_PER_COMPONENT))
+        axes = principal_axes(features[rows], count_components(len(prototypes)))
         vectors = to_unit(self.describe(prototypes, n_jobs) @ axes)
         spectrum, bases = linalg.eigh(similarity(vectors.astype(np.float64) @ vectors.T), check_finite=False)
         whitening = (bases / np.sqrt(spectrum.clip(0) + 1e-3)).astype(np.float32)
@@ -125,7 +143,7 @@ def fit_head(
     labels: Labels,
     weights: Floats,
     groups: Indices,
-    max_features: int | None,
+    max_features: int | Budget | None,
 ) -> Head:
     """`features` are those of `sample_rows`, which settle all but the final weights. Labels decide nothing outside."""
     rows, classes, n_jobs = sample_rows(labels), len(labels.classes), transformer.n_jobs
@@ -152,9 +170,9 @@ def fit_head(
     if inputs is not every:
         ridge = fit_sample(inputs.sample, groups[rows], alpha)
 
-    prototypes = compared_prototypes(transformer.turns_, max_features)
+    prototypes = _compared_prototypes(transformer.turns_, inputs.parts, max_features)
     if len(prototypes) >= _LEAST_PROTOTYPES and counted.sum() >= max(_LEAST_SERIES, _LEAST_PER_CLASS * classes):
-        rival = inputs.within(max_features and max_features - len(prototypes))
+        rival = inputs.within(max_features, len(prototypes))
         rival = rival.with_similarities(transformer.donors_[prototypes], few, n_jobs)
         rivals_ridge = fit_sample(rival.sample, groups[rows], alpha)
         if loss(rivals_ridge.left_out) < (1 - _CLEAR_GAIN) * loss(ridge.left_out) - _CHANCE_GAIN:
@@ -179,9 +197,15 @@ def fit_head(
     return _fold(inputs, calibration.apply(ridge.coef), calibration.apply(ridge.intercept) + calibration.offsets)
 
 
-def compared_prototypes(turns: Indices, max_features: int | None) -> Indices:
+def _compared_prototypes(turns: Indices, parts: Parts, max_features: int | Budget | None) -> Indices:
     """Return the prototypes that series may be compared with. Each similarity counts as a feature."""
+    if isinstance(max_features, Budget):
+        return turns[: max_features.most_compared(parts, min(_MOST_PROTOTYPES, len(turns)))]
     return turns[: _MOST_PROTOTYPES if max_features is None else min(_MOST_PROTOTYPES, max_features // 2)]
+
+
+def count_components(compared: int) -> int:
+    return min(_MOST_COMPONENTS, compared // _PROTOTYPES_PER_COMPONENT)
 
 
 def _fold(inputs: _Inputs, coef: Floats, intercept: Floats) -> Head:

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
 from tsinsight.classification.base import Classifier, Training
-from tsinsight.classification.head import Head, compared_prototypes, fit_head, sample_rows
+from tsinsight.classification.head import Budget, Head, fit_head, sample_rows
 from tsinsight.classification.relatives import MOST_COPIES, groups_to_avoid, overlaps, reach_of_copies
 from tsinsight.classification.typicality import Nonconformity, Typicality, rows_to_score
 from tsinsight.data.containers import as_floats, in_fitted_order
@@ -85,7 +85,7 @@ class PartsClassifier(Classifier):
         self,
         selector: object = None,
         *,
-        max_features: int | None = None,
+        max_features: int | Budget | None = None,
         class_weight: str | Mapping[Any, float] | None = None,
         metric: MetricArgument = None,
     ) -> None:
@@ -133,7 +133,7 @@ class PartsClassifier(Classifier):
                 "The parts classifier looks for no neighbours, so there is no hubness to reduce. "
                 "Leave out hubness= (--hubness), or use another classifier."
             )
-        if self.max_features is not None:
+        if not isinstance(self.max_features, Budget | None):
             check_count(self.max_features, "max_features")
         _check_class_weight(self.class_weight)
         if labels is not None:
@@ -148,7 +148,8 @@ class PartsClassifier(Classifier):
         The folds of an estimate share these, so whatever is chosen by how well it tells classes apart is `fit_head`'s.
         """
         assert isinstance(training.metric, SeriesMetric)
-        most = MOST_PARTS if self.max_features is None else self.max_features // _FEATURES_PER_PROTOTYPE
+        limit = self.max_features
+        most = MOST_PARTS if limit is None or isinstance(limit, Budget) else limit // _FEATURES_PER_PROTOTYPE
         turns = _taking_turns(selection.codes, is_ranked=len(selection.codes) < len(training.rows))
         turns = turns[: max(len(training.labels.classes), most)]
         selection, turns = selection.take(np.sort(turns)), np.searchsorted(np.sort(turns), turns)
@@ -165,14 +166,16 @@ class PartsClassifier(Classifier):
         groups = groups_to_leave_out(selection.index.duplicates(), training.groups)
         head = fit_head(transformer, features, series, labels, weights, groups, self.max_features)
 
-        compared = compared_prototypes(transformer.turns_, self.max_features)
-        used, parts = head.parts.without_idle_prototypes(compared if head.similarities else compared[:0])
+        compared = transformer.turns_[: len(head.similarities.coef) if head.similarities else 0]
+        used, parts = head.parts.without_idle_prototypes(compared)
         self._keep(training, selection.take(used))
         self.set_parts(parts, head.similarities, n_jobs)
         priors = class_weights(self.class_weight, labels.classes, np.bincount(labels.codes, weights))
         self.coef_, self.intercept_, self.feature_means_ = head.coef, head.intercept + np.log(priors), head.means
         self.shape_, self.value_range_ = Shape.of(selection.index.series), range_of(self.index_.series)
         self.keeps_all_ = False  # whatever it keeps, its typicality does not come from the prototypes
+        if isinstance(self.max_features, Budget):  # which no model file can hold
+            self.settings_["max_features"] = self.n_part_features_
         if isinstance(self.class_weight, Mapping):
             self.settings_["class_weight"] = {_as_key(label): weight for label, weight in self.class_weight.items()}
         return self
@@ -253,8 +256,7 @@ class Probes:
 
     @property
     def stride(self) -> int:
-        """Every so-manyth feature is a probe. An odd number takes the four features of shapelets in turn."""
-        return -(-self.parts.feature_count // _MOST_PROBES) | 1
+        return int(probe_stride(np.array(self.parts.feature_count)))
 
     def read(self, series: SeriesSet, n_jobs: int | None) -> Floats:
         """Return the (series, probes)."""
@@ -270,6 +272,11 @@ class Probes:
         sizes, is_probe = self.parts.sizes, np.arange(self.parts.feature_count) % self.stride == 0
         is_needed = np.logical_or.reduceat(is_probe, np.cumsum(sizes) - sizes)
         return self.parts.only(is_needed), np.flatnonzero(is_probe[np.repeat(is_needed, sizes)])
+
+
+def probe_stride(features: Indices) -> Indices:
+    """Every so-manyth feature is a probe. An odd number takes the four features of shapelets in turn."""
+    return -(-features // _MOST_PROBES) | 1
 
 
 def _gaps_to_strangers(values: Floats, series: SeriesSet, codes: Indices, groups: Indices) -> Floats:

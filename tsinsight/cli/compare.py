@@ -139,7 +139,7 @@ def _seeded(method: Any) -> Any:
     """Other libraries draw anew on each run by default, but --seed promises to seed every draw."""
     from sklearn.base import clone
 
-    from tsinsight.evaluation.plan import settings_named
+    from tsinsight.selection.base import settings_named
 
     unseeded = [path for path, seed in settings_named(method, "random_state").items() if seed is None]
     return clone(method).set_params(**dict.fromkeys(unseeded, 0)) if unseeded else method
@@ -153,7 +153,8 @@ def _build_methods(
     max_features: int | None,
     class_weight: str | None,
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    from tsinsight.evaluation.plan import FULL, RANDOM, settings_named
+    from tsinsight.evaluation.plan import FULL, RANDOM
+    from tsinsight.selection.base import settings_named
 
     chosen = _named(shared.parse_list(methods) or ["insight"])
     selectors = {name: _seeded(build_selector(method)) for name, method in chosen.items() if method != FULL}

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 
     from tsinsight.classification.base import Classifier
     from tsinsight.data.series import Floats, SeriesSet
-    from tsinsight.streams.detector import Detector, Event
+    from tsinsight.io.samples import Annotations
+    from tsinsight.streams.detector import Detector
+    from tsinsight.streams.events import Event
 
 _EARLY_WINDOWS = 20  # a live stream may never end, so its range is also checked after so many
 
@@ -30,8 +32,12 @@ _EARLY_WINDOWS = 20  # a live stream may never end, so its range is also checked
 def detect(
     model: Annotated[Path, Argument(help="A model file, from train, select --model or save_model.")],
     recording: Annotated[str, Argument(help="A file with a time step a row; - reads standard input as it arrives.")],
+    states: Annotated[
+        bool, Option("--states", help="The classes last, as walking does: give stretches that cover the recording.")
+    ] = False,
     hop: Annotated[
-        int | None, Option(min=1, help="Samples from one window to the next.  [default: a twentieth of the window]")
+        int | None,
+        Option(min=1, help="Samples from one window to the next.  [default: window / 20, or window / 8 for states]"),
     ] = None,
     reject: Annotated[str, Option(help="Windows whose typicality is below this share give no event.")] = "5%",
     ignore: Annotated[
@@ -46,14 +52,17 @@ def detect(
     *,
     reading: ReadOptions,
 ) -> None:
-    """Find a model's classes in a continuous recording. Each event is a line of CSV, printed once it is certain."""
+    """Find a model's classes in a continuous recording. Each event is a line of CSV, printed once it is certain.
+
+    If the recording has a column of labels, the events are scored against them.
+    """
     from tsinsight.cli import inputs
     from tsinsight.cli.outputs import refuse_filled_labels
     from tsinsight.data.labels import decoded
     from tsinsight.deploy.model_file import read_model
-    from tsinsight.io.samples import STANDARD_INPUT, read_samples
+    from tsinsight.io.samples import STANDARD_INPUT, Annotations, plain_label, read_samples
     from tsinsight.plotting import canvas
-    from tsinsight.streams.detector import Detector
+    from tsinsight.streams.detector import Detector, flag_ignored
 
     files = [model] if recording == STANDARD_INPUT else [model, Path(recording)]
     inputs.check_outputs([(out, [".csv"]), (plot, PLOT_SUFFIXES)], files)
@@ -65,11 +74,13 @@ def detect(
     fitted = read_model(model, jobs)
     known = {str(label) for label in decoded(fitted.classes_)}  # a label may hold a comma itself
     labels = [label for text in ignore or [] for label in ([text] if text in known else shared.parse_list([text]))]
-    detector = Detector(fitted, hop, shared.parse_amount(reject), labels)
+    detector = Detector(fitted, hop, shared.parse_amount(reject), labels, states)
     names, preprocessor = fitted.channel_names_, fitted.preprocessor_
+    sought = {plain_label(label) for label in decoded(fitted.classes_[~flag_ignored(fitted.classes_, labels)])}
 
-    blocks = read_samples(recording, reading, detector.channels, names, detector.window, fitted.sample_rate_)
-    report = _EventReport(detector, out, plot, as_json)
+    noted = Annotations()
+    blocks = read_samples(recording, reading, detector.channels, names, detector.window, fitted.sample_rate_, noted)
+    report = _EventReport(detector, out, plot, as_json, noted, sought)
     check = _MismatchCheck(fitted, detector.window, "the stream" if recording == STANDARD_INPUT else recording)
     try:
         with _terminate_as_interrupt():
@@ -82,10 +93,10 @@ def detect(
     except (KeyboardInterrupt, ValueError, OSError):  # a live stream cannot be replayed, so what was found is kept
         if report.samples:
             report.finish(detector.flush(), recording, names)
-            check.finish(report.events)
+            check.finish(report.events > 0 and not states)
         raise
     report.finish(detector.flush(), recording, names)
-    check.finish(report.events)
+    check.finish(report.events > 0 and not states)
 
 
 def _refuse_other_than_events(out: Path) -> None:
@@ -136,12 +147,12 @@ class _MismatchCheck:
                 self._say_if(mismatch.is_out_of_range)
         self._rest = held[whole:].copy()
 
-    def finish(self, events: int) -> None:
+    def finish(self, has_events: bool) -> None:
         from tsinsight.classification import mismatch
 
         self._say_if(mismatch.is_out_of_range)
         self._say_if(mismatch.is_too_faint)
-        if not events:  # most windows of a sound stream are rejected too, since they lie between its events
+        if not has_events:  # most windows of a sound stream are rejected too, since they lie between its events
             self._say_if(mismatch.is_atypical)
 
     def _say_if(self, test: "Callable[[Classifier, SeriesSet], bool]") -> None:
@@ -156,18 +167,27 @@ class _MismatchCheck:
 def _table(events: "list[Event]") -> "pd.DataFrame":
     import pandas as pd
 
-    from tsinsight.streams.detector import Event
+    from tsinsight.streams.events import Event
 
     return pd.DataFrame(map(asdict, events), columns=[field.name for field in fields(Event)])
 
 
 class _EventReport:
-    """Events are printed or written as they come. They are kept only for a plot or JSON."""
+    """Events are printed or written as they come. They are kept only for a plot, JSON or a score."""
 
-    def __init__(self, detector: "Detector", out: Path | None, plot: Path | None, as_json: bool) -> None:
+    def __init__(
+        self,
+        detector: "Detector",
+        out: Path | None,
+        plot: Path | None,
+        as_json: bool,
+        annotations: "Annotations",
+        sought: set[str],
+    ) -> None:
         from tsinsight.plotting.events import Envelope
 
         self._detector, self._out, self._plot, self._as_json = detector, out, plot, as_json
+        self._annotations, self._sought = annotations, sought
         self._envelope = Envelope(detector.channels)
         self._kept: list[Event] = []
         self.samples = self.events = 0
@@ -184,7 +204,7 @@ class _EventReport:
                 stream.write(csv_report(_table(events), header=is_first))
         elif not self._as_json and (events or is_first):
             print_csv(_table(events), header=is_first)
-        if self._plot or self._as_json:
+        if self._plot or self._as_json or self._annotations.has_labels:
             self._kept += events
         if self._plot and samples is not None:
             self._envelope.add(samples)
@@ -202,7 +222,16 @@ class _EventReport:
 
         self.add(last)
         window, hop = self._detector.window, self._detector.hop
-        note(f"{self.events:,} event(s) in {self.samples:,} samples, with a window of {window:,} every {hop:,}.")
+        kind, rejected = "stretch(es)" if self._detector.states else "event(s)", self._detector.rejected_share
+        note(f"{self.events:,} {kind} in {self.samples:,} samples, with a window of {window:,} every {hop:,}.")
+        if self._detector.states:
+            note(f"{rejected:.1%} of the windows were unlike their class, and kept their label.")
+        else:
+            note(f"{rejected:.1%} of the windows were rejected as unlike their class.")
+            if rejected > 0.5 and not self.events:
+                note("If the classes last, --states labels such windows too. So does --reject 0.")
+        if score := self._score():
+            note(_describe_score(score))
         if self.samples < window:
             note("Note: the recording is shorter than one window, so nothing could be found.")
         if self._out:
@@ -213,4 +242,29 @@ class _EventReport:
             note(f"Wrote the plot to {self._plot}.")
         if self._as_json:
             events = [asdict(event) for event in self._kept]
-            print_json({"events": events, "samples": self.samples, "window": window, "hop": hop})
+            summary = {"samples": self.samples, "window": window, "hop": hop, "rejected_share": rejected}
+            print_json({"events": events, **summary, "score": score})
+
+    def _score(self) -> dict[str, Any] | None:
+        from tsinsight.io.samples import plain_label
+        from tsinsight.streams.scoring import score_events, score_states
+
+        truth, rate = self._annotations.stretches, self._annotations.sample_rate
+        if not truth:
+            return None
+        events = [replace(event, label=plain_label(event.label)) for event in self._kept]
+        if self._detector.states:
+            return score_states(events, truth, self._sought)
+        return score_events(events, truth, self._sought, rate and self.samples / rate)
+
+
+def _describe_score(score: dict[str, Any]) -> str:
+    def share(key: str) -> str:
+        return "undefined" if score[key] is None else f"{score[key]:.1%}"
+
+    opening = f"The log's labels have {score['labelled_stretches']:,} stretch(es) of the classes sought."
+    if "share_of_time" in score:
+        return f"{opening} The share of their time that is labelled rightly is {share('share_of_time')}."
+    hourly = score["false_alarms_per_hour"]
+    alarms = f"{score['false_alarms']:,} false alarm(s)" + ("" if hourly is None else f", or {hourly:,.1f} an hour")
+    return f"{opening} Precision {share('precision')}, recall {share('recall')}; {alarms}."

@@ -15,9 +15,15 @@ def export(
     out: Annotated[Path | None, Option(help="The header to write.  [default: MODEL with .h]")] = None,
     name: Annotated[str | None, Option(help="Begins every C identifier.  [default: the header's name]")] = None,
     precision: Annotated[str, Option(help="Of the stored prototypes and weights: float32 or int16.")] = "float32",
+    self_test: Annotated[
+        bool, Option("--self-test", help="Add a few series with their labels, to check a port.")
+    ] = False,
+    sample_rate: Annotated[
+        float | None, Option(help="Of the training data, in Hz.  [default: what its times showed]")
+    ] = None,
     as_json: shared.Json = False,
 ) -> None:
-    """Write a saved model as one C header for a microcontroller, and show the flash and RAM that it takes."""
+    """Write a saved model as one C header for a microcontroller, and show the flash, RAM and time that it takes."""
     from tsinsight.cli.outputs import refuse_foreign
     from tsinsight.deploy.export.header import SIGNATURE, SUFFIXES, Header
     from tsinsight.deploy.export.text import choose_name
@@ -28,7 +34,7 @@ def export(
     file = check_output(out or model.with_suffix(".h"), inputs=[model], suffixes=SUFFIXES)
     if out is None:
         refuse_foreign(file, SIGNATURE, "--out")
-    header = Header(fitted, choose_name(name, file), precision)
+    header = Header(fitted, choose_name(name, file), precision, self_test, sample_rate)
     header.write(file)
     sizes = header.sizes
     note(f"Wrote {file}. Call {sizes.name}_predict.")
@@ -41,3 +47,21 @@ def export(
     print(f"Flash: {sizes.flash_bytes:,} bytes in {sizes.precision}, code aside.{unused}")
     detector = f" A detector takes {sizes.detector_bytes:,} more." if sizes.detector_bytes else ""
     print(f"RAM: {sizes.ram_bytes:,} bytes of scratch.{detector}")
+    print(f"Time: about {sizes.instructions:,} instructions a prediction, on a Cortex-M4F at -O2.")
+    if sizes.hop:
+        _show_clocks(sizes.instructions, sizes.sample_rate, header.constants)
+    if sizes.self_test_bytes:
+        print(
+            f"Self-test: {sizes.name}_self_test returns 0 on a sound port, and takes {sizes.self_test_bytes:,} bytes."
+        )
+
+
+def _show_clocks(instructions: int, rate: float | None, constants: dict[str, float]) -> None:
+    if rate:
+        print(f"Clock: at {rate:,g} Hz, and at best an instruction a cycle, a detector needs")
+    else:
+        print("Clock: the model has no sampling rate; give --sample-rate. For each 100 Hz, a detector needs at least")
+    uses = {"WINDOW": "with no overlap", "STATE_HOP": "the default for states", "HOP": "the default for events"}
+    for name, use in reversed(uses.items()):
+        megahertz = instructions * (rate or 100) / constants[name] / 1e6
+        print(f"  {float(f'{megahertz:.3g}'):,g} MHz at a hop of {constants[name]:,}, {use}")

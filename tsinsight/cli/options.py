@@ -4,12 +4,15 @@ import inspect
 from collections.abc import Callable, Mapping
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 from typer import Argument, Option
 
 from tsinsight.io.datasets.suites import SUITES
 from tsinsight.support.arguments import PLOT_SUFFIXES, check_choice, resolve_window
+
+if TYPE_CHECKING:
+    from tsinsight.deploy.budget import Limits
 
 # Help lists an option under its panel, and those that have none first.
 MODEL_PANEL, READING_PANEL, RUNNING_PANEL = "Model options", "Reading options", "Running options"
@@ -73,7 +76,7 @@ Boost = Annotated[
 MaxSize = Annotated[
     str | None,
     Option(
-        help="Choose the features of parts, or else the budget, so that the exported model fits this flash (20kB).",
+        help="Choose the parts, or else the budget, so that the exported model fits this flash (20kB).",
         rich_help_panel=MODEL_PANEL,
     ),
 ]
@@ -120,20 +123,26 @@ def with_suite(names: list[str] | None, suite: str | None) -> list[str]:
 
 
 def size_limit(
-    max_size: str | None, precision: str | None, conflicting: Mapping[str, object]
-) -> tuple[int, str] | None:
-    """Return the bytes and the precision. The `conflicting` options would set what the size is to choose."""
+    max_size: str | None, max_instructions: str | None, precision: str | None, conflicting: Mapping[str, object]
+) -> "Limits | None":
+    """The `conflicting` options would set what the limits are to choose."""
+    from tsinsight.deploy.budget import Limits
     from tsinsight.deploy.export.header import PRECISIONS
-    from tsinsight.deploy.sizing import parse_size
+    from tsinsight.deploy.sizing import parse_instructions, parse_size
 
-    if max_size is None:
+    if max_size is None and max_instructions is None:
         if precision is not None:
             raise ValueError("--export-precision goes with --max-size. The header itself is written by export.")
         return None
     for flag, value in conflicting.items():
         if value is not None:
-            raise ValueError(f"--max-size chooses how large the model is, so leave out {flag}.")
-    return parse_size(max_size), check_choice(precision or "float32", "--export-precision", PRECISIONS)
+            chooser = "--max-instructions" if max_size is None else "--max-size"
+            raise ValueError(f"{chooser} chooses how large the model is, so leave out {flag}.")
+    return Limits(
+        None if max_size is None else parse_size(max_size),
+        None if max_instructions is None else parse_instructions(max_instructions),
+        check_choice(precision or "float32", "--export-precision", PRECISIONS),
+    )
 
 
 def plot_suffixes(formats: list[str] | None) -> list[str]:
@@ -164,7 +173,7 @@ def flag_group(name: str, gather: Callable[..., object], without: tuple[str, ...
 
 def weigh_classes(class_weight: str | None, *methods: Any) -> None:
     """Set `class_weight`, in place, on each of the selectors and classifiers that takes it."""
-    from tsinsight.evaluation.plan import settings_named
+    from tsinsight.selection.base import settings_named
 
     if class_weight is None:
         return

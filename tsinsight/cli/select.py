@@ -101,7 +101,7 @@ def select(
     if precomputed and max_size is not None:
         raise ValueError("--max-size is that of the exported model, and one on a precomputed matrix has no export.")
     budget = {"--max-features": max_features} if classifier == "parts" else {"--keep": keep}
-    size_limit = shared.size_limit(max_size, export_precision, {"--max-loss": max_loss, **budget})
+    size_limit = shared.size_limit(max_size, None, export_precision, {"--max-loss": max_loss, **budget})
     selector = _configure_selector(method, score, keep, refine, min_per_class, seed)
     names = DEFAULT_CLASSIFIERS if classifier is None else [classifier]
     chosen, built = names[0], build_classifiers(names, k, max_features=max_features, boost=boost)
@@ -137,7 +137,7 @@ def select(
             note(f"Note: --max-loss {share:g} means {100 * share:g} points. For {share:g} points, write {share:g}%.")
         run.search_budget(share, scoring)
     if size_limit:
-        run.select_within(*size_limit)
+        run.select_within(size_limit)
     else:
         run.select()
     outputs.write(run)
@@ -152,7 +152,7 @@ def select(
 
 
 def _configure_selector(method: str, score: str | None, keep: str | None, refine: bool, floor: int, seed: int) -> Any:
-    from tsinsight.evaluation.plan import settings_named, with_setting
+    from tsinsight.selection.base import settings_named, with_setting
 
     selector = build_selector(REFINED.name + method if refine and not method.startswith(REFINED.name) else method)
     for flag, name, value in (("--score", "criterion", score), ("--keep", "keep", keep and shared.parse_amount(keep))):

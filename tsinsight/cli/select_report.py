@@ -12,7 +12,7 @@ from tsinsight.cli.metric_options import describe_distance
 from tsinsight.cli.terminal import describe_estimate, describe_size, note, print_table, recall_table
 from tsinsight.data.series import to_user_layout
 from tsinsight.deploy.model_file import model_bytes, save_model
-from tsinsight.evaluation.plan import describe_budget, settings_named
+from tsinsight.evaluation.plan import describe_budget
 from tsinsight.evaluation.selection_run import REDUCED, HoldoutResult, SelectionRun
 from tsinsight.evaluation.validation import TEST, Validation
 from tsinsight.io.content import Content
@@ -24,6 +24,7 @@ from tsinsight.neighbors.elastic import ElasticMetric
 from tsinsight.plotting import canvas
 from tsinsight.plotting.confusion import plot_confusion
 from tsinsight.plotting.series import plot_prototypes
+from tsinsight.selection.base import settings_named
 from tsinsight.support.arguments import PLOT_SUFFIXES
 from tsinsight.tables.csv import csv_report
 from tsinsight.tables.text import Table, format_seconds, format_size, printable

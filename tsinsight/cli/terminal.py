@@ -100,9 +100,11 @@ def describe_estimate(report: dict[str, Any]) -> list[str]:
 
 
 def describe_size(found: dict[str, Any]) -> str:
+    size, count = (f" (at most {found[key]:,})" if found[key] else "" for key in ("max_size", "max_instructions"))
     return (
-        f"With {found['setting'].replace('_', '-')} {found['count']}, export --precision {found['precision']} "
-        f"gives {found['flash_bytes']:,} bytes of flash, code aside, of the {found['max_size']:,} allowed."
+        f"With {found['count']:,} {'prototypes' if found['setting'] == 'keep' else 'features'}, export --precision "
+        f"{found['precision']} gives {found['flash_bytes']:,} bytes of flash{size}, code aside, and "
+        f"{found['instructions']:,} instructions a prediction{count}."
     )
 
 

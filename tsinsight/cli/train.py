@@ -29,6 +29,13 @@ def train(
     class_weight: shared.ClassWeight = None,
     max_features: shared.MaxFeatures = None,
     max_size: shared.MaxSize = None,
+    max_instructions: Annotated[
+        str | None,
+        Option(
+            help="Choose the parts so that a prediction takes at most so many on a Cortex-M4F (400k).",
+            rich_help_panel=shared.MODEL_PANEL,
+        ),
+    ] = None,
     export_precision: shared.ExportPrecision = None,
     confusion: shared.Confusion = None,
     data_dir: shared.DataDir = None,
@@ -42,13 +49,14 @@ def train(
     from tsinsight.classification.parts import PartsClassifier
     from tsinsight.cli import inputs
     from tsinsight.deploy.model_file import model_bytes, save_model
+    from tsinsight.deploy.sizing import SizeSearch, limit_parts
     from tsinsight.evaluation.clock import Clock
     from tsinsight.evaluation.training_run import TrainingRun
     from tsinsight.neighbors.estimator import as_metric
     from tsinsight.plotting.canvas import require_matplotlib
     from tsinsight.plotting.confusion import plot_confusion
 
-    size_limit = shared.size_limit(max_size, export_precision, {"--max-features": max_features})
+    limits = shared.size_limit(max_size, max_instructions, export_precision, {"--max-features": max_features})
     metric = as_metric(None).with_settings(normalize=normalize, n_jobs=jobs, channels_first=False)
     model = PartsClassifier(max_features=max_features, class_weight=class_weight, metric=metric)
     model.check_settings(metric, None)
@@ -63,8 +71,10 @@ def train(
         _refuse_foreign_file(path)
     run = TrainingRun(model, dataset, seed)
 
-    size_search = run.limit_size(*size_limit) if size_limit else None
+    if limits:
+        limit_parts(model, run.training, limits)
     _, seconds = Clock().measure(run.fit)
+    size_search = SizeSearch.of(model, limits) if limits else None
     save_model(model, path)
     predictions = run.estimate()
     if confusion:
@@ -84,6 +94,7 @@ def train(
         "fit_seconds": seconds,
         "size_search": size_search and asdict(size_search),
         "findings": glance(dataset, jobs),
+        "accuracy_without_limits": run.estimate(is_limited=False).accuracy if limits else None,
         "next": _next_command(path, reading, size_search.precision if size_search else None),
     }
     if as_json:
@@ -136,6 +147,8 @@ def _show(report: dict[str, Any]) -> None:
     print_table(recall_table("Recall per class; balanced accuracy is its mean", {"recall": report["recalls"]}))
     if report["size_search"]:
         print(describe_size(report["size_search"]))
+        free = report["accuracy_without_limits"]
+        print(f"Without limits the accuracy is {free:.4f}, so they change it by {report['accuracy'] - free:+.4f}.")
     print(printable(f"Wrote the model, {format_size(report['model_bytes'])}, to {report['model']}."))
     if report["findings"]:
         counts = [f"{count:,} {issue}{'' if count == 1 else 's'}" for issue, count in report["findings"].items()]

@@ -15,11 +15,10 @@ from tsinsight.classification.neighbors import NeighborsClassifier
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Indices
 from tsinsight.evaluation import protocols
-from tsinsight.evaluation.plan import settings_named, with_setting
 from tsinsight.evaluation.pool import Pool
 from tsinsight.evaluation.scores import ACCURACY, BALANCED, check_scoring
 from tsinsight.neighbors.estimator import MetricArgument
-from tsinsight.selection.base import Selection
+from tsinsight.selection.base import Selection, settings_named, with_setting
 from tsinsight.selection.insight import Insight
 from tsinsight.support import progress
 from tsinsight.support.arguments import as_share, check_count, resolve_keep

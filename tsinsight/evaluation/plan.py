@@ -15,7 +15,7 @@ from tsinsight.neighbors.base import WHERE_IT_RUNS, Metric, SeriesMetric
 from tsinsight.neighbors.estimator import MetricArgument, as_metric, stated_metric
 from tsinsight.neighbors.precomputed import Precomputed
 from tsinsight.registry import DEFAULT_CLASSIFIERS, build_classifiers
-from tsinsight.selection.base import check_selector
+from tsinsight.selection.base import check_selector, settings_named, with_setting
 from tsinsight.selection.insight import Insight
 from tsinsight.selection.stratified import RandomSelector
 from tsinsight.support.arguments import as_share, check_choice, is_whole, resolve_keep
@@ -85,17 +85,6 @@ def _own_metric(selector: object, classifier: object) -> MetricArgument:
     if isinstance(classifier, Classifier) and classifier.metric is not None:
         return classifier.metric
     return stated_metric(selector)
-
-
-def settings_named(estimator: Any, name: str) -> dict[str, Any]:
-    """Find the parameters called `name`, of the estimator and of those nested in it, by their paths."""
-    settings = estimator.get_params() if hasattr(estimator, "get_params") else {}
-    return {path: value for path, value in settings.items() if path.rpartition("__")[2] == name}
-
-
-def with_setting(estimator: Any, name: str, value: Any) -> Any:
-    paths = settings_named(estimator, name)
-    return clone(estimator).set_params(**dict.fromkeys(paths, value)) if paths else estimator
 
 
 def describe_budget(keep: Any) -> str:

@@ -5,25 +5,24 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import numpy as np
 from sklearn.base import clone
 
 from tsinsight.classification.base import Classifier, Training
 from tsinsight.classification.parts import PartsClassifier
-from tsinsight.deploy.export.distances import check_exportable
+from tsinsight.deploy.budget import Limits
 from tsinsight.deploy.model_file import model_bytes
-from tsinsight.deploy.sizing import SizeSearch, largest_that_fits
+from tsinsight.deploy.sizing import SizeSearch, limit_parts, selector_within
 from tsinsight.evaluation.budget_search import BudgetSearch, learn_from, search_budget
 from tsinsight.evaluation.clock import Clock
-from tsinsight.evaluation.plan import FULL, RANDOM, settings_named, with_setting
+from tsinsight.evaluation.plan import FULL, RANDOM
 from tsinsight.evaluation.pool import Pool
 from tsinsight.evaluation.scores import Predictions
-from tsinsight.evaluation.training_run import check_dataset, most_features_within
+from tsinsight.evaluation.training_run import check_dataset
 from tsinsight.evaluation.validation import FOLDS, TEST, Validation
 from tsinsight.io.datasets.lookup import Dataset
 from tsinsight.io.labels import LabelArray
 from tsinsight.neighbors.base import Rows
-from tsinsight.selection.base import Selection
+from tsinsight.selection.base import Selection, settings_named, with_setting
 from tsinsight.selection.stratified import RandomSelector
 from tsinsight.support import progress
 from tsinsight.support.notes import TsinsightWarning
@@ -86,31 +85,20 @@ class SelectionRun:
     def select(self) -> None:
         self.selection, self.seconds = Clock().measure(self.training.select, self.selector)
 
-    def select_within(self, max_size: int, precision: str) -> None:
-        """Select at the largest budget whose exported model fits. For parts, the budget counts features."""
-        training, model = self.training, self.classifiers[self.chosen]
+    def select_within(self, limits: Limits) -> None:
+        """Select so that the exported model fits. For parts, it is they that are limited, and not the prototypes."""
+        model = self.classifiers[self.chosen]
         if isinstance(model, PartsClassifier):
-            self.select()
-            self.size_search = most_features_within(model, training, self.selection, max_size, precision)
-            model.set_params(max_features=self.size_search.count)
-            return
-
-        def with_budget(count: int) -> Classifier:
-            selection = training.select(with_setting(self.selector, "keep", count))
-            return clone(model).learn(training, selection).calibrate(training, selection)
-
-        check_exportable(type(model), model.get_params(), training.metric)
-        if not settings_named(self.selector, "keep"):
-            raise ValueError("--max-size needs a method with a budget (--keep), and this one finds its own size.")
-        floor = max(settings_named(self.selector, "min_per_class").values(), default=0)
-        counts = range(max(1, int(np.minimum(training.labels.sizes, floor).sum())), len(training.rows) + 1)
-        self.size_search = largest_that_fits(with_budget, "keep", counts, max_size, precision)
-        self.selector = with_setting(self.selector, "keep", self.size_search.count)
+            limit_parts(model, self.training, limits)
+        else:
+            self.selector = selector_within(model, self.training, self.selector, limits)
         self.select()
+        self.size_search = SizeSearch.of(self.fit_model(), limits)
 
     def fit_model(self) -> Classifier:
-        model = clone(self.classifiers[self.chosen]).learn(self.training, self.selection)
-        self.model = model.calibrate(self.training, self.selection)
+        if self.model is None:
+            model = clone(self.classifiers[self.chosen]).learn(self.training, self.selection)
+            self.model = model.calibrate(self.training, self.selection)
         return self.model
 
     def evaluate(self, validation: Validation) -> list[HoldoutResult]:

@@ -3,23 +3,18 @@
 from dataclasses import replace
 
 import numpy as np
-from sklearn.base import clone
 
 from tsinsight.classification.base import Classifier, Training
-from tsinsight.classification.head import fit_head, sample_rows
+from tsinsight.classification.head import Budget, fit_head, sample_rows
 from tsinsight.classification.parts import PartsClassifier, class_weights, groups_to_leave_out
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Floats32, Indices, SeriesSet
-from tsinsight.deploy.sizing import SizeSearch, largest_that_fits
 from tsinsight.evaluation.scores import Predictions
 from tsinsight.evaluation.validation import TEST, plan_validation
 from tsinsight.io.datasets.lookup import Dataset
 from tsinsight.io.labels import LabelArray
 from tsinsight.neighbors.base import as_series
-from tsinsight.selection.base import Selection
 from tsinsight.support import progress
-
-_MOST_FEATURES = 10_000  # more than the parts classifier ever draws
 
 
 def check_dataset(model: Classifier, dataset: Dataset) -> Training:
@@ -28,15 +23,6 @@ def check_dataset(model: Classifier, dataset: Dataset) -> Training:
     if dataset.X_test is not None:
         training.metric.check_queries(dataset.X_test, training.rows)
     return replace(training, channel_names=tuple(dataset.channel_names or ()), sample_rate=dataset.sample_rate)
-
-
-def most_features_within(
-    model: PartsClassifier, training: Training, selection: Selection, max_size: int, precision: str
-) -> SizeSearch:
-    def fitted(count: int) -> PartsClassifier:
-        return clone(model).set_params(max_features=count).learn(training, selection).calibrate(training, selection)
-
-    return largest_that_fits(fitted, "max_features", range(1, _MOST_FEATURES + 1), max_size, precision)
 
 
 def count_folds(labels: Labels) -> int:
@@ -62,22 +48,22 @@ class TrainingRun:
             )
         self.validation = plan_validation(dataset, self.training.metric, seed, count_folds(labels), scales=True)
 
-    def limit_size(self, max_size: int, precision: str) -> SizeSearch:
-        found = most_features_within(self.model, self.training, self.training.select(None), max_size, precision)
-        self.model.set_params(max_features=found.count)
-        return found
-
     def fit(self) -> None:
         everyone = self.training.select(None)
         donors, self._transformer, self._features = self.model.cut_parts(self.training, everyone)
         self.model.learn_head(self.training, donors, self._transformer, self._features.copy())
         self.model.calibrate(self.training, everyone)
 
-    def estimate(self) -> Predictions:
-        validation = self.validation
-        if validation.kind == TEST:
-            return validation.score([self.model.predict(validation.pool.rows[validation.tested])])
+    def estimate(self, is_limited: bool = True) -> Predictions:
+        """Unless `is_limited`, score the model that there would be without `max_features`."""
+        validation, budget = self.validation, self.model.max_features if is_limited else None
         series, predicted = as_series(self.training.index.queries()), []
+        if validation.kind == TEST:
+            tested = validation.pool.rows[validation.tested]
+            if is_limited:
+                return validation.score([self.model.predict(tested)])
+            everyone, queries = np.arange(len(series)), self.model.prepare(tested)
+            return validation.score([self._predict(series, self._features.copy(), everyone, queries, None)])
         samples = [train[sample_rows(self.training.labels.take(train))] for train, _ in validation.splits]
         rows, features = np.arange(len(series)), self._features
         if len(features) < len(series):  # the fit kept those of its own sample alone
@@ -85,7 +71,9 @@ class TrainingRun:
             features = self._transformer.describe(series[rows])
         with progress.task("Cross-validating", len(samples)) as advance, progress.reported_to(None):
             for (train, test), sample in zip(validation.splits, samples, strict=True):
-                predicted.append(self._predict(series, features[np.searchsorted(rows, sample)], train, test))
+                predicted.append(
+                    self._predict(series, features[np.searchsorted(rows, sample)], train, series[test], budget)
+                )
                 advance(1)
         return validation.score(predicted)
 
@@ -98,12 +86,14 @@ class TrainingRun:
         counts = [validation.sampled_from or len(validation.tested), len(leaked)]
         return float(np.average([predictions.accuracy, known.accuracy], weights=counts))
 
-    def _predict(self, series: SeriesSet, features: Floats32, train: Indices, test: Indices) -> LabelArray:
+    def _predict(
+        self, series: SeriesSet, features: Floats32, train: Indices, queries: SeriesSet, budget: int | Budget | None
+    ) -> LabelArray:
         """The parts and their features need no labels, so the folds share them. `fit_head` does what labels decide."""
         training, model, transformer = self.training, self.model, self._transformer
         labels, weights = training.labels.take(train), np.ones(len(train))
         _, firsts, places = np.unique(training.index.duplicates()[train], return_index=True, return_inverse=True)
         groups = groups_to_leave_out(firsts[places], None if training.groups is None else training.groups[train])
-        head = fit_head(transformer, features, series[train], labels, weights, groups, model.max_features)
+        head = fit_head(transformer, features, series[train], labels, weights, groups, budget)
         priors = class_weights(model.class_weight, labels.classes, labels.sizes)
-        return labels.classes[(head.logits(series[test], transformer.n_jobs) + np.log(priors)).argmax(axis=1)]
+        return labels.classes[(head.logits(queries, transformer.n_jobs) + np.log(priors)).argmax(axis=1)]

@@ -10,21 +10,23 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext, suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import chain, groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from tsinsight.data.checks import interpolate_missing
+from tsinsight.data.column_names import is_class_label, is_class_name
 from tsinsight.data.frames import match_channels
 from tsinsight.data.resampling import rate_ratio, resampled, resampling_note
 from tsinsight.data.series import Floats
-from tsinsight.io.cells import is_number, to_number
+from tsinsight.io.cells import MISSING_MARKS, is_number, to_number
 from tsinsight.io.files import BINARY_FORMATS, FOREIGN_FORMATS, file_splits
-from tsinsight.io.options import Context, ReadOptions
+from tsinsight.io.labels import whole_number
+from tsinsight.io.options import AUTO, Context, ReadOptions
 from tsinsight.io.sources import Source
 from tsinsight.io.table.layout import Roles, positions
 from tsinsight.io.table.text import CLUTTER, find_delimiter, read_table, split_lines
@@ -37,10 +39,55 @@ _HEAD_ROWS, _LONGEST_BANNER = 40, 2000  # the first rows settle the header, the 
 _LONGEST_GAP = 10_000  # rows that may wait to be interpolated
 _PLOTTED = re.compile(r"(?<![^\s,])([A-Za-z_]\w*) ?[:=] ?(?=[-+]?\.?\d)")  # as in Arduino's ax:0.1,ay:0.2
 _Lines = dict[int, str]  # by their numbers
+_Block = tuple[
+    int, Floats, Sequence[str]
+]  # the number of breaks before it, its rows, and their labels if they have any
+
+
+class Stretch(NamedTuple):
+    start: int
+    end: int
+    label: str
+
+
+@dataclass
+class Annotations:
+    """The reader notes here what a log says beside its samples: its rate, and its runs of one label."""
+
+    sample_rate: float | None = None  # of the samples that are given
+    has_labels: bool = False  # a column for them, which may be empty so far
+    stretches: list[Stretch] = field(default_factory=list)
+
+    def follow(self, blocks: Iterable[_Block], first: int, ratio: float) -> Iterator[Floats]:
+        """Pass the rows on. The first becomes the sample `first`, and each `ratio` of them one more."""
+        rows = 0
+        for _, block, labels in blocks:
+            self.has_labels |= bool(labels)
+            for text, run in groupby(labels):
+                start, rows = first + round(rows / ratio), rows + len(list(run))
+                label, end = plain_label(text), first + round(rows / ratio)
+                if self.stretches and self.stretches[-1][1:] == (start, label) and start > first:
+                    start = self.stretches.pop().start
+                if label.lower() not in MISSING_MARKS - {"none"} and start < end:
+                    self.stretches.append(Stretch(start, end, label))
+            if len(block):
+                yield block
+
+
+def plain_label(label: object) -> str:
+    """Spell a label as text, in which 1 and 1.0 are the same."""
+    number = whole_number(text := str(label).strip())
+    return text if number is None else str(number)
 
 
 def read_samples(
-    source: str, options: ReadOptions, channels: int, names: Sequence[str], patience: int, rate: float | None = None
+    source: str,
+    options: ReadOptions,
+    channels: int,
+    names: Sequence[str],
+    patience: int,
+    rate: float | None = None,
+    annotations: Annotations | None = None,
 ) -> Iterator[Floats | None]:
     """Give blocks of (steps, channels) for a model with these channels and this rate, and None at each break.
 
@@ -59,23 +106,28 @@ def read_samples(
         found, stretches = stream.clock.rate(stream.step) if stream.clock else None, stream.stretches(blocks)
     if ratio := rate_ratio(found, rate):
         warn(resampling_note(path, found, rate))
+    annotations, given = annotations or Annotations(), 0
+    annotations.sample_rate = rate if ratio else found or rate
     for place, (_, stretch) in enumerate(groupby(stretches, lambda numbered: numbered[0])):
         yield from [None] if place else []
-        samples: Iterable[Floats] = (block for _, block in stretch if len(block))
+        samples = annotations.follow(stretch, given, ratio or 1)
         samples = _filled(samples, path) if options.missing == "interpolate" else samples
-        yield from resampled(samples, ratio) if ratio else samples
+        for block in resampled(samples, ratio) if ratio else samples:
+            given += len(block)
+            yield block
 
 
 def _read_whole(
     file: Source, options: ReadOptions, channels: int, context: Context
-) -> tuple[float | None, Iterable[tuple[int, Floats]]]:
+) -> tuple[float | None, Iterable[_Block]]:
     found = file_splits(file, replace(options, cut=channels + 1, label_column=None), context)[0]()
     found = found.with_channels(match_channels(found.channel_names, context.channel_names, file.path))
     if found.steps.shape[1] == 1 < channels and (found.lengths == channels).all():
-        return None, [(0, found.steps.reshape(-1, channels))]  # a matrix, whose rows were taken for series
+        return None, [(0, found.steps.reshape(-1, channels), ())]  # a matrix, whose rows were taken for series
     if found.steps.shape[1] != channels:
         raise ValueError(f"{file.path} has {found.steps.shape[1]} channel(s), not {channels}. Use columns=NAMES.")
-    return found.sample_rate, enumerate(np.split(found.steps, found.offsets()[1:]))
+    parts = np.split(found.steps, found.offsets()[1:])
+    return found.sample_rate, [(number, steps, ()) for number, steps in enumerate(parts)]
 
 
 def _arriving_lines(file: Source | None, options: ReadOptions) -> Iterator[_Lines]:
@@ -125,7 +177,10 @@ class _Stream:
         self.header = {number for number in above | body if table.names and number < table.frame.index[0]}
         roles = Roles(table, context)
         layout, numeric = roles.long()[0], positions(roles.having("value", "ticking", "id", "time"))
-        self.values, self.time = layout.values, layout.time
+        self.values, self.time, self.label = layout.values, layout.time, layout.label
+        if self.label is None and options.label_column == AUTO:  # a log may begin with rows that have no label
+            named = (c.position for c in roles.having("empty") if is_class_label(c.name) or is_class_name(c.name))
+            self.label = next(named, None)
         if channels == len(self.head) == 1 or (len(numeric) == channels and not layout.are_values_stated):
             self.values, self.time = numeric, None  # a single row is the whole recording
         if table.names and not layout.are_values_stated:  # some of the model's names, but not all, are an error
@@ -143,24 +198,24 @@ class _Stream:
         rows = split_lines([_PLOTTED.sub("", line) if self.plotted else line], self.delimiter)
         return next((row.cells for row in rows), [])
 
-    def _parse(self, lines: Iterable[str]) -> tuple[Floats, np.ndarray]:
-        """Give a row for each line, infinite if the line is no row of the table, and whether the time jumps there."""
+    def _parse(self, lines: Iterable[str]) -> tuple[Floats, np.ndarray, list[str]]:
+        """Give each line's values, infinite if it is no row of the table; whether the time jumps; and its label."""
         marks, width = (self.decimal, self.options.decimal is not None), self.width
         rows = [(row + [""] * width)[:width] if len(row) <= width else ["x"] * width for row in map(self.split, lines)]
         numbers = (to_number(row[position], *marks) for row in rows for position in self.values)
         values = np.array([np.inf if number is None else number for number in numbers]).reshape(len(rows), -1)
+        labels = [] if self.label is None else [row[self.label] for row in rows]
         if not self.clock or self.time is None:
-            return values, np.zeros(len(rows), bool)
+            return values, np.zeros(len(rows), bool), labels
         times = parse_times(pd.Series([row[self.time] for row in rows], dtype=object), self.clock.form)
         before, self.last_time = np.append(self.last_time, times[:-1]), times[-1]
-        return values, abs(times + self.clock.periods(before, times, self.step) - before) > GAP * self.step
+        return values, abs(times + self.clock.periods(before, times, self.step) - before) > GAP * self.step, labels
 
-    def stretches(self, blocks: Iterable[_Lines]) -> Iterator[tuple[int, Floats]]:
-        """Give the samples, each block with the number of breaks before it."""
+    def stretches(self, blocks: Iterable[_Lines]) -> Iterator[_Block]:
         skipped = jumped = 0
         try:
             for lines in filter(None, chain([{n: self.head[n] for n in self.head if n not in self.header}], blocks)):
-                values, jumps = self._parse(lines.values())
+                values, jumps, labels = self._parse(lines.values())
                 is_unfit = np.isinf(values) if self.options.missing == "interpolate" else ~np.isfinite(values)
                 is_bad = is_unfit.sum(axis=1) > 0
                 if is_bad.any() and not skipped:
@@ -169,8 +224,9 @@ class _Stream:
                 breaks = skipped + jumped + np.cumsum(is_bad | jumps)
                 skipped, jumped = skipped + int(is_bad.sum()), jumped + int((jumps & ~is_bad).sum())
                 edges = np.flatnonzero(np.diff(breaks, prepend=-1))
-                for start, rows in zip(edges, np.split(values, edges[1:]), strict=True):
-                    yield int(breaks[start]), rows[int(is_bad[start]) :].reshape(-1, self.channels)
+                for start, stop in zip(edges, [*edges[1:], len(values)], strict=True):
+                    rows = slice(start + int(is_bad[start]), stop)
+                    yield int(breaks[start]), values[rows].reshape(-1, self.channels), labels[rows]
         finally:
             if skipped or jumped:
                 warn(f"{self.path}: {skipped:,} line(s) skipped, {jumped:,} jump(s) in time. No window spans them.")

@@ -7,7 +7,7 @@ import numpy as np
 
 from tsinsight.data.series import Floats
 from tsinsight.plotting.canvas import channel_name, panels
-from tsinsight.streams.detector import Event
+from tsinsight.streams.events import Event
 
 _MOST_BINS, _MOST_CHANNELS, _MOST_NAMED = 2**14, 32, 40
 

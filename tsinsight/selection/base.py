@@ -246,3 +246,14 @@ def _note_lost_classes(selection: Selection, labels: Labels, advice: str) -> Non
             f"No series is kept of class {name_classes(lost)}, so it will never be predicted. {advice}",
             FewPrototypesWarning,
         )
+
+
+def settings_named(estimator: Any, name: str) -> dict[str, Any]:
+    """Find the parameters called `name`, of the estimator and of those nested in it, by their paths."""
+    settings = estimator.get_params() if hasattr(estimator, "get_params") else {}
+    return {path: value for path, value in settings.items() if path.rpartition("__")[2] == name}
+
+
+def with_setting(estimator: Any, name: str, value: Any) -> Any:
+    paths = settings_named(estimator, name)
+    return clone(estimator).set_params(**dict.fromkeys(paths, value)) if paths else estimator

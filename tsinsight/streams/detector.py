@@ -1,8 +1,7 @@
-"""Find a model's classes in a stream of samples. docs/reference/streams.md describes the rule."""
+"""Find a model's classes in a stream of samples. docs/reference/streams.md describes the rules."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from copy import copy
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,24 +14,21 @@ from tsinsight.classification.typicality import check_reject
 from tsinsight.data.containers import as_floats
 from tsinsight.data.frames import channel_names_of, in_channel_order, is_frame
 from tsinsight.data.labels import decoded, name_classes
-from tsinsight.data.series import Floats, Indices, SeriesSet
+from tsinsight.data.series import Floats, SeriesSet
+from tsinsight.streams.events import Event, Occurrences, States, Window
+from tsinsight.streams.noise import noise_limits, whiteness_of
 from tsinsight.support import progress
-from tsinsight.support.arguments import check_count
+from tsinsight.support.arguments import check_count, check_flag
 from tsinsight.support.tiles import split
 
-_HOPS_PER_WINDOW = 20
+_HOPS_PER_WINDOW, _HOPS_FOR_STATES = 20, 8
 _SURENESS_POWER = 4  # a window that is off centre can be typical of the wrong class, but is seldom sure of it
 _BATCH_VALUES = 2**19  # in the windows that are classified together
 
 
-@dataclass(frozen=True)
-class Event:
-    """The samples from `start` to before `end`, counted from the stream's first, are one of the class `label`."""
-
-    start: int
-    end: int
-    label: Any
-    typicality: float
+def usual_hop(window: int, states: bool) -> int:
+    """An event must be caught near its centre, and a state need not."""
+    return max(1, window // (_HOPS_FOR_STATES if states else _HOPS_PER_WINDOW))
 
 
 def flag_ignored(classes: NDArray[Any], ignore: object) -> NDArray[np.bool_]:
@@ -56,7 +52,7 @@ def _as_whole(name: object) -> str | None:
 
 
 class Detector:
-    """Slide a window of the training length along a stream, and give one event for each occurrence of a class.
+    """Slide a window of the training length along a stream, and give an event for each occurrence or state.
 
     Events never overlap, and do not depend on how the stream is cut into calls of `feed`. Memory is constant.
 
@@ -64,21 +60,28 @@ class Detector:
     ----------
     model : a classifier that was fitted on series
     hop : int or None
-        Samples from one window to the next. None is a twentieth of the window.
+        Samples from one window to the next. None is a twentieth of the window, or for states an eighth.
     reject : float or str
-        A window whose typicality is below this share gives no event.
+        A window whose typicality is below this share gives no event. A state keeps its label even so.
     ignore : labels
         Background classes, which give no event.
+    states : bool
+        The classes last, as walking or a machine's fault does. The events are then smoothed stretches that cover the
+        stream, each with the mean typicality of its windows.
 
     Attributes
     ----------
-    window : the length of every event, which is the median length of the training series
+    window : the median length of the training series; without `states`, every event is so long
+    state : the label of the stretch that is still open; None before the first window, and without `states`
+    rejected_share : of the windows that were classified in all streams so far, those whose typicality is below `reject`
     hop, channels
 
     References
     ----------
     Vovk, Gammerman and Shafer, "Algorithmic Learning in a Random World", Springer, 2005: typicality is a conformal
     p-value.
+
+    Page, "Continuous inspection schemes", Biometrika 41, 1954: states change by a cumulative sum.
 
     Examples
     --------
@@ -92,32 +95,48 @@ class Detector:
     """
 
     def __init__(
-        self, model: Classifier, hop: int | None = None, reject: float | str = 0.05, ignore: object = ()
+        self,
+        model: Classifier,
+        hop: int | None = None,
+        reject: float | str = 0.05,
+        ignore: object = (),
+        states: bool = False,
     ) -> None:
         if not isinstance(model, Classifier):
             raise ValueError(f"A Detector needs a fitted classifier of tsinsight, not {type(model).__name__}.")
         if is_multilabel(model.require_fitted()):
             raise ValueError("An event has one label, so a Detector cannot use a multilabel model.")
-        self._reject = check_reject(reject)
+        self._reject, self.states = check_reject(reject), check_flag(states, "states")
         self._is_ignored = flag_ignored(model.classes_, ignore)
         self._typicality = model.require_typicality()
+        self._noise_limits = noise_limits(model)
         self._model = copy(model)  # which no later `fit` can reach
         self._preprocessor, self._channel_names = model.preprocessor_, model.channel_names_
         self._labels = model.classes_.tolist()
         self.channels = len(self._typicality.floors)
         self.window = int(self._typicality.window)
-        self.hop = max(1, self.window // _HOPS_PER_WINDOW) if hop is None else check_count(hop, "hop")
+        self.hop = usual_hop(self.window, states) if hop is None else check_count(hop, "hop")
         if self.hop > self.window:
             raise ValueError(f"hop must be at most the window's {self.window} samples, or some would never be seen.")
+        self._classified = self._rejected = 0
         self._begin()
+
+    @property
+    def state(self) -> Any:
+        return self._labels[self._rule.code] if isinstance(self._rule, States) and self._rule.code >= 0 else None
+
+    @property
+    def rejected_share(self) -> float:
+        return self._rejected / max(1, self._classified)
 
     def feed(self, samples: ArrayLike) -> list[Event]:
         """Take the next samples, (n, channels) or one sample, and return the events that are now certain.
 
-        An event comes at most three quarters of a window, and a hop, after its end.
+        An event comes at most three quarters of a window, and a hop, after its end. A stretch comes once the next
+        state is certain, mostly a window after the change.
         """
         new = self._check(samples)
-        before, events = dict(vars(self)), []
+        before, events = dict(vars(self), _rule=copy(self._rule)), []
         try:
             with progress.reported_to(None):
                 for batch in split(len(new), self.hop * max(1, _BATCH_VALUES // (self.window * self.channels))):
@@ -128,16 +147,16 @@ class Detector:
         return events
 
     def flush(self) -> list[Event]:
-        """End the stream, and return the event that was still waiting for a better window. A new one counts from 0."""
-        events = [] if self._pending is None else [self._pending]
+        """End the stream, and return the event or stretch that was still open. A new stream counts from 0."""
+        events = self._rule.finish(self._next_start + len(self._held))
         self._begin()
         return events
 
     def _begin(self) -> None:
         self._held: Floats = np.empty((0, self.channels))  # from the start of the next window on
-        self._next_start = self._free_from = 0
-        self._pending: Event | None = None
-        self._pending_doubt = np.inf
+        self._next_start = 0
+        classes = self._labels, self._is_ignored.tolist()
+        self._rule = States(self.window, self.hop, *classes) if self.states else Occurrences(self.window, *classes)
 
     def _check(self, samples: Any) -> Floats:
         if is_frame(samples):
@@ -160,45 +179,40 @@ class Detector:
         return values
 
     def _advance(self, new: Floats) -> list[Event]:
-        held, events = np.concatenate([self._held, new]), []
+        held, rule, events = np.concatenate([self._held, new]), self._rule, []
         count = max(0, (len(held) - self.window) // self.hop + 1)
-        if count:
-            starts = self._next_start + self.hop * np.arange(count)
-            for place, code, doubt, typicality in zip(*self._accepted(held, starts), strict=True):
-                start = int(starts[place])
-                events += self._settle(start)
-                if start >= self._free_from and (self._pending is None or doubt < self._pending_doubt):
-                    self._pending = Event(start, start + self.window, self._labels[code], float(typicality))
-                    self._pending_doubt = doubt
-            events += self._settle(int(starts[-1]))
+        skipped = min(count, max(0, -((self._next_start - rule.free_from) // self.hop)))
+        if skipped < count:
+            for window in self._classify(held[skipped * self.hop :], self._next_start + skipped * self.hop):
+                events += rule.settle(window.start)
+                if window.start >= rule.free_from:
+                    events += rule.add(window)
+                    self._classified += 1
+                    self._rejected += window.is_rejected
         self._held, self._next_start = held[count * self.hop :].copy(), self._next_start + count * self.hop
         return events
 
-    def _accepted(self, held: Floats, starts: Indices) -> tuple[Indices, Indices, Floats, Floats]:
-        """Return the places of the windows that could be events, with their classes, doubts and typicality."""
-        preprocessor, is_open = self._preprocessor, starts >= self._free_from
+    def _classify(self, held: Floats, first: int) -> Iterator[Window]:
+        """Give the windows of `held`, which begins with the stream's sample `first`."""
+        preprocessor = self._preprocessor
         if not preprocessor.normalize:  # scaling is the same in every window, so each sample takes it once
             held = preprocessor.rescale(SeriesSet(held[None], np.array([len(held)]))).values[0]
-        windows = sliding_window_view(held, self.window, axis=0)[:: self.hop].transpose(0, 2, 1)
+        windows = sliding_window_view(held, self.window, axis=0)[:: self.hop]
+        count, is_noise = len(windows), np.zeros(len(windows), bool)
+        rescaled = SeriesSet(np.ascontiguousarray(windows.transpose(0, 2, 1)), np.full(count, self.window, np.intp))
         if preprocessor.normalize:  # which would blow flat noise up into shapes
-            deviations = np.ascontiguousarray(windows.transpose(0, 2, 1)).std(axis=2)
-            is_open &= (deviations > self._typicality.floors).any(axis=1)
-        places = np.flatnonzero(is_open)
-        if not len(places):
-            return places, places, np.empty(0), np.empty(0)
-        series = SeriesSet(np.ascontiguousarray(windows[places]), np.full(len(places), self.window, np.intp))
-        series = preprocessor.apply(series) if preprocessor.normalize else preprocessor.differentiate(series)
-        found = self._model.nonconformity(series, ~self._is_ignored)
-        codes, scores = found.codes, self._typicality.score(series, found)
-        typicality = self._typicality.of_scores(scores)
-        kept = (typicality >= self._reject) & ~self._is_ignored[codes]
-        doubts = scores / found.confidence**_SURENESS_POWER
-        return places[kept], codes[kept], doubts[kept], typicality[kept]
+            is_noise = (np.ascontiguousarray(windows).std(axis=2) <= self._typicality.floors).all(axis=1)
+            rescaled = preprocessor.rescale(rescaled)
+        series = preprocessor.differentiate(rescaled)
 
-    def _settle(self, start: int) -> list[Event]:
-        """Release the pending event, once the window at `start` shares too little with it to be the same one."""
-        event = self._pending
-        if event is None or 4 * (start - event.start) <= 3 * self.window:
-            return []
-        self._pending, self._free_from = None, event.end
-        return [event]
+        is_scored = ~self._is_ignored | self.states
+        found = self._model.nonconformity(series, is_scored)
+        if self._noise_limits is not None:
+            is_noise |= whiteness_of(rescaled) > self._noise_limits[found.codes]
+        scores = self._typicality.score(series, found)
+        typicality = np.where(is_noise, 0, self._typicality.of_scores(scores))
+        is_rejected = (is_noise | (typicality < self._reject)) & is_scored[found.codes]
+        doubts = scores / found.confidence**_SURENESS_POWER
+        probabilities = self._model.probabilities(series) if self.states else [None] * count
+        columns = (column.tolist() for column in (found.codes, typicality, is_rejected, doubts))
+        return map(Window, range(first, first + count * self.hop, self.hop), *columns, probabilities)

@@ -23,9 +23,9 @@ struct Port { void begin(long) {} void println(const char *text) { puts(text); }
 struct Sensor {
     FILE *file;
     int begin() { return (file = fopen("samples", "rb")) != NULL; }
-    float next() { float value; return fread(&value, sizeof value, 1, file) ? value : 0; }
-    void readAcceleration(float &x, float &y, float &z) { x = next(); y = next(); z = next(); }
-    void readGyroscope(float &x, float &y, float &z) { readAcceleration(x, y, z); }
+    int next(float &value) { return fread(&value, sizeof value, 1, file) == 1; }
+    int readAcceleration(float &x, float &y, float &z) { return next(x) && next(y) && next(z); }
+    int readGyroscope(float &x, float &y, float &z) { return readAcceleration(x, y, z); }
 } IMU;
 """
 
@@ -36,19 +36,21 @@ def example(language):
 
 @pytest.mark.slow
 def test_the_wand_guide(shared, cli, tmp_path):
-    (tmp_path / "magic-wand.zip").symlink_to(shared / "recordings" / "magic-wand.zip")
+    (tmp_path / "magic-wand-1_5sec.zip").symlink_to(shared / "recordings" / "magic-wand.zip")
     exec(example("py"), {})
-    select, export = re.findall(r"^tsinsight (.*)", example("bash"), re.MULTILINE)
-    cli(select)
+    train, export = re.findall(r"^tsinsight (.*)", example("bash"), re.MULTILINE)
+    cli(train)
     sizes = json.loads(cli(export, "--json").out)
-    assert sizes["flash_bytes"] <= 20_000
+    assert sizes["flash_bytes"] <= 8_000 and sizes["instructions"] <= 400_000
     assert sizes["ram_bytes"] + sizes["detector_bytes"] <= 7_000
 
     X, y = ts.read_series("test.npz")
     (X / np.repeat([9.80665, 1], 3)).astype(np.float32).tofile("samples")
     (tmp_path / "Arduino_LSM9DS1.h").write_text(ARDUINO)
-    sketch = example("cpp") + f"int main() {{ setup(); for (int turn = 0; turn < {len(y)}; turn++) loop(); }}\n"
+    sketch = example("cpp") + f"int main() {{ setup(); for (int turn = 0; turn <= {len(y)}; turn++) loop(); }}\n"
     printed = np.array(run_c(tmp_path, {"sketch.cpp": sketch}, "c++", [*SANITIZERS, "-O1", "-I.", "-Wno-conversion"]))
+    assert printed[-1] == "The sensor failed"
+    printed = printed[:-1]
     is_accepted = printed != "?"
     assert is_accepted.mean() >= 0.9
     assert np.mean(printed[is_accepted] == y[is_accepted]) >= 0.95

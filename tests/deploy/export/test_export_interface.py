@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from c_programs import Case, compile_c, judge_in_c, run_c
-from samples import bumps
+from samples import bumps, hum_stream, hums
 
 import tsinsight as ts
 from tsinsight.neighbors.measures.dtw import DtwMeasure
@@ -113,6 +113,82 @@ def test_the_detector_gives_pythons_events(tmp_path):
             }}
         }}"""
     assert run_c(tmp_path, {"main.c": program(models, body)}) == expected
+
+
+def test_states_and_probabilities_are_pythons(tmp_path):
+    (X, y), stream = hums(0), hum_stream(1, [0, 2, 1, 0, 2, 0, 1])[0].astype(np.float32)
+    stream[:20], stream[300:360] = stream[200:220], np.random.default_rng(0).normal(size=(60, 2))
+    stream.tofile(tmp_path / "stream")
+    models = {
+        "a": (ts.NeighborsClassifier(4, metric=ts.DTW(3, normalize=True)), 4),
+        "b": (ts.PartsClassifier(max_features=80), 5),
+        "c": (ts.HubnessClassifier("nhbnn"), 32),
+        "d": (ts.HubnessClassifier("hfnn", weighted=True), 9),
+        "e": (ts.CentralityClassifier(priors=[1, 2, 0]), 7),
+    }
+    body = """static float stream[4000];
+        FILE *file = fopen("stream", "rb");
+        size_t count = fread(stream, 2 * sizeof(float), 2000, file);
+        fclose(file);"""
+    expected = []
+    for name, (model, hop) in models.items():
+        ts.export_c(model.fit(X, y), tmp_path / f"{name}.h")
+        detector, classes = ts.Detector(model, hop=hop, ignore="fast", states=True), list(model.classes_)
+        events, state = detector.feed(stream), classes.index(detector.state)
+        rows = [(e.start, e.end, classes.index(e.label), e.typicality) for e in events + detector.flush()]
+        assert len(rows) > 1
+        expected += [*model.predict_proba(stream[None, 105:137])[0], *[*np.ravel(rows), state] * 2]
+        report = 'printf("%u %u %d %f ", event.start, event.end, event.label, (double)event.typicality);'
+        body += f"""{{
+            static char scratch[{name.upper()}_SCRATCH_BYTES];
+            {name}_detector detector;
+            {name}_event event;
+            float p[3];
+            if ({name}_predict_proba(stream + 210, 32, scratch, p) < 0) return 1;
+            printf("%f %f %f ", (double)p[0], (double)p[1], (double)p[2]);
+            if ({name}_start_states(&detector, {hop}) || {name}_ignore(&detector, "fast")) return 1;
+            for (int again = 0; again < 2; again++) {{
+                if ({name}_state(&detector) >= 0) return 1;
+                for (size_t at = 0; at < count; at++)
+                    if ({name}_feed(&detector, stream + 2 * at, scratch, &event)) {report}
+                int state = {name}_state(&detector);
+                if ({name}_flush(&detector, &event)) {report}
+                printf("%d ", state);
+            }}
+        }}"""
+    [printed] = run_c(tmp_path, {"main.c": program(models, body)})
+    assert list(map(float, printed.split())) == pytest.approx(expected, abs=2e-3)
+
+
+def test_the_self_test_passes_on_a_sound_port_alone(cli, tmp_path):
+    ragged = bumps(0, 60, channels=2, ragged=True)
+    models = {"a": ts.NeighborsClassifier(4).fit(*ragged), "b": ts.PartsClassifier(max_features=80).fit(X, y)}
+    for name, model in models.items():
+        ts.save_model(model, f"{name}.npz")
+        plain = json.loads(cli(f"export {name}.npz --precision int16 --json").out)
+        sizes = json.loads(cli(f"export {name}.npz --precision int16 --self-test --json").out)
+        assert sizes["flash_bytes"] == plain["flash_bytes"] and sizes["self_test_bytes"] > plain["self_test_bytes"] == 0
+    body = """static char scratch[A_SCRATCH_BYTES + B_SCRATCH_BYTES];
+        printf("%d %d", a_self_test(scratch), b_self_test(scratch));"""
+    assert run_c(tmp_path, {"main.c": program(models, body)}) == ["0 0"]
+    for name in models:
+        header = tmp_path / f"{name}.h"
+        header.write_text(header.read_text().replace(f"(value - {name}_origins[channel])", "(0 * value)"))
+    assert "0" not in run_c(tmp_path, {"main.c": program(models, body)})[0].split()
+
+
+def test_export_says_which_clock_a_hop_needs(cli, tmp_path):
+    model = nearest()
+    ts.save_model(model, "m.npz")
+    assert "--sample-rate" in cli("export m.npz").out and "SAMPLE_RATE" not in (tmp_path / "m.h").read_text()
+    sizes = json.loads(cli("export m.npz --sample-rate 200 --json").out)
+    assert sizes["clock_hz"] == 200 * sizes["instructions"] / sizes["hop"]
+    assert "above 0" in cli("export m.npz --sample-rate 0", code=2).err
+    model.sample_rate_ = 50.0
+    ts.save_model(model, "m.npz")
+    printed = cli("export m.npz").out
+    assert "at 50 Hz" in printed and f"{sizes['clock_hz'] / 4e6:.3g} MHz at a hop of 1," in printed
+    assert "#define M_SAMPLE_RATE 50.0\n" in (tmp_path / "m.h").read_text()
 
 
 @pytest.mark.slow

@@ -12,6 +12,7 @@ from tsinsight.classification.hubness_aware import HubnessClassifier, weighs_by_
 from tsinsight.classification.neighbors import NeighborsClassifier
 from tsinsight.data.containers import as_floats
 from tsinsight.data.series import SeriesSet
+from tsinsight.deploy.export import instructions
 from tsinsight.deploy.export.input import SATURATION, InputFrame, add_input
 from tsinsight.deploy.export.source import Source
 from tsinsight.elastic.measure import Measure
@@ -43,6 +44,7 @@ _LARGEST_EXPONENTS = {np.float32: 60.0, np.float64: 644.7}  # of WDTW's inverse 
 _LARGEST_WEIGHT = 1e25  # of a hubness reduction; times a total, a float still holds it
 _NEVER = -1e30  # for the log of 0
 _NEGLIGIBLE = 17.0  # exp(-17) is below float32's rounding
+_WEIGHT, _WEIGHT_IN_DOUBLE, _VOTE = 80, 2500, 70  # instructions, for one lag of WDTW and one hubness-aware vote
 _SHARPNESS_RANGES = {np.float32: (1e-20, 1e30), np.float64: (1e-280, 1e300)}
 
 
@@ -87,6 +89,7 @@ def add_hubness(source: Source, model: HubnessClassifier, longest: int) -> Input
         with np.errstate(divide="ignore"):
             source.add_table("log_class_sizes", np.maximum(np.log(model.class_sizes_), _NEVER), np.float64)
     source.templates.append("hubness")
+    source.instructions += _VOTE * model.k_ * len(model.classes_)
     return frame
 
 
@@ -153,6 +156,12 @@ def _add_alignment(source: Source, model: Classifier, longest: int) -> InputFram
         source.define(LAGS=lags, LARGEST_EXPONENT=source.real(_LARGEST_EXPONENTS[source.real]))
         source.reserve(source.real, lag_weights=lags)
         source.reserve(np.int32, weighed_for=1)
+        # The weights are made anew whenever the longer series' length changes, which a longest query's never does.
+        source.instructions += lags * (_WEIGHT_IN_DOUBLE if "DOUBLE" in source.options else _WEIGHT)
+    steps, (name, _) = longest - 2 * index.preprocessor.derivative, _MEASURES[type(index.alignment.measure)]
+    source.instructions += instructions.of_alignments(
+        source, name, index.preprocessor, steps, series.lengths, series.channels
+    )
     return frame
 
 
@@ -188,6 +197,7 @@ def _add_measure(source: Source, measure: Measure, series: SeriesSet, longest: i
 
     channels = 1 if measure.aligns_channels_apart else series.channels
     source.define(ALIGNED_CHANNELS=channels)
+    source.switch(SEVERAL_CHANNELS=channels > 1)
     source.reserve(source.real, row=series.longest + 1)
     source.reserve(np.float32, step=channels)
     if "STEP_BEFORE" in options:

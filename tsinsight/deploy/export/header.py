@@ -15,13 +15,16 @@ from tsinsight.classification.neighbors import NeighborsClassifier
 from tsinsight.classification.parts import PartsClassifier, Probes
 from tsinsight.classification.typicality import Typicality
 from tsinsight.data.labels import decoded
-from tsinsight.deploy.export import distances, text
+from tsinsight.deploy.export import distances, instructions, text
 from tsinsight.deploy.export.input import InputFrame
 from tsinsight.deploy.export.parts import add_parts
+from tsinsight.deploy.export.self_test import add_self_test
 from tsinsight.deploy.export.source import Source, with_prefix
 from tsinsight.io.output import check_output, write_text
-from tsinsight.streams.detector import Detector
-from tsinsight.support.arguments import check_choice
+from tsinsight.streams.detector import usual_hop
+from tsinsight.streams.events import LEAST_LEAD
+from tsinsight.streams.noise import noise_limits
+from tsinsight.support.arguments import check_choice, check_flag, check_number
 from tsinsight.support.limits import require_memory
 
 PRECISIONS = ("float32", "int16")
@@ -36,13 +39,13 @@ _CLASSIFIERS: dict[type, Callable[[Source, Any, int], InputFrame]] = {
 }
 _POINTER_BYTES = 4
 _LARGEST_SCORE = 1e30  # as in c/reject.h
-_DETECTOR_FIELDS = 38  # the bytes of tsi_detector in c/detect.h, without its two arrays
+_DETECTOR_FIELDS, _DETECTOR_BYTES_PER_CLASS = 43, 17  # of tsi_detector in c/detect.h, beside its samples
 _BYTES_PER_LITERAL = 250  # while a table is turned into text
 
 
 @dataclass(frozen=True)
 class Export:
-    """What a header takes on a 32-bit device, in bytes. Its code and stack come on top."""
+    """What a header takes on a 32-bit device. Its code and stack come on top of the bytes."""
 
     name: str
     precision: str
@@ -50,20 +53,30 @@ class Export:
     rejection_bytes: int  # the part of those that only rejection and detection read
     ram_bytes: int  # the scratch
     detector_bytes: int | None  # a detector, with its window of samples; None if the model cannot reject
+    self_test_bytes: int  # on top of `flash_bytes`, in a program that runs the self-test
+    instructions: int  # for a series of the longest training length, on a Cortex-M4F at -O2
+    sample_rate: float | None  # in Hz
+    hop: int | None  # the detector's usual one
+    clock_hz: float | None  # the least at which it keeps up with that hop and rate, at an instruction a cycle
 
 
 class Header:
     """Making one checks that the model can be exported, and costs little. The text is made when asked for."""
 
-    def __init__(self, model: Classifier, name: str, precision: str) -> None:
+    def __init__(
+        self, model: Classifier, name: str, precision: str, self_test: bool = False, sample_rate: float | None = None
+    ) -> None:
         self.source = source = Source(check_choice(precision, "precision", PRECISIONS) == "int16")
-        _check_classifier(model)
+        check_classifier(model)
         if (shape := model.require_fitted().shape_) is None:
             raise ValueError(
                 "A model on a precomputed matrix holds no series to compare with, so it cannot be exported."
             )
         if is_multilabel(model):
             raise ValueError("The C code gives one label a series, so a multilabel model cannot be exported.")
+        rate = model.sample_rate_ if sample_rate is None else check_number(sample_rate, "sample_rate")
+        if rate is not None and not rate > 0:
+            raise ValueError(f"sample_rate must be above 0 Hz, not {sample_rate!r}.")
         self.labels = [str(label) for label in decoded(model.classes_)]
         if cut_short := [label for label in self.labels if "\0" in label]:
             raise ValueError(f"The label {cut_short[0]!r} holds a NUL, at which a C string ends. Rename it.")
@@ -71,22 +84,30 @@ class Header:
 
         longest = max(model.n_features_in_, shape.longest)
         frame = _CLASSIFIERS[type(model)](source, model, longest)
+        if isinstance(model, PartsClassifier | CentralityClassifier):
+            source.templates.append("softmax")
         source.templates.append("predict")
-        self.constants = {"CHANNELS": shape.channels, "CLASSES": len(self.labels), "LONGEST": longest}
+        self.constants: dict[str, float] = {"CHANNELS": shape.channels, "CLASSES": len(self.labels), "LONGEST": longest}
         self.constants["MIN_LENGTH"] = 3 if "DERIVATIVE" in source.options else 1
-        rejection_bytes, detector_bytes = 0, None
+        rejection_bytes, detector_bytes, hop = 0, None, None
         self.why_no_rejection = model.why_no_typicality()
         if not self.why_no_rejection:
             typicality = model.require_typicality()
-            probes = model.probes_ if isinstance(model, PartsClassifier) else None
-            rejection_bytes = _add_rejection(source, typicality, probes, frame)
-            detector = Detector(model)
-            self.constants |= {"WINDOW": detector.window, "HOP": detector.hop}
+            rejection_bytes, window = _add_rejection(source, model, frame), int(typicality.window)
+            hop = usual_hop(window, False)
+            self.constants |= {"WINDOW": window, "HOP": hop, "STATE_HOP": usual_hop(window, True)}
             detector_bytes = _detector_bytes(typicality, shape.channels)
 
-        flash = source.table_bytes + sum(len(text.encode(label)) + 1 + _POINTER_BYTES for label in self.labels)
-        self.sizes = Export(name, precision, flash, rejection_bytes, source.scratch_bytes, detector_bytes)
-        self.constants |= {"SCRATCH_BYTES": source.scratch_bytes, "FLASH_BYTES": flash}
+        flash = source.table_bytes + label_bytes(self.labels)
+        count = round(source.instructions + instructions.of_input(model.preprocessor_, longest * shape.channels))
+        self.constants |= {"SCRATCH_BYTES": source.scratch_bytes, "FLASH_BYTES": flash, "INSTRUCTIONS": count}
+        if rate:
+            self.constants["SAMPLE_RATE"] = rate
+        model_bytes = source.table_bytes
+        if check_flag(self_test, "self_test"):
+            add_self_test(source, model)
+        sizes = flash, rejection_bytes, source.scratch_bytes, detector_bytes, source.table_bytes - model_bytes
+        self.sizes = Export(name, precision, *sizes, count, rate, hop, count * rate / hop if rate and hop else None)
 
     def text(self) -> str:
         source, name = self.source, self.sizes.name
@@ -110,8 +131,11 @@ class Header:
         lines = [
             f"{sizes.name}: a {self.kind} in {sizes.precision}{SIGNATURE}{__version__}.",
             f"It takes {sizes.flash_bytes:,} bytes of flash, code aside, and {sizes.ram_bytes:,} bytes of scratch.",
+            f"A prediction takes about {sizes.instructions:,} instructions on a Cortex-M4F at -O2.",
             f"It is C99 and C++; link with -lm. The functions to call stand at the end, from {sizes.name}_predict on.",
         ]
+        if sizes.sample_rate:
+            lines.append(f"Sample at {sizes.sample_rate:g} Hz, as in training.")
         if self.channel_names:
             lines += ["", "The channels, in order:", *(f"  {text.literal(name)}" for name in self.channel_names)]
         return "/*\n" + "".join(f" * {line}".rstrip() + "\n" for line in lines) + " */"
@@ -120,8 +144,13 @@ class Header:
         write_text(check_output(path, suffixes=SUFFIXES), self.text())
 
 
-def _add_rejection(source: Source, typicality: Typicality, probes: Probes | None, frame: InputFrame) -> int:
+def label_bytes(labels: list[str]) -> int:
+    return sum(len(text.encode(label)) + 1 + _POINTER_BYTES for label in labels)
+
+
+def _add_rejection(source: Source, model: Classifier, frame: InputFrame) -> int:
     """Add typicality and the detector. Return the bytes that a program which only predicts leaves out."""
+    typicality, probes = model.require_typicality(), model.probes_ if isinstance(model, PartsClassifier) else None
     if probes:
         _add_probes(source, probes)
     for_prediction, limits = source.table_bytes, np.finfo(source.real)
@@ -136,7 +165,11 @@ def _add_rejection(source: Source, typicality: Typicality, probes: Probes | None
         source.define(ROUGHEST=np.float32(np.clip(typicality.roughness * frame.scale**2, 1e-37, 1e37)))
     if "NORMALIZE" in source.options:
         source.add_table("floors", typicality.floors)
-    source.templates += ["reject", "detect"]
+    if (whitest := noise_limits(model)) is not None:
+        source.switch(NOISE_LIMITS=True)
+        source.add_table("noise_limits", whitest)
+    source.define(LEAST_LEAD=np.float32(LEAST_LEAD))
+    source.templates += ["reject", "detect", "states", "feed"]
     return source.table_bytes - for_prediction
 
 
@@ -151,18 +184,24 @@ def _add_probes(source: Source, probes: Probes) -> None:
 
 def _detector_bytes(typicality: Typicality, channels: int) -> int:
     """This holds where an int has 32 bits."""
-    size = 4 * int(typicality.window) * channels + _DETECTOR_FIELDS + len(typicality.scales)
+    size = 4 * int(typicality.window) * channels + _DETECTOR_FIELDS + _DETECTOR_BYTES_PER_CLASS * len(typicality.scales)
     return size + -size % 4
 
 
-def _check_classifier(model: object) -> None:
+def check_classifier(model: object) -> None:
     if type(model) not in _CLASSIFIERS:
         names = ", ".join(kind.__name__ for kind in _CLASSIFIERS)
         raise ValueError(f"There is C code for {names}; not for {type(model).__name__}.")
 
 
 def export_c(
-    model: Classifier, path: str | os.PathLike[str], name: str | None = None, precision: str = "float32"
+    model: Classifier,
+    path: str | os.PathLike[str],
+    name: str | None = None,
+    precision: str = "float32",
+    *,
+    self_test: bool = False,
+    sample_rate: float | None = None,
 ) -> Export:
     """Write a fitted classifier as one self-contained header for C99 and C++, which allocates nothing.
 
@@ -172,11 +211,16 @@ def export_c(
         Begins every identifier, as in `wand_predict` and `WAND_SCRATCH_BYTES`. None takes the file's name.
     precision : "float32" or "int16"
         How prototypes and weights are stored. The input is floats either way.
+    self_test : bool
+        Add three series with Python's answers, by which `wand_self_test` checks a port.
+    sample_rate : float or None
+        The training data's, in Hz. None takes the model's own, which a command learns from a recording's times.
 
     Returns
     -------
     The `name` and `precision`, and the sizes `flash_bytes` (code aside), `rejection_bytes` (a part of those),
-    `ram_bytes` (the scratch) and `detector_bytes` (None if the model cannot reject).
+    `ram_bytes` (the scratch) and `detector_bytes` (None if the model cannot reject). Also the `instructions` of a
+    prediction on a Cortex-M4F, and the `clock_hz` that a detector needs at its usual `hop` and the `sample_rate`.
 
     Examples
     --------
@@ -190,6 +234,6 @@ def export_c(
     ('trace', True)
     """
     file = check_output(path, suffixes=SUFFIXES)
-    header = Header(model, text.choose_name(name, file), precision)
+    header = Header(model, text.choose_name(name, file), precision, self_test, sample_rate)
     header.write(file)
     return header.sizes

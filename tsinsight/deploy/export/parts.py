@@ -4,15 +4,17 @@ import numpy as np
 
 from tsinsight.classification.parts import PartsClassifier
 from tsinsight.data.series import Floats, SeriesSet
+from tsinsight.deploy.export import instructions
 from tsinsight.deploy.export.input import InputFrame, add_input
+from tsinsight.deploy.export.instructions import Work
 from tsinsight.deploy.export.source import Source
 from tsinsight.features.quantiles import RANK, START, STOP
 from tsinsight.features.shapelets import FLAT, POINTS
 from tsinsight.features.similarities import TINY, Similarities
 from tsinsight.features.table import Parts
-from tsinsight.features.views import QUIET, SPECTRUM, VIEW, Table, framing_of, padded_size
+from tsinsight.features.views import BAND, KIND, QUIET, SPECTRUM, VIEW, Table, framing_of, padded_size
 
-_BATCH = 16  # shapelets that slide together, at 16 bytes of scratch each
+_ROW = 14  # floats for a shapelet of the batch, as in c/shapelets.h
 
 
 def add_parts(source: Source, model: PartsClassifier, longest: int) -> InputFrame:
@@ -39,7 +41,30 @@ def add_parts(source: Source, model: PartsClassifier, longest: int) -> InputFram
     if len(parts.quantiles):
         _add_quantiles(source, parts)
     source.templates.append("parts")
+
+    steps, classes = longest - 2 * model.preprocessor_.derivative, len(model.classes_)
+    works = instructions.of_parts(parts, weights.shape[1], source.is_int16, model.preprocessor_, steps)
+    compared = 0 if model.similarities_ is None else len(model.similarities_.coef)
+    probes = len(model.probes_.sharpness) if model.typicality_ else 0
+    source.instructions += sum(work.total for work in works) + instructions.PER_PROBE * classes * probes
+    source.instructions += instructions.of_head(classes, compared, weights.shape[1] - classes)
     return frame
+
+
+def table_bytes(parts: Parts, outputs: int, is_int16: bool) -> list[Work]:
+    """Bound the flash of the tables that this file writes for any of these parts, before there is a model."""
+    stored, (_, taper, edges), views = 2 if is_int16 else 4, framing_of(parts.length), parts.own_views
+    place = np.min_scalar_type(parts.length).itemsize
+    own = np.repeat([8 * stored + 8, 3 * place + 8], [len(parts.shapelets), len(parts.quantiles)])
+    has_band, is_spectrum = views[:, BAND] > 0, views[:, KIND] == SPECTRUM
+    spectrogram = 3 * len(taper) + 4 + len(edges) + parts.band_means.nbytes
+    per_view = 6 + place + np.min_scalar_type(len(parts.levels)).itemsize + 2 * np.min_scalar_type(len(parts)).itemsize
+    return [
+        Work(np.arange(len(parts)), (own + parts.sizes * outputs * stored).astype(np.float64)),
+        Work(np.r_[parts.shapelets[:, VIEW], parts.quantiles[:, VIEW]], np.full(len(parts), per_view, np.float64)),
+        Work(has_band.astype(np.intp), np.where(has_band, spectrogram, 0.0)),
+        Work(is_spectrum.astype(np.intp), np.where(is_spectrum, padded_size(parts.length) + 8, 0.0)),
+    ]
 
 
 def _add_similarities(source: Source, similarities: Similarities, weights: Floats) -> Floats:
@@ -88,13 +113,13 @@ def _add_views(source: Source, parts: Parts) -> None:
 
 def _add_shapelets(source: Source, parts: Parts) -> None:
     templates = parts.templates.reshape(len(parts.shapelets), -1)
-    batch = min(_BATCH, int(np.bincount(parts.shapelets[:, VIEW]).max()))
+    batch = min(instructions.BATCH, int(np.bincount(parts.shapelets[:, VIEW]).max()))
     source.switch(SHAPELETS=True)
     source.define(BATCH=batch, FLAT=np.float32(FLAT), TERM_UNIT=source.add_stored("shapelet_terms", templates[:, :-2]))
     source.add_table("shapelet_means", templates[:, -2])
     source.add_table("shapelet_norms", templates[:, -1])
     _add_starts(source, "shapelet_starts", parts.shapelets, len(parts.views))
-    source.reserve(np.float32, window=POINTS, best=batch, often=batch, nearest=batch, strongest=batch)
+    source.reserve(np.float32, window=POINTS, batch=_ROW * batch)
     source.templates.append("shapelets")
 
 
@@ -108,7 +133,7 @@ def _add_quantiles(source: Source, parts: Parts) -> None:
     source.add_table("quantile_sharpness", parts.quantile_targets[:, 1])
     _add_starts(source, "quantile_starts", parts.quantiles, len(parts.views))
     _, reserved = source.arrays.get("spare", (None, 0))
-    source.reserve(np.float32, spare=max(reserved, int((stops - starts).max())))
+    source.reserve(np.float32, spare=max(reserved, 2 * int((stops - starts).max())))
     source.templates.append("quantiles")
 
 

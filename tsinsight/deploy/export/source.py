@@ -28,6 +28,7 @@ class Source:
         self.tables: dict[str, Numbers] = {}
         self.arrays: dict[str, tuple[np.dtype[np.generic], int]] = {}  # in the scratch: type and length
         self.templates: list[str] = []
+        self.instructions = 0.0  # of a prediction
 
     def switch(self, **options: object) -> None:
         self.options |= {name for name, is_on in options.items() if is_on}

@@ -1,12 +1,18 @@
 /* ---- Aligning the query with a prototype, in a single row of the table. ---- */
 
+/* Every prediction takes the same time, unless TSI_STOP_EARLY is 1. An alignment that cannot matter is then given up,
+ * which mostly saves time, and at worst costs a quarter more. */
+#ifndef TSI_STOP_EARLY
+#define TSI_STOP_EARLY 0
+#endif
+
 #if WITH_EQUAL_LENGTHS
 static inline long tsi_first_step(int prototype) { return (long)prototype * TSI_LONGEST_PROTOTYPE; }
 #else
 static inline long tsi_first_step(int prototype) { return (long)tsi_starts[prototype]; }
 #endif
 
-/* The table's last cell, for the channels from `first_channel` on. TSI_FAR as soon as a whole row passes `limit`. */
+/* The table's last cell, for the channels from `first_channel` on. Past `limit`, it may be TSI_FAR. */
 static inline tsi_real tsi_align(const tsi_query *query, int prototype, int first_channel, tsi_real limit) {
     tsi_workspace *work = query->work;
     const tsi_stored *y = tsi_prototypes + tsi_first_step(prototype) * TSI_CHANNELS + first_channel;
@@ -36,6 +42,7 @@ static inline tsi_real tsi_align(const tsi_query *query, int prototype, int firs
     }
 
     for (cell.i = 0; cell.i < n; cell.i++) {
+        TSI_UNROLLED
         for (int channel = 0; channel < TSI_ALIGNED_CHANNELS; channel++) {
 #if WITH_STEP_BEFORE
             if (cell.i) work->step_before[channel] = work->step[channel];
@@ -47,7 +54,8 @@ static inline tsi_real tsi_align(const tsi_query *query, int prototype, int firs
         tsi_real deletion = tsi_query_deletion(&cell);
 #endif
 #if WITH_BORDERS
-        tsi_real left = cell.i < behind ? row[0] + deletion : TSI_FAR;
+        /* As an int, this makes gcc -O3 split off a loop that never runs, and warn of it. */
+        tsi_real left = (unsigned)cell.i < (unsigned)behind ? row[0] + deletion : TSI_FAR;
 #else
         tsi_real left = TSI_FAR;
 #endif
@@ -66,7 +74,7 @@ static inline tsi_real tsi_align(const tsi_query *query, int prototype, int firs
             least = tsi_lesser(least, left);
             diagonal = above;
         }
-        if (least > limit) return TSI_FAR;
+        if (TSI_STOP_EARLY && least > limit) return TSI_FAR;
     }
     return row[m];
 }
@@ -74,7 +82,8 @@ static inline tsi_real tsi_align(const tsi_query *query, int prototype, int firs
 /* What `tsi_to_distance` takes. Past `limit`, it may be any larger number. */
 static inline tsi_real tsi_total(const tsi_query *query, int prototype, tsi_real limit) {
     tsi_real total = 0;
-    for (int channel = 0; channel < TSI_CHANNELS && total <= limit; channel += TSI_ALIGNED_CHANNELS) {
+    for (int channel = 0; channel < TSI_CHANNELS; channel += TSI_ALIGNED_CHANNELS) {
+        if (TSI_STOP_EARLY && total > limit) break;
         total += tsi_align(query, prototype, channel, limit - total);
     }
     return total;

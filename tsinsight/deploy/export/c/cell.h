@@ -19,13 +19,25 @@ static inline float tsi_y(const tsi_cell *cell, int back, int channel) {
 }
 
 /* Between a step of the query, and the prototype's step so many before j. */
-static inline tsi_real tsi_squared_gap(const tsi_cell *cell, const float *x, int back) {
-    float total = 0;
-    for (int channel = 0; channel < TSI_ALIGNED_CHANNELS; channel++) {
-        float gap = x[channel] - tsi_y(cell, back, channel);
+static inline float tsi_squared_gap(const tsi_cell *cell, const float *x, int back) {
+    float gap = x[0] - tsi_y(cell, back, 0), total = gap * gap;
+#if WITH_SEVERAL_CHANNELS
+    TSI_UNROLLED
+    for (int channel = 1; channel < TSI_ALIGNED_CHANNELS; channel++) {
+        gap = x[channel] - tsi_y(cell, back, channel);
         total += gap * gap;
     }
-    return (tsi_real)total;
+#endif
+    return total;
+}
+
+/* The root of that. Of a square, fabsf tells the compiler that no errno need be set. */
+static inline tsi_real tsi_step_distance(const tsi_cell *cell, const float *x, int back) {
+#if WITH_SEVERAL_CHANNELS
+    return (tsi_real)sqrtf(fabsf(tsi_squared_gap(cell, x, back)));
+#else
+    return (tsi_real)fabsf(x[0] - tsi_y(cell, back, 0));
+#endif
 }
 
 static inline int tsi_lag(const tsi_cell *cell) { return cell->i > cell->j ? cell->i - cell->j : cell->j - cell->i; }

@@ -7,11 +7,20 @@ typedef struct {
 } tsi_event;
 
 typedef struct {
+    float lead, typicality; /* sums over the windows for which a class has led the state */
+    uint32_t run;           /* the number of those */
+} tsi_rival;
+
+typedef struct {
     float samples[(long)TSI_WINDOW * TSI_CHANNELS];
-    tsi_event candidate;       /* the best of a run of overlapping windows */
+    tsi_event candidate;       /* the best of a run of overlapping windows, or the open stretch */
     float doubt, reject;       /* the candidate's doubt, and the least typicality */
     uint32_t count;            /* of all samples. It may wrap around. */
     int filled, hop;
+    tsi_rival rivals[TSI_CLASSES];
+    float probabilities[TSI_CLASSES]; /* of the latest window, if it follows states */
+    uint32_t windows;                 /* in the open stretch */
+    unsigned char follows_states;
     unsigned char is_pending;  /* the candidate is not reported yet */
     unsigned char is_resting;  /* windows still overlap the candidate, which was reported */
     unsigned char is_ignored[TSI_CLASSES];
@@ -34,16 +43,31 @@ static inline int tsi_ignore(tsi_detector *detector, const char *text) {
     detector->is_ignored[label] = 1;
     return 0;
 }
-#if WITH_NORMALIZE
 
-/* Normalising would blow the noise of a resting sensor up into shapes. */
-static inline int tsi_is_flat(const tsi_query *query) {
+/* Normalising would blow the noise of a resting sensor up into shapes. Such noise is flat, or whiter than its class. */
+static inline int tsi_is_noise(const tsi_query *query, int label) {
+    int is_noise = 0;
+#if WITH_NORMALIZE
+    is_noise = 1;
     for (int channel = 0; channel < TSI_CHANNELS; channel++) {
-        if (2 * query->work->deviations[channel] > tsi_floors[channel]) return 0;
+        if (2 * query->work->deviations[channel] > tsi_floors[channel]) is_noise = 0;
     }
-    return 1;
-}
 #endif
+#if WITH_NOISE_LIMITS
+    float squares = 0, varying = 0;
+    for (int channel = 0; channel < TSI_CHANNELS; channel++) {
+        if (query->work->deviations[channel] > 0) varying++;
+        for (int step = 1; step < TSI_WINDOW; step++) {
+            float change = tsi_rescaled(query, step, channel) - tsi_rescaled(query, step - 1, channel);
+            squares += change * change;
+        }
+    }
+    if (squares > 2 * varying * TSI_WINDOW * tsi_noise_limits[label]) is_noise = 1;
+#endif
+    (void)query;
+    (void)label;
+    return is_noise;
+}
 
 /* Ranks overlapping windows. */
 static inline float tsi_doubt(const tsi_query *query, int label, float score) {
@@ -63,11 +87,8 @@ static inline float tsi_doubt(const tsi_query *query, int label, float score) {
 static inline void tsi_consider_window(tsi_detector *detector, void *scratch) {
     tsi_query query;
     if (tsi_open(&query, detector->samples, TSI_WINDOW, scratch)) return;
-#if WITH_NORMALIZE
-    if (tsi_is_flat(&query)) return;
-#endif
     int label = tsi_decide(&query);
-    if (detector->is_ignored[label]) return;
+    if (detector->is_ignored[label] || tsi_is_noise(&query, label)) return;
     float score = tsi_score(&query, label), typicality = tsi_typicality_of(score), doubt = tsi_doubt(&query, label, score);
     if (typicality < detector->reject || (detector->is_pending && doubt >= detector->doubt)) return;
     detector->candidate.start = detector->count - TSI_WINDOW;
@@ -78,16 +99,8 @@ static inline void tsi_consider_window(tsi_detector *detector, void *scratch) {
     detector->is_pending = 1;
 }
 
-/* Takes one sample of TSI_CHANNELS values. Returns 1 if it wrote an event, 0 if not, or an error, which leaves the
- * detector as it was. */
-static inline int tsi_feed(tsi_detector *detector, const float *sample, void *scratch, tsi_event *event) {
-    if (!detector || !sample || !scratch || !event || detector->hop < 1) return TSI_ERROR_ARGUMENT;
-    if (TSI_MAX_LENGTH < TSI_WINDOW) return TSI_ERROR_LENGTH;
-    if (!tsi_are_finite(sample, TSI_CHANNELS)) return TSI_ERROR_VALUE;
-    memcpy(detector->samples + (long)detector->filled * TSI_CHANNELS, sample, TSI_CHANNELS * sizeof(float));
-    detector->count++;
-    if (++detector->filled < TSI_WINDOW) return 0;
-
+/* Takes the latest window. Returns 1 if an event became certain, and it wrote that. */
+static inline int tsi_follow_events(tsi_detector *detector, void *scratch, tsi_event *event) {
     uint32_t since = detector->count - detector->candidate.end;
     int is_due = detector->is_pending && 4 * since > 3 * (uint32_t)TSI_WINDOW;
     if (is_due) {
@@ -97,20 +110,5 @@ static inline int tsi_feed(tsi_detector *detector, const float *sample, void *sc
     }
     if (since >= TSI_WINDOW) detector->is_resting = 0;
     if (!detector->is_resting) tsi_consider_window(detector, scratch);
-
-    detector->filled -= detector->hop;
-    size_t kept_bytes = (size_t)detector->filled * TSI_CHANNELS * sizeof(float);
-    memmove(detector->samples, detector->samples + (long)detector->hop * TSI_CHANNELS, kept_bytes);
-    return is_due;
-}
-
-/* Ends the stream, and begins a new one with the same settings. Returns 1 if it wrote a last event, 0, or an error. */
-static inline int tsi_flush(tsi_detector *detector, tsi_event *event) {
-    if (!detector || !event) return TSI_ERROR_ARGUMENT;
-    int is_due = detector->is_pending;
-    if (is_due) *event = detector->candidate;
-    detector->is_pending = detector->is_resting = 0;
-    detector->count = 0;
-    detector->filled = 0;
     return is_due;
 }

@@ -2,6 +2,7 @@
 
 static inline void tsi_weigh(tsi_workspace *work, int feature, float value) {
     const tsi_stored *weights = tsi_weights + (long)feature * TSI_OUTPUTS;
+    TSI_UNROLLED
     for (int output = 0; output < TSI_OUTPUTS; output++) work->scores[output] += value * (float)weights[output];
 #if WITH_TYPICALITY
     if (feature % TSI_PROBE_STRIDE) return;

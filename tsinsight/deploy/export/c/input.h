@@ -17,7 +17,7 @@ static inline int tsi_are_finite(const float *values, long count) {
 }
 
 /* Values that the model knows are of size 1. Wilder ones stop here, so that no sum of squares can overflow. */
-static inline float tsi_saturate(float value) { return value > 1e6f ? 1e6f : value < -1e6f ? -1e6f : value; }
+static inline float tsi_saturate(float value) { return fabsf(value) > 1e6f ? (value > 0 ? 1e6f : -1e6f) : value; }
 
 #if WITH_NORMALIZE
 /* Half the way from the channel's first value. That cannot overflow, and is exactly 0 for a constant. */

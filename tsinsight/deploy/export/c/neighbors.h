@@ -13,3 +13,11 @@ static inline int tsi_decide(const tsi_query *query) {
     }
     return winner;
 }
+
+static inline void tsi_read_probabilities(const tsi_query *query, float *probabilities) {
+    for (int label = 0; label < TSI_CLASSES; label++) {
+        int votes = 0;
+        for (int rank = 0; rank < TSI_K; rank++) votes += tsi_class_of_neighbor(query, rank) == label;
+        probabilities[label] = (float)votes / TSI_K;
+    }
+}

@@ -1,3 +1,10 @@
+/* At -O2, gcc would not unroll the short loops over channels, classes and points. */
+#if defined(__GNUC__) && __GNUC__ >= 8 && defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
+#define TSI_UNROLLED _Pragma("GCC unroll 9")
+#else
+#define TSI_UNROLLED
+#endif
+
 #if WITH_DOUBLE
 /* This measure's costs span more than a float holds. */
 typedef double tsi_real;

@@ -1,35 +1,36 @@
 /* ---- Shapelets of nine points slide along a view. A batch of them shares each window. ---- */
 
-/* Centres the window around `middle` into `work->window`, and returns its mean. The view is zero past its ends. */
-static inline float tsi_gather(tsi_workspace *work, int size, int middle, int width) {
-    float mean = 0;
-    for (int point = 0; point < 9; point++) {
-        int step = middle + (point - 4) * width;
-        work->window[point] = step >= 0 && step < size ? work->view[step] : 0;
-        mean += work->window[point];
-    }
-    mean *= 1.0f / 9;
-    for (int point = 0; point < 9; point++) work->window[point] -= mean;
-    return mean;
+/* A shapelet's row of `work->batch` holds eight terms, two constants, and four running measures. */
+enum { tsi_mean_at = 8, tsi_norm_at, tsi_best_at, tsi_often_at, tsi_nearest_at, tsi_strongest_at, tsi_row_size };
+
+static inline void tsi_load_shapelet(float *row, int shapelet) {
+    const tsi_stored *terms = tsi_shapelet_terms + (long)shapelet * 8;
+    for (int term = 0; term < 8; term++) row[term] = (float)terms[term] * TSI_TERM_UNIT;
+    row[tsi_mean_at] = 3 * tsi_shapelet_means[shapelet];
+    row[tsi_norm_at] = 2 * tsi_shapelet_norms[shapelet];
+    row[tsi_best_at] = row[tsi_often_at] = 0;
+    row[tsi_nearest_at] = TSI_FAR;
+    row[tsi_strongest_at] = -TSI_FAR;
 }
 
-/* Takes a window into the running measures of `count` shapelets. */
-static inline void tsi_meet_window(tsi_workspace *work, float mean, int first, int count) {
-    float energy = 0;
-    for (int point = 0; point < 9; point++) energy += work->window[point] * work->window[point];
-    float inverse_norm = 1 / sqrtf(energy + TSI_FLAT);
-    for (int at = 0; at < count; at++) {
+/* Takes the window of every `width`-th point into the rows before `end`. Its points stay in registers meanwhile. */
+static inline void tsi_meet_window(const float *points, int width, float *row, const float *end) {
+    float a = *points, b = *(points += width), c = *(points += width), d = *(points += width), e = *(points += width);
+    float f = *(points += width), g = *(points += width), h = *(points += width), i = points[width];
+    float mean = (a + b + c + d + e + f + g + h + i) * (1.0f / 9), level = 3 * mean;
+    a -= mean, b -= mean, c -= mean, d -= mean, e -= mean, f -= mean, g -= mean, h -= mean, i -= mean;
+    float energy = a * a + b * b + c * c + d * d + e * e + f * f + g * g + h * h + i * i;
+    float half_inverse_norm = 0.5f / sqrtf(fabsf(energy + TSI_FLAT));
+    for (; row < end; row += tsi_row_size) {
         /* A centred window sums to zero, so its product with a shapelet takes eight terms. */
-        const tsi_stored *terms = tsi_shapelet_terms + (long)(first + at) * 8;
-        float product = 0, gap = mean - tsi_shapelet_means[first + at];
-        for (int term = 0; term < 8; term++) product += work->window[term] * (float)terms[term];
-        product *= TSI_TERM_UNIT;
-        float correlation = product > 0 ? product * inverse_norm : 0, square = correlation * correlation;
-        float apart = energy - 2 * tsi_shapelet_norms[first + at] * product + 9 * gap * gap;
-        if (correlation > work->best[at]) work->best[at] = correlation;
-        work->often[at] += square * square;
-        if (apart < work->nearest[at]) work->nearest[at] = apart;
-        if (product > work->strongest[at]) work->strongest[at] = product;
+        float product = a * row[0] + b * row[1] + c * row[2] + d * row[3] +
+                        e * row[4] + f * row[5] + g * row[6] + h * row[7];
+        float correlation = (product + fabsf(product)) * half_inverse_norm, square = correlation * correlation;
+        float gap = level - row[tsi_mean_at], apart = energy - row[tsi_norm_at] * product + gap * gap;
+        row[tsi_often_at] += square * square;
+        if (correlation > row[tsi_best_at]) row[tsi_best_at] = correlation;
+        if (apart < row[tsi_nearest_at]) row[tsi_nearest_at] = apart;
+        if (product > row[tsi_strongest_at]) row[tsi_strongest_at] = product;
     }
 }
 
@@ -42,21 +43,30 @@ static inline void tsi_match_shapelets(tsi_workspace *work, int view, int size) 
     float windows = (float)((size - 1) / stride + 1);
     for (int first = (int)tsi_shapelet_starts[view]; first < stop; first += TSI_BATCH) {
         int count = stop - first < TSI_BATCH ? stop - first : TSI_BATCH;
-        for (int at = 0; at < count; at++) {
-            work->best[at] = work->often[at] = 0;
-            work->nearest[at] = TSI_FAR;
-            work->strongest[at] = -TSI_FAR;
+        for (int at = 0; at < count; at++) tsi_load_shapelet(work->batch + at * tsi_row_size, first + at);
+        for (int start = -4 * width; start < size - 4 * width; start += stride) {
+            const float *points = work->window;
+            int spacing = 1;
+            if (start >= 0 && start + 8 * width < size) {
+                points = work->view + start;
+                spacing = width;
+            } else {
+                TSI_UNROLLED
+                for (int point = 0; point < 9; point++) {
+                    unsigned step = (unsigned)(start + point * width);
+                    work->window[point] = step < (unsigned)size ? work->view[step] : 0; /* 0 past the view's ends */
+                }
+            }
+            tsi_meet_window(points, spacing, work->batch, work->batch + count * tsi_row_size);
         }
-        for (int middle = 0; middle < size; middle += stride) {
-            tsi_meet_window(work, tsi_gather(work, size, middle, width), first, count);
-        }
         for (int at = 0; at < count; at++) {
+            const float *row = work->batch + at * tsi_row_size;
             int feature = 4 * (first + at);
             float norm = tsi_shapelet_norms[first + at];
-            tsi_weigh(work, feature, tsi_root(1 - work->best[at]));
-            tsi_weigh(work, feature + 1, tsi_root(work->often[at] / windows));
-            tsi_weigh(work, feature + 2, tsi_squash(tsi_root(work->nearest[at] + norm * norm)));
-            tsi_weigh(work, feature + 3, tsi_squash(work->strongest[at]));
+            tsi_weigh(work, feature, tsi_root(1 - row[tsi_best_at]));
+            tsi_weigh(work, feature + 1, tsi_root(row[tsi_often_at] / windows));
+            tsi_weigh(work, feature + 2, tsi_squash(tsi_root(row[tsi_nearest_at] + norm * norm)));
+            tsi_weigh(work, feature + 3, tsi_squash(row[tsi_strongest_at]));
         }
     }
 }

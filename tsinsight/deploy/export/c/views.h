@@ -1,30 +1,42 @@
 /* ---- The views of a channel, or of a band of its spectrogram: smoothed values, slope or bend, or the spectrum. ---- */
 
+static inline float tsi_standardised(float value, int channel) {
+    return tsi_saturate((value - tsi_level_means[channel]) * tsi_level_gains[channel]);
+}
+
 /* Standardise a channel, and stretch it to the model's length. */
 static inline void tsi_load_channel(const tsi_query *query, int channel) {
+    float *values = query->work->channel;
     int last = tsi_steps(query) - 1, before = 0;
+    if (last == TSI_STRETCHED - 1) {
+        for (int step = 0; step <= last; step++) {
+            values[step] = tsi_standardised(tsi_value(query, step, channel), channel);
+        }
+        return;
+    }
     long span = TSI_STRETCHED > 1 ? TSI_STRETCHED - 1 : 1, past = 0; /* the place is before + past / span */
     for (int step = 0; step < TSI_STRETCHED; step++) {
         for (past += step ? last : 0; past >= span; past -= span) before++;
         float value = tsi_value(query, before, channel);
         if (past) value += (float)past / (float)span * (tsi_value(query, before + 1, channel) - value);
-        query->work->channel[step] = tsi_saturate((value - tsi_level_means[channel]) * tsi_level_gains[channel]);
+        values[step] = tsi_standardised(value, channel);
     }
 }
 
-static inline float tsi_repeated_outward(const float *values, int size, int step) {
-    return values[step < 0 ? 0 : step < size ? step : size - 1];
-}
-
-/* The mean over `width` steps, differenced `kind` times. Returns the number of points. */
+/* The mean over `width` steps, differenced `kind` times. The end values repeat outward. Returns its size. */
 static inline int tsi_smoothed_view(tsi_workspace *work, const float *values, int size, int view) {
     int kind = (int)tsi_view_kinds[view], width = (int)tsi_view_widths[view], behind = width / 2;
     float total = 0, scale = tsi_view_gains[view] / (float)width;
-    for (int step = -behind; step < width - behind - 1; step++) total += tsi_repeated_outward(values, size, step);
-    for (int step = 0; step < size; step++) {
-        total += tsi_repeated_outward(values, size, step + width - behind - 1);
-        work->view[step] = total * scale;
-        total -= tsi_repeated_outward(values, size, step - behind);
+    int last = size - 1, ahead = width - behind - 1;
+    if (width == 1) {
+        for (int step = 0; step < size; step++) work->view[step] = values[step] * scale;
+    } else {
+        for (int step = -behind; step < ahead; step++) total += values[step < 0 ? 0 : step < last ? step : last];
+        for (int step = 0; step < size; step++) {
+            total += values[step + ahead < last ? step + ahead : last];
+            work->view[step] = total * scale;
+            total -= values[step > behind ? step - behind : 0];
+        }
     }
     for (; kind > 0; kind--) {
         size -= width;
@@ -52,6 +64,9 @@ static inline void tsi_transform(float *real, float *imaginary, int size) {
         }
     }
 }
+
+/* fabsf tells the compiler that no errno need be set. */
+static inline float tsi_fourth_root(float power) { return sqrtf(sqrtf(fabsf(power))); }
 
 static inline float tsi_channel_mean(const tsi_workspace *work, int length) {
     float total = 0;
@@ -83,7 +98,7 @@ static inline void tsi_load_spectrogram(const tsi_query *query, int channel) {
         int start = (int)((int64_t)frame * room / (TSI_FRAMES - 1));
         for (int step = 0; step < TSI_FRAME; step++) {
             float value = tsi_value(query, start + step < steps ? start + step : steps - 1, channel);
-            work->channel[step] = tsi_saturate((value - tsi_level_means[channel]) * tsi_level_gains[channel]);
+            work->channel[step] = tsi_standardised(value, channel);
         }
         float mean = tsi_channel_mean(work, TSI_FRAME);
         for (int step = 0; step < TSI_FRAME; step++) {
@@ -95,7 +110,7 @@ static inline void tsi_load_spectrogram(const tsi_query *query, int channel) {
             int low = (int)tsi_band_edges[band], high = (int)tsi_band_edges[band + 1];
             float total = 0;
             for (int at = low; at < high; at++) total += work->view[at];
-            float loudness = sqrtf(sqrtf(sqrtf(sqrtf(TSI_QUIET + total / (float)(TSI_FRAME * (high - low))))));
+            float loudness = tsi_fourth_root(tsi_fourth_root(TSI_QUIET + total / (float)(TSI_FRAME * (high - low))));
             work->spectrogram[band * TSI_FRAMES + frame] = loudness - tsi_band_means[channel * TSI_BANDS + band];
         }
     }
@@ -124,7 +139,7 @@ static inline int tsi_fill_view(tsi_workspace *work, int view) {
 #if WITH_SPECTRUM
     if (tsi_view_kinds[view] == TSI_SPECTRUM) {
         tsi_power(work, TSI_STRETCHED, TSI_PADDED);
-        for (int at = 0; at < TSI_PADDED / 2; at++) work->view[at] = tsi_view_gains[view] * sqrtf(sqrtf(work->view[at]));
+        for (int at = 0; at < TSI_PADDED / 2; at++) work->view[at] = tsi_view_gains[view] * tsi_fourth_root(work->view[at]);
         return TSI_PADDED / 2;
     }
 #endif

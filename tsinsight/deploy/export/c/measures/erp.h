@@ -18,6 +18,6 @@ static inline tsi_real tsi_prototype_deletion(const tsi_cell *cell) {
     return tsi_sqrt(total);
 }
 
-static inline tsi_real tsi_match(const tsi_cell *cell) { return tsi_sqrt(tsi_squared_gap(cell, cell->work->step, 0)); }
+static inline tsi_real tsi_match(const tsi_cell *cell) { return tsi_step_distance(cell, cell->work->step, 0); }
 
 static inline tsi_real tsi_to_distance(tsi_real total) { return total; }

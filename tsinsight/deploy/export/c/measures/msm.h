@@ -1,17 +1,16 @@
 /* ---- Move-split-merge. Channels are aligned one by one, and added. ---- */
 
-/* The cost, and the distance from `value` to the interval between a and b. */
-static inline tsi_real tsi_split(float value, float a, float b) {
-    float low = a < b ? a : b, high = a < b ? b : a;
-    return TSI_COST + (tsi_real)(value < low ? low - value : value > high ? value - high : 0);
+/* The cost, and the distance from a value to the interval between two others, given its gaps to those. */
+static inline tsi_real tsi_split(float a, float b) {
+    return TSI_COST + (tsi_real)(0.5f * (fabsf(a) + fabsf(b) - fabsf(a - b)));
 }
 
+/* In the first row `above` is TSI_FAR, and in the first column `left`, so any finite step will do as the one before. */
 static inline tsi_real tsi_enter(const tsi_cell *cell, tsi_real diagonal, tsi_real above, tsi_real left) {
     float x = cell->work->step[0], y = tsi_y(cell, 0, 0);
-    tsi_real best = diagonal + (tsi_real)fabsf(x - y);
-    if (cell->i) best = tsi_lesser(best, above + tsi_split(x, cell->work->step_before[0], y));
-    if (cell->j) best = tsi_lesser(best, left + tsi_split(y, tsi_y(cell, 1, 0), x));
-    return best;
+    above += tsi_split(x - y, x - cell->work->step_before[0]);
+    left += tsi_split(x - y, tsi_y(cell, cell->j > 0, 0) - y);
+    return tsi_lesser(diagonal + (tsi_real)fabsf(x - y), tsi_lesser(above, left));
 }
 
 static inline tsi_real tsi_to_distance(tsi_real total) { return total; }

@@ -19,8 +19,8 @@ static inline tsi_real tsi_prototype_deletion(const tsi_cell *cell) {
 }
 
 static inline tsi_real tsi_match(const tsi_cell *cell) {
-    tsi_real cost = tsi_sqrt(tsi_squared_gap(cell, cell->work->step, 0));
-    if (cell->i && cell->j) cost += tsi_sqrt(tsi_squared_gap(cell, cell->work->step_before, 1));
+    tsi_real cost = tsi_step_distance(cell, cell->work->step, 0);
+    if (cell->i && cell->j) cost += tsi_step_distance(cell, cell->work->step_before, 1);
     return cost + 2 * TSI_STIFFNESS * (tsi_real)tsi_lag(cell);
 }
 

@@ -16,7 +16,7 @@ static inline tsi_real tsi_enter(const tsi_cell *cell, tsi_real diagonal, tsi_re
     const tsi_workspace *work = cell->work;
     int lag = tsi_lag(cell);
     tsi_real weight = lag < TSI_LAGS ? work->lag_weights[lag] : tsi_lag_weight(lag, (int)work->weighed_for[0]);
-    return tsi_lesser(tsi_lesser(diagonal, above), left) + weight * tsi_squared_gap(cell, work->step, 0);
+    return tsi_lesser(tsi_lesser(diagonal, above), left) + weight * (tsi_real)tsi_squared_gap(cell, work->step, 0);
 }
 
 static inline tsi_real tsi_to_distance(tsi_real total) { return tsi_sqrt(total); }
