@@ -103,5 +103,5 @@ class SingleQueries(threading.local):
             return None
         out = np.empty(len(series))
         fill_tile(self._recurrence, query.values.reshape(1, -1), query.lengths, *self._arguments, out, 0, 1, -1)
-        rows = out.argmin(keepdims=True) if k == 1 else np.argsort(out, kind="stable")[:k]
+        rows = out.argmin(0, keepdims=True) if k == 1 else np.argsort(out, kind="stable")[:k]
         return out[rows][None], rows[None]

@@ -48,8 +48,8 @@ def build_screen(series: SeriesSet, has_boxes: bool = False) -> Screen | None:
     shared = series.lengths[members[:, 0]] * series.channels
     pairs = (shared + (shared == size)) // 2
     shape = series.shortest, series.longest, series.channels
-    sides = (_box_side(levels if has_boxes else levels[:0], extreme) for extreme in (np.min, np.max))
-    blocks: tuple[Any, ...] = levels, pairs, *sides, members, np.argsort(order)
+    bottoms, tops = (_box_side(levels if has_boxes else levels[:0], extreme) for extreme in (np.min, np.max))
+    blocks = levels, pairs, bottoms, tops, members, np.argsort(order)
     return Screen(values, *blocks, series.lengths, *shape, frame.centre, frame.scale)
 
 

@@ -82,6 +82,8 @@ def label_texts(labels: ArrayLike, name: str, may_lack: bool = False) -> list[st
         array = array[:, 0]
     if array.ndim != 1:
         raise ValueError(f"{name} must hold one label per series, but has shape {array.shape}.")
+    if array.dtype.kind in "iuU":
+        return list(map(str, array.tolist()))
     texts = []
     for index, label in enumerate(array.tolist()):
         label = label.item() if isinstance(label, np.generic) else label

@@ -32,7 +32,7 @@ _BATCH_ENTRIES = 2**17
 _RECALL_QUERIES, _POOR_RECALL = 300, 0.8
 _LONG_SECONDS = 600
 _WORTH_TIMING = 10**12  # pairs times values a series; a smaller search is not long, unless its series are
-_TIMED_QUERIES, _TIMED_SERIES = 32, 2**16
+_TIMED_QUERIES, _TIMED_VALUES = 32, 2**23
 
 
 def check_search(search: object) -> None:
@@ -165,10 +165,10 @@ class SearchedIndex(SeriesIndex):
         """Time some queries among some series, if anybody listens."""
         size = queries.longest * queries.channels
         is_large = len(queries) * len(self) * size * max(1, size // 128) >= _WORTH_TIMING
-        if self.searches.is_timed or not is_large or not LOG.isEnabledFor(logging.INFO):
+        if self.searches.is_timed or not is_large or self.prepared.is_remote or not LOG.isEnabledFor(logging.INFO):
             return
         self.searches.is_timed = True
-        among = np.arange(0, len(self), -(-len(self) // _TIMED_SERIES))
+        among = np.arange(0, len(self), -(-len(self) // max(_TIMED_QUERIES, _TIMED_VALUES // size)))
         rows = np.linspace(0, len(queries) - 1, _TIMED_QUERIES).astype(np.intp)
         index, sample = self.subset(among).for_model(), queries[rows].loaded()
         own = np.where(np.isin(skip[rows], among), np.searchsorted(among, skip[rows]), -1)
