@@ -64,6 +64,20 @@ def check_data(
     other_row : the series that this one copies or shares a group with. It is a training row if this series leaks, and
         else in the same split.
 
+    Notes
+    -----
+    - Labels: A ridge on the parts scores each series without its group and its copies: left out in turn or, beyond
+      2,000 series, in five folds. The scores are calibrated together with the share of wrong labels, and a label is
+      listed if it is wrong with a probability above 0.25. Test labels have no say on training labels. Outliers, classes
+      of under three series, and classes that one group holds or that the model cannot recognise are not judged.
+    - Near copies have the same length, and one is the other rounded, or they lie far closer than either does to its
+      eighth neighbour. A shifted copy, or one in other units, is not found. Of a set of copies, the training series
+      with the best-supported label is not listed. The command takes no overlapping windows for copies.
+    - Flat series give one finding a split, so `check --clean` keeps an idle signal. Up to 20 can be outliers each.
+    - Outliers lie past a fence in size, level, roughness, flat runs, values at the extremes, spikes, or the norm of
+      their features. The fences come from the 15% and 85% quantiles, so a fault in more than about a seventh of the
+      series passes for usual. So does whatever is usual in a series' own class.
+
     References
     ----------
     Northcutt, Jiang and Chuang, "Confident learning: estimating uncertainty in dataset labels", JAIR 70, 2021, also

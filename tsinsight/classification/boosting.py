@@ -1,4 +1,17 @@
-"""AdaBoost.M2 on a fixed neighbour graph: each round weighs the series anew, and recounts HFNN's votes."""
+"""AdaBoost.M2 on a fixed neighbour graph: each round weighs the series anew, and recounts HFNN's votes.
+
+Each training series i has a weight w(i, c) for each wrong class c. They start equal, and are scaled to sum to 1 in each
+round:
+
+1. The votes u(x) are HFNN's without smoothing, where each series counts with the sum of its weights. A prototype that
+   nobody counts votes for its own class.
+2. h(i, c) is the mean vote for c of i's k nearest prototypes, and the lead l(i, c) is h for i's own class less h(i, c).
+3. The loss is e = sum of w (1 - l) / 2. At e >= 1/2, boosting stops.
+4. With a = log((1 - e) / e), the round adds a u(x) to x's vote, and multiplies w by exp(-a (1 + l) / 2).
+
+Each prototype's vote is finally scaled to sum to 1. If no round beats chance, the first one's votes stand. A series
+shapes the votes of its own neighbours, so e is optimistic.
+"""
 
 from dataclasses import dataclass
 

@@ -51,6 +51,15 @@ class CentralityClassifier(Classifier):
     y may be an (n, labels) array of 0 and 1. A series then joins the graph of each of its labels, and each
     label's graph competes with that of the series without the label.
 
+    Notes
+    -----
+    Let g_i be the summed similarity of prototype i within its class, itself included, and t the query's summed
+    similarity to the class. The dominant eigenvector is known in closed form, so the score is computed directly, in
+    logs: prior * sqrt(t) / mean(sqrt(g)) for "symmetric", and prior * t / mean(g) for "pagerank". `log_density` gives
+    it before the prior. Priors are equal by default, because the paper's results reproduce only so.
+
+    With `sigma="auto"`, the multiple lies between 1/32 and 2, and is tuned on up to 2,000 discarded series.
+
     References
     ----------
     Skabar's paper on classification by graph centrality. Here the centralities are computed in closed form.

@@ -44,6 +44,21 @@ class HubnessClassifier(Classifier):
     selector, metric
         As in `NeighborsClassifier`, whose attributes it also has.
 
+    Notes
+    -----
+    Sums and products run over the query's k nearest prototypes x. N counts the series that have x among their nearest,
+    N_c those of class c, and BN those of other classes than x's. There are C classes of sizes n_c. With
+    `include_self=True`, N' and N'_c also count x itself. The score of class c is:
+
+    - "hw-knn": the sum, over the x of class c, of exp(-(BN - mean BN) / sd BN).
+    - "hfnn": the sum of (N'_c + 0.001) / (N' + 0.001 C).
+    - "nhbnn": n_c / n times the product of (N'_c + 1) / (n_c + C).
+    - "hiknn": the sum of b (a [x is of class c] + (1 - a) N'_c / N'), where I = log2(n / N'), a = (I - min I) / (log2 n
+      - min I) and b = I / log2 n.
+
+    A k that you give leaves the votes as published, and `fit` warns of any class that is never predicted. Boosting is
+    defined in `tsinsight.classification.boosting`.
+
     References
     ----------
     Tomašev, Buza, Marussy and Kis, "Hubness-aware classification, instance selection and feature construction:

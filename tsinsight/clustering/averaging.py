@@ -1,4 +1,9 @@
-"""DTW barycentre averaging (DBA): each step of a centre moves to the mean of the steps that are aligned to it."""
+"""DTW barycentre averaging (DBA): each step of a centre moves to the mean of the steps that are aligned to it.
+
+A mean is five passes of DTW barycentre averaging (Petitjean, Ketterlin and Gancarski, Pattern Recognition, 2011) from
+the cluster's last centre, whose length it keeps. The paths are the measure's own under DTW, ADTW and WDTW, and DTW's
+under the others. With `normalize=True` a mean is normalised after each pass.
+"""
 
 from dataclasses import replace
 

@@ -1,4 +1,12 @@
-"""k-means works on the vectors of the parts distance, after it has brought their leading components closer in size."""
+"""k-means works on the vectors of the parts distance, after it has brought their leading components closer in size.
+
+It is scikit-learn's, with ten starts, on five more of the leading components than there are clusters. Each is divided
+by its deviation to the power 0.75, so that the first does not decide alone, and the vector is brought back to length 1.
+With fewer than four series a component, the power falls in proportion.
+
+The parts tell even an idle sensor's noise apart. So series whose deviation is under 5% of the set's 98th percentile
+weigh, all together, at most a quarter as much as the others.
+"""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,15 @@
-"""The rounds of clustering by hubs: seed the centres, assign each series to its nearest, update, and repeat."""
+"""The rounds of clustering by hubs: seed the centres, assign each series to its nearest, update, and repeat.
+
+N(x) counts the series that have x among their 10 nearest, and is found once. The first centres are drawn by greedy
+k-means++. A cluster's centre in round t is:
+
+- "k-hubs": its member with the largest N.
+- "ghpc": that member with probability min(1, t / 20), and otherwise one drawn in proportion to N^2.
+- "ghpkm": as "ghpc", but the cluster's mean takes the place of its largest hub.
+
+Of members with equal N, the one whose own neighbours are nearest wins. Once nothing is random, the rounds stop when no
+series changes its cluster, or after 100. The result is the round with the least `inertia_`.
+"""
 
 import math
 from collections.abc import Iterator

@@ -60,10 +60,15 @@ def find_budget(
     As in `compare`, `metric` serves if neither has its own.
 
     `groups` names each series' subject or recording, and the folds keep those whole, as they do copies.
-    `folds` may be a scikit-learn
-    splitter. With `scoring="balanced_accuracy"`, the loss is in the mean recall of the classes.
+    `folds` may be a scikit-learn splitter. With `scoring="balanced_accuracy"`, the loss is in the classes' mean recall.
 
-    The result has `keep`, which is None if no share qualifies, `full_accuracy`, and the `curve` of the shares tried.
+    The result has `keep`, which is None if no share qualifies, `full_accuracy`, `full_balanced_accuracy`, the `curve`
+    of the shares tried, `scoring`, and the number of `groups` kept whole.
+
+    Notes
+    -----
+    It tries 1, 2, 3, 5, 7, 10, 15, 20, 30, 40, 50 and 75%, skipping shares too small for every class, with selection
+    inside each fold. The first within `max_loss` wins, and the curve goes on to 10% at least.
 
     Examples
     --------

@@ -55,6 +55,18 @@ def spread_labels(
     confidence : (n,) floats, if asked for: the probability that propagation gives each label, whichever method inferred
         it. A given label has 1.
 
+    Notes
+    -----
+    - "propagation" takes the most probable class by the mean of two models. One is label spreading with alpha = 0.8, on
+      the graph of 10 nearest neighbours, in which the r-th weighs 1 / r. The other is a `PartsClassifier` of the given
+      labels, which a precomputed matrix does without. An exact copy of a labelled series gets its label.
+    - "success" is exact, and equals 1-NN self-training a series at a time. Equal distances go by the pair's lower row,
+      then its higher.
+    - "self-training" adopts an equal part of the series in each round: the most probable ones and, among equals, those
+      nearest to a label.
+
+    If the marker is not in y but something like one is, that is an error.
+
     References
     ----------
     Zhou, Bousquet, Lal, Weston and Schölkopf, "Learning with local and global consistency", NIPS, 2003.

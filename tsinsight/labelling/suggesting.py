@@ -55,6 +55,20 @@ def suggest_labels(
     metric : a metric with nothing at "auto", or "precomputed". None is `PartsDistance()`.
     random_state : seeds the sample and the order of the swaps.
 
+    Notes
+    -----
+    The medoids are found by greedy choice and then swaps. Each distance is first divided by the root of its two series'
+    mean distances to their neighbours, as in NICDM. A floor on those means keeps an idle sensor's noise from taking the
+    suggestions; under the parts, idle series weigh less. The sample has eight series for each suggestion, and at least
+    256.
+
+    The rows are ordered so that each lowers the summed distance the most, given those before it. Exact copies of a
+    series come last. Rows that have a label in `y`, or are listed in `labelled`, count as medoids that cannot move, so
+    a second round fills the gaps of the first.
+
+    Once `y` holds two classes, the suggestions go where propagation is unsure. The series are ranked by how close their
+    two most probable classes are, and each one's distance is weighted by the square of its rank.
+
     References
     ----------
     Schubert and Rousseeuw, "Fast and eager k-medoids clustering: O(k) runtime improvement of the PAM, CLARA, and

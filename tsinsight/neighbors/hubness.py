@@ -73,6 +73,17 @@ def hubness(X: object, y: object = None, k: int = 5, *, metric: MetricArgument =
 
     `metric` is any measure (by default DTW with a 5% window), or "precomputed" if X is a square distance matrix.
 
+    Notes
+    -----
+    The report has `k`, `radius`, and these. Whatever needs labels is None without them.
+
+    - `occurrences`, `good`, `bad`: each series' N, GN and BN. N counts the series that have it among their k nearest,
+      GN those of its own class, and BN the others.
+    - `skewness`: mean((N - mean N)^3) / var(N)^1.5, or 0 if N is constant.
+    - `robin_hood`: sum(|N - mean N|) / (2 sum(N)).
+    - `hub_share`, `antihub_share`: the shares of series with N >= 2k, and with N = 0.
+    - `bad_share`, `bad_hubs`: sum(BN) / sum(N); the rows with BN > GN, by falling BN.
+
     References
     ----------
     Radovanović, Nanopoulos and Ivanović, "Hubs in space: popular nearest neighbors in high-dimensional data", Journal

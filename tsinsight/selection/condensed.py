@@ -12,6 +12,11 @@ class CondensedNN(Selector):
 
     It finds its own size, and sweeps in a seeded order. See `Selector` for the arguments.
 
+    Notes
+    -----
+    It starts with one series per class, adds each series that the kept ones get wrong, and stops when a sweep adds
+    none.
+
     References
     ----------
     Hart, "The condensed nearest neighbor rule", IEEE Transactions on Information Theory 14(3), 1968.

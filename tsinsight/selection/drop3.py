@@ -15,6 +15,11 @@ class Drop3(Selector):
 
     It finds its own size. See `Selector` for the arguments.
 
+    Notes
+    -----
+    It visits the series by falling distance to their nearest of another class. One is dropped if the training series
+    that have it among their 3 nearest kept ones do no worse without it.
+
     References
     ----------
     Wilson and Martinez, "Reduction techniques for instance-based learning algorithms", Machine Learning 38(3), 2000,

@@ -15,6 +15,15 @@ class FastAward(NaiveRank):
     with it. The window schedule is a reconstruction from secondary descriptions of the paper.
     It takes the arguments of `NaiveRank`, and needs an elastic metric without `hubness=`.
 
+    Notes
+    -----
+    AWARD starts from the window "auto". After each removal it widens the window by 1% of the length if that makes
+    strictly more voters right.
+
+    This gives AWARD's removal order and windows with less work. Each voter keeps a list of its nearest series at the
+    current window and the next, and searches again only when the list is used up. Only the scores that a removal
+    changes are updated.
+
     References
     ----------
     Xi, Keogh, Shelton, Wei and Ratanamahatana, "Fast time series classification using numerosity reduction", ICML,

@@ -16,6 +16,15 @@ class Ib3(Selector):
     It finds its own size. Its two confidence constants are not confirmed against the paper.
     See `Selector` for the arguments.
 
+    Notes
+    -----
+    A series is added if its nearest acceptable kept series is of another class. Kept series at least as near record a
+    hit or a miss.
+
+    A series is acceptable when the lower Wilson bound of its accuracy exceeds the upper bound of its class's frequency
+    (z = 0.9), and is dropped when its upper bound falls below the frequency's lower bound (z = 0.7). The acceptable
+    ones are returned.
+
     References
     ----------
     Aha, Kibler and Albert, "Instance-based learning algorithms", Machine Learning 6(1), 1991.

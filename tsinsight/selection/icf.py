@@ -13,6 +13,11 @@ class Icf(Selector):
 
     It finds its own size, and holds each class's distance matrix. See `Selector` for the arguments.
 
+    Notes
+    -----
+    A series' local set is those nearer to it than its nearest of another class. All series whose local set is larger
+    than the number of local sets that hold them are dropped, until none is left to drop.
+
     References
     ----------
     Brighton and Mellish, "Advances in instance selection for instance-based learning algorithms", Data Mining and

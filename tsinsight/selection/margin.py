@@ -17,6 +17,16 @@ class MarginSelector(SwapSelector):
     `class_weight="balanced"` gives each class an equal part of it. With `skip_outliers`, no series is kept that lies
     far from the rest of its class, alone or in a small clump. See `Selector` for the rest.
 
+    Notes
+    -----
+    Let a and b be a training series' distances to the nearest kept series of its own class and of another, leaving
+    itself out. Its margin is m = (b - a) / (a + b), and the objective is the sum of z / (1 + |z|), with z = 10 m.
+    Prototypes may move from one class to another. A pass of swaps takes O(n^2).
+
+    The whole matrix is used while it takes at most 1 GB. Past that, the candidates are each class's best hubs, six per
+    prototype, and each series lists only its 96 nearest friends and enemies among them. Memory then grows in proportion
+    to n. `MedoidSelector` does the same for a class of that size, and defines the outliers.
+
     References
     ----------
     The method is tsinsight's own. It prices its swaps as FasterPAM does:

@@ -57,6 +57,19 @@ class MedoidSelector(SwapSelector):
     `class_weight="balanced"` gives each class an equal part of it. With `skip_outliers`, no series is kept that lies
     far from the rest of its class, alone or in a small clump. See `Selector` for the rest.
 
+    Notes
+    -----
+    Outliers are passed over unless the budget needs them. Let k be three times the number of series that a prototype
+    stands for, within 5 to 32 and under half the class. A series is an outlier if both hold:
+
+    - Its k-th neighbour in the class is farther than the median of those distances, by three robust deviations (1.48
+      MAD).
+    - With one walker on each series, and five steps to a random one of the k neighbours, fewer than 0.2 walkers end on
+      it.
+
+    So a far clump that is well below k series counts too, and a larger one is a part of its class. At most the farthest
+    tenth of a class are outliers, or five series if that is more.
+
     References
     ----------
     Schubert and Rousseeuw, "Fast and eager k-medoids clustering: O(k) runtime improvement of the PAM, CLARA, and

@@ -23,6 +23,12 @@ class NaiveRank(BudgetSelector):
     `keep` is a count, or a share ("10%" or 0.1) that is rounded up.
     `class_weight="balanced"` gives each class an equal part of it. See `Selector` for the rest.
 
+    Notes
+    -----
+    It first drops duplicates, which have the same values and label. Then each voter points at its nearest kept series,
+    and the series with the lowest GN - 2 BN (see `Insight`) is dropped, until the budget is met. Among equals, the one
+    with the lowest sum of 1/d^2 over its voters goes.
+
     References
     ----------
     Xi, Keogh, Shelton, Wei and Ratanamahatana, "Fast time series classification using numerosity reduction", ICML,

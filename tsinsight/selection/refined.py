@@ -53,6 +53,28 @@ class Refined(Selector):
     ----------
     sample_indices_, scores_, metric_, radius_ : as in `Selector`
 
+    Notes
+    -----
+    It descends on the sum of log(1 + exp(-10 m)), with m the margin of `MarginSelector` on squared distances. Each
+    series pulls its nearest friend, a prototype of its own class, and pushes its nearest enemy, along their warping
+    paths; near-ties share the pull. There are 30 full-batch epochs with momentum 0.8. Every prototype takes a step of
+    the same size, which starts at a fifth of the median distance to the nearest friend and falls to 0. Between four
+    full searches, a series is measured only against its four nearest friends and enemies. Under `normalize=True` the
+    prototypes are normalised after each step, so normalising them again changes nothing beyond rounding.
+
+    One set of defaults serves all datasets. They were chosen by mean accuracy over 25 UCR sets, each cut to at most
+    1,500 series, of which 22 belong to `classic`.
+
+    A mislabelled series has the worst margin, so it would pull hardest. Refinement therefore first estimates the share
+    of wrong labels, from the 10 nearest neighbours of up to 2,000 series. It takes the lower of two estimates:
+
+    - the share that best explains the labels, if the true class follows a softmax of the neighbours' votes;
+    - half the share of labels that differ from the nearest neighbour's, in the quarter of the series for which that
+      neighbour is closest, compared with the tenth.
+
+    The doubt d rises from 0 at an estimate of 2% to 1 at 10%. A series' pull is then scaled by (1 + exp(-10 m)) to the
+    power -2d, and the 10 in the loss becomes 10 / (1 + 2d). Most clean sets get no doubt at all.
+
     References
     ----------
     Jain and Schultz, "Asymmetric learning vector quantization for efficient nearest neighbor classification in dynamic
