@@ -1,4 +1,8 @@
-"""A spike is a value far beyond what nearly all series reach, such as a logger's code for a failed reading."""
+"""A spike is a value far beyond what nearly all series reach, such as a logger's code for a failed reading.
+
+It lies 100 times farther from its channel's median than nine series in ten reach, or a million times farther than half
+of them reach. At most a tenth of a channel's values count as such.
+"""
 
 from functools import partial
 from typing import NamedTuple

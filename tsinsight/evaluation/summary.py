@@ -184,7 +184,20 @@ def summarize(
     published : a CSV file or DataFrame with the datasets' names first, and a column of accuracies for each method.
         Only the datasets that all methods share are ranked.
 
-    The result has `means`, `ranks`, `scores` by dataset, `friedman`, the pairwise `tests` and `to_latex()`.
+    Notes
+    -----
+    The result has:
+
+    - `scores`: datasets by methods. `means`, `ranks`: by method; rank 1 is best, and tied methods share their mean
+      rank.
+    - `kept`: the share of the series that each of our methods really kept.
+    - `friedman`: `statistic` and `pvalue`, corrected for ties; NaN with fewer than three methods or two datasets.
+    - `tests`: for each pair, `first`, `second`, `wins`, `ties`, `losses`, `p`, `p_holm` and `significant`. p is exact
+      up to 50 differences, or 13 if some tie, and beyond that the normal approximation without a continuity correction.
+    - `scoring`, `title`, `protocol`: what the scores are, what our methods have in common, and what each score is the
+      mean over. `notes`: what the captions add, such as leaks or a protocol unlike the published one.
+    - `to_latex(*, label=None, caption=None, digits=3)`: a table for each ten methods, with the best of each row in
+      bold.
 
     References
     ----------

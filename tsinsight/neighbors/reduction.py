@@ -1,5 +1,14 @@
 """Hubness reduction wraps any index on series, and rescales each distance by statistics of both series' distances
 to the training set. Queries are taken a run at a time, so no matrix of the whole set is held.
+
+- The statistics go by the 10 nearest, or by n - 1 in a smaller set. One of 0, as among many duplicates, becomes the
+  least one above 0 in the training set, or else 1. For a model's queries, it is the least among the prototypes.
+- Whatever is "auto" is learned on the plain distance. A query changes nothing that is stored.
+- Far out, local scaling and mutual proximity round to 1. Searches, `CondensedNN`, `Drop3`, `Icf` and `Ib3` still go by
+  the true order. Equal distances go by the plain distance, and then by row.
+- Under NICDM and local scaling, a search is pruned, and then measures the series whose scale could still make them win.
+  Mutual proximity takes every distance, a tile at a time.
+- Series that another library's selector made get their statistics as a query does.
 """
 
 from collections.abc import Callable

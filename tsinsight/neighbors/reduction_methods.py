@@ -1,4 +1,4 @@
-"""These formulas are the three reductions. docs/reference/hubness-reduction.md gives the definitions.
+"""These formulas are the three reductions. docs/reference/measures.md gives the definitions.
 
 Statistics are an array whose last axis holds a series' numbers. The last of those is the one that is divided by.
 """
