@@ -61,12 +61,26 @@ def test_examples_run(page, cli):
             cli(command)
 
 
+def shown_commands():
+    """Each command of a `console` block, with the excerpts of its output between the dots."""
+    for page in PAGES:
+        for block in re.findall(r"^```console\n(.*?)^```", read(page), re.MULTILINE | re.DOTALL):
+            for session in block.split("$ tsinsight ")[1:]:
+                command, _, shown = session.partition("\n")
+                yield pytest.param(command, without_times(shown).split("...\n"), id=command)
+
+
 @pytest.mark.slow
-def test_the_readme_shows_what_its_command_prints(cli):
-    command, shown = re.search(r"^\$ tsinsight (.*?)\n(.*?)^```", read(README), re.MULTILINE | re.DOTALL).groups()
-    excerpts = without_times(shown).split("...\n")
+@pytest.mark.parametrize(("command", "excerpts"), list(shown_commands()))
+def test_a_command_prints_what_is_shown(command, excerpts, cli):
     printed = without_times(cli(command).out)
     assert re.fullmatch(".*".join(map(re.escape, excerpts)), printed, re.DOTALL), printed
+
+
+def test_the_accuracies_in_the_readme_are_those_of_the_results():
+    rows = re.findall(r"^\|.*", read(README).partition("## Accuracy")[2].partition("\n## ")[0], re.MULTILINE)
+    assert len(rows) > 2
+    assert set(rows) - set(read(DOCS / "results" / "README.md").splitlines()) == set()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
@@ -83,8 +97,10 @@ def test_the_guide_reads_in_fifteen_minutes():
     assert 0 < sum(len(read(page).split()) for page in (DOCS / "guide").glob("*.md")) <= GUIDE_WORDS
 
 
-def test_the_api_reference_is_complete():
-    assert [name for name in ts.__all__ if f"`{name}" not in read(DOCS / "reference" / "api.md")] == []
+def test_the_api_page_is_current():
+    page = read(DOCS / "reference" / "api.md")
+    assert runpy.run_path(str(ROOT / "scripts" / "write_api.py"))["updated"](page) == page, "Run scripts/write_api.py."
+    assert sorted(re.findall(r"^\| `(\w+)", page, re.MULTILINE)) == ts.__all__
 
 
 def test_the_commands_page_is_current():

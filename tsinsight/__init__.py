@@ -1,4 +1,4 @@
-"""Classify, cluster and label time series from a few prototypes, on fast exact DTW."""
+"""Train small, accurate time series classifiers, and check, shrink and label their training sets."""
 
 from importlib import import_module as _import_module
 

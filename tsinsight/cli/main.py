@@ -92,7 +92,10 @@ def _root(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """Classify, select, cluster and label time series. To begin: tsinsight train DATA"""
+    """Train small, accurate time series classifiers, and check, shrink and label their training sets.
+
+    To begin: tsinsight train DATA
+    """
 
 
 def run(arguments: list[str] | None = None) -> int:
