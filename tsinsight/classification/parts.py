@@ -35,7 +35,7 @@ _LEAST_GAP = 0.01  # features are of size 1, so one that varies less than this i
 
 
 class PartsClassifier(Classifier):
-    """This is a `PartsTransformer` whose parts are cut from the prototypes, and a linear head on its features.
+    """Classify series by a linear head on how they match parts of the prototypes. It is the model that `train` fits.
 
     The labels decide which kinds of parts count, among them those of a spectrogram, and whether similarities to the
     prototypes are added.
