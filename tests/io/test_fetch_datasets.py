@@ -65,7 +65,7 @@ def test_only_the_splits_are_unpacked(archive, tmp_path):
     archive.body = zipped({"README.md": "", **{f"Tiny/{name}": text for name, text in SPLITS.items()}})
     folder = fetch_dataset("Tiny", base_url=f"{archive.url}/mirror/", data_dir=tmp_path / "mine")
     assert archive.paths == ["/mirror/Tiny.zip"]
-    assert {file.name for file in folder.iterdir()} == set(SPLITS)
+    assert {file for file in tmp_path.rglob("*") if file.is_file()} == {folder / name for name in SPLITS}
 
 
 @pytest.mark.parametrize(("statuses", "requests"), [([503], 2), ([502, 429, 500], 4)])
@@ -116,7 +116,7 @@ def test_progress_counts_the_bytes(archive):
         ({"status": 404}, "no dataset 'Tiny'.*404.*TSINSIGHT_ARCHIVE_URL"),
         ({"status": 503}, "failed: 503"),
         ({"withheld": 100}, "cut short"),
-        ({"body": zipped(SPLITS)[:-30]}, "cut short or damaged"),
+        ({"body": zipped(SPLITS)[:-30]}, "Tiny.zip is cut off, damaged"),
         ({"body": b"<!DOCTYPE html><p>Moved"}, "a web page"),
         ({"body": zipped({"Tiny_TRAIN.txt": ROWS})}, "does not hold"),
         ({"body": zipped({**SPLITS, "../outside.txt": ""})}, "points outside"),

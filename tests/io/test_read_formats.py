@@ -124,7 +124,7 @@ def test_npz_past_the_unpacked_limit(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("arrays", "message"),
     [
-        ({"data": [[1]]}, "no array named X; it holds data"),
+        ({"data": [[1]]}, "no array named X; it holds 'data'"),
         ({"X": [["a"]]}, "real numbers"),
         ({"X": [[1]], "y": [1, 2]}, "2 labels"),
         ({"X": [[1]], "y": [np.nan]}, "whole numbers or text"),

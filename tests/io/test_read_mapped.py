@@ -9,7 +9,7 @@ from samples import bumps
 import tsinsight as ts
 from tsinsight.data import lazy
 from tsinsight.data import series as sets
-from tsinsight.io.formats import mapped
+from tsinsight.io.formats import arrays
 
 COMMANDS = [
     "train Set_X.npy --max-features 60 --out model.npz",
@@ -22,7 +22,7 @@ COMMANDS = [
 
 
 def map_all(monkeypatch):
-    monkeypatch.setattr(mapped, "MAPPED_BYTES", 0)
+    monkeypatch.setattr(arrays, "MAPPED_BYTES", 0)
     monkeypatch.setattr(sets, "BATCH_VALUES", 1000)
 
 

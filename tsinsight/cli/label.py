@@ -149,7 +149,7 @@ def _free_name(stem: str, is_taken: Callable[[Path], bool] = Path.exists) -> Pat
 
 
 def _holds_work(path: Path) -> bool:
-    from tsinsight.io.label_table import LabelTable
+    from tsinsight.io.partly_labelled import LabelTable
 
     if not path.expanduser().exists():
         return False

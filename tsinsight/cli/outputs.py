@@ -3,7 +3,7 @@
 import csv
 from pathlib import Path
 
-from tsinsight.io.label_table import LabelTable
+from tsinsight.io.partly_labelled import LabelTable
 
 
 def refuse_foreign(file: Path, signature: str, option: str) -> None:

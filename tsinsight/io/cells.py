@@ -2,14 +2,11 @@
 
 import math
 import re
-from collections.abc import Sequence
 from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 
 from tsinsight.data.series import Floats
-from tsinsight.io.text import shown
 from tsinsight.support.limits import TooLargeError, require_length, require_memory
 
 MISSING_MARKS = frozenset({"", "?", "nan", "na", "n/a", "#n/a", "<na>", "null", "none"})
@@ -77,25 +74,3 @@ def require_room(rows: int, widest: int, place: str) -> None:
         require_memory(8 * rows * widest, "Padding every series to this one's length")
     except TooLargeError as error:
         raise TooLargeError(f"{place}: {error}") from None
-
-
-def parse_channels(series: Sequence[Sequence[str]], path: Path, line_numbers: Sequence[int]) -> Floats:
-    """Turn series with a comma-separated text for each channel into (n, longest, channels), padded with NaN."""
-    lengths = [max(text.count(",") + 1 for text in texts) for texts in series]
-    longest, channels = max(lengths), len(series[0])
-    require_room(len(series) * channels, longest, f"{path}, line {line_numbers[lengths.index(longest)]}")
-    values = np.full((len(series), longest, channels), np.nan)
-    for row, (line, texts) in enumerate(zip(line_numbers, series, strict=True)):
-        if len(texts) != channels:
-            raise ValueError(f"{path}, line {line}: this series has {len(texts)} channel(s), the first {channels}.")
-        for channel, text in enumerate(texts):
-            cells = text.split(",")
-            try:
-                values[row, : len(cells), channel] = np.array(text.replace("_", "x").split(","), np.float64)
-            except ValueError:
-                numbers = list(map(to_number, cells))
-                if None in numbers:
-                    cell = shown(cells[numbers.index(None)].strip())
-                    raise ValueError(f"{path}, line {line}: {cell} is not a number, nor a missing value.") from None
-                values[row, : len(cells), channel] = numbers
-    return values

@@ -17,6 +17,7 @@ from tsinsight.io.labels import class_names
 from tsinsight.io.options import ReadOptions
 from tsinsight.io.sources import DAMAGE, Source
 from tsinsight.io.text import format_of, list_names, natural_order, require_unpacked_size, without_gz
+from tsinsight.support.notes import warn
 
 _DEEPEST = 6  # folders within folders; this also ends a loop of links
 _HIDDEN = re.compile(r"[.~].*|__MACOSX|__pycache__|_(SUCCESS|(common_)?metadata|started_.*|committed_.*)")
@@ -117,9 +118,9 @@ def file_splits_of(roles: dict[str, list[Source]]) -> list[Split]:
     return [Split(tuple(roles[split]), next(iter(roles.get(f"{split} labels", ())), None)) for split in present]
 
 
-def _pass_over(files: Iterable[PurePath], why: str, place: Path, notes: list[str]) -> None:
+def _pass_over(files: Iterable[PurePath], why: str, place: Path) -> None:
     if names := sorted((file.as_posix() for file in files), key=natural_order):
-        notes.append(f"{place}: {len(names):,} file(s) {why} are passed over: {list_names(names)}.")
+        warn(f"{place}: {len(names):,} file(s) {why} are passed over: {list_names(names)}.")
 
 
 def _matcher(pattern: str) -> tuple[re.Pattern[str], list[str]]:
@@ -132,7 +133,7 @@ def _matcher(pattern: str) -> tuple[re.Pattern[str], list[str]]:
     return re.compile("(?:.*/)?" + "".join(parts).replace("+?)[^/]*?", "+?)(?![^\\W_])[^/]*?")), fields
 
 
-def _by_pattern(files: Files, pattern: str, place: Path, notes: list[str]) -> list[Split]:
+def _by_pattern(files: Files, pattern: str, place: Path) -> list[Split]:
     matcher, fields = _matcher(pattern)
     splits: dict[str, list[tuple[Source, str, str]]] = {"train": [], "test": []}
     unmatched = []
@@ -152,7 +153,7 @@ def _by_pattern(files: Files, pattern: str, place: Path, notes: list[str]) -> li
         names = list_names([file.as_posix() for file in sorted(files)][:3])
         which = " with train as its {split}" if "split" in fields else ""
         raise ValueError(f"pattern={pattern!r} matches no file of {place}{which}. Its paths begin with {names}.")
-    _pass_over(unmatched, "that do not match the pattern", place, notes)
+    _pass_over(unmatched, "that do not match the pattern", place)
     columns = [tuple(zip(*rows, strict=True)) for rows in splits.values() if rows]
     return [Split(own, None, labels, "the pattern", groups if all(groups) else ()) for own, labels, groups in columns]
 
@@ -202,22 +203,21 @@ def _rival_patterns(paths: Sequence[PurePosixPath]) -> list[str]:
     return []
 
 
-def _recording_splits(groups: list[Files], place: Path, options: ReadOptions, notes: list[str]) -> list[Split]:
+def _recording_splits(groups: list[Files], place: Path, options: ReadOptions) -> list[Split]:
     """Each of the `groups` is a split, by paths that lack the split's folder."""
     everything = [file for files in groups for file in files]
     by_folder = 2 * sum(len(file.parts) > 1 for file in everything) > len(everything)
     if by_folder:
-        _pass_over((file for file in everything if len(file.parts) == 1), "beside the classes' folders", place, notes)
+        _pass_over((file for file in everything if len(file.parts) == 1), "beside the classes' folders", place)
         everything = [file for file in everything if len(file.parts) > 1]
+    classes = [file.parent.name for file in everything]
     if not by_folder:
         classes = class_names([_DOT.split(file.name)[0] for file in everything])
-    elif len({file.parent for file in everything}) < len(set(everything)):
-        classes = [file.parent.name for file in everything]
-    elif all(len(file.parts) > 2 for file in everything):  # a folder for each recording
-        classes = [file.parts[-3] for file in everything]
-    else:
-        classes = [file.parent.name for file in everything]
-        classes = short if 1 < len(set(short := class_names(classes))) < len(set(classes)) else classes
+    elif len({file.parent for file in everything}) == len(set(everything)):  # a folder for each recording
+        if all(len(file.parts) > 2 for file in everything):
+            classes = [file.parts[-3] for file in everything]
+        elif 1 < len(set(short := class_names(classes))) < len(set(classes)):
+            classes = short
     doubt, class_of = "", dict(zip(everything, classes, strict=True))
     if patterns := _rival_patterns([PurePosixPath(file.as_posix()) for file in everything]):
         example = everything[0].as_posix()
@@ -235,7 +235,7 @@ def _recording_splits(groups: list[Files], place: Path, options: ReadOptions, no
     return splits
 
 
-def _split_folders(files: Files, place: Path, notes: list[str]) -> list[Files]:
+def _split_folders(files: Files, place: Path) -> list[Files]:
     """Give the files of the train and the test folders, by their path less that folder; or else all the files."""
     train, test, others = Files(), Files(), []
     for file, source in files.items():
@@ -247,7 +247,7 @@ def _split_folders(files: Files, place: Path, notes: list[str]) -> list[Files]:
             others.append(file)
     if not train or (not test and any(len(file.parts) > 1 for file in others)):  # "train" may be a class, beside "bus"
         return [files]
-    _pass_over(others, "beside the train and test folders", place, notes)
+    _pass_over(others, "beside the train and test folders", place)
     return [train, test] if test else [train]
 
 
@@ -268,12 +268,12 @@ def _side_files(files: Files) -> set[PurePath]:
     return side | {file for file in files if format_of(file) in {".json", ".wav", *FOREIGN_FORMATS} - {usual}}
 
 
-def plan_splits(everything: Files, place: Path, options: ReadOptions, notes: list[str]) -> list[Split]:
+def plan_splits(everything: Files, place: Path, options: ReadOptions) -> list[Split]:
     """Find the training split and, if there is one, the test split among the files of a folder or a zip."""
     given = Path(options.labels).expanduser().absolute() if isinstance(options.labels, str | os.PathLike) else None
     everything = {file: source for file, source in everything.items() if source.path.absolute() != given}
     if options.pattern is not None:
-        return _by_pattern(everything, options.pattern, place, notes)
+        return _by_pattern(everything, options.pattern, place)
     everything = {f: source for f, source in everything.items() if format_of(f) in (*DATA_FORMATS, *FOREIGN_FORMATS)}
     side = _side_files(everything)
     files = _without_common_folders({file: source for file, source in everything.items() if file not in side})
@@ -287,17 +287,18 @@ def plan_splits(everything: Files, place: Path, options: ReadOptions, notes: lis
         return file_splits_of({role: [files[file] for file in own] for role, own in datasets[name].items()})
     if datasets or any(without_gz(file).stem.endswith("_TRAIN") for file in files):
         raise ValueError(f"{place} holds several datasets. Name one, in a folder of its own.")
-    _pass_over(side, "that seem to be no recordings", place, notes)
+    _pass_over(side, "that seem to be no recordings", place)
     labels = [source for file, source in files.items() if _LABELS_STEM.fullmatch(str(without_gz(file).with_suffix("")))]
     # Of a class named y, among many, the file is a recording.
     labels = [source for source in labels if len(files) == 2 or source.path.stem.lower() != "y"]
     files = {file: source for file, source in files.items() if source not in labels} or files
     if len(files) == 1:
         return [Split(tuple(files.values()), next(iter(labels), None))]
-    notes += [f"{source.path} is passed over. Use labels={str(source.path)!r} to read it." for source in labels]
-    groups = _split_folders(files, place, notes)
+    for source in labels:
+        warn(f"{source.path} is passed over. Use labels={str(source.path)!r} to read it.")
+    groups = _split_folders(files, place)
     paths = [file.as_posix() for own in groups for file in own]
     are_parts = place.suffix in PARQUET or all(map(_PARQUET_PART.fullmatch, paths))
     if are_parts and all(format_of(file) in PARQUET for file in files):
         return [Split(tuple(own[file] for file in sorted(own, key=natural_order)), are_parts=True) for own in groups]
-    return _recording_splits(groups, place, options, notes)
+    return _recording_splits(groups, place, options)

@@ -101,10 +101,6 @@ def label_texts(labels: ArrayLike, name: str, may_lack: bool = False) -> list[st
     return texts
 
 
-def labels_from_array(labels: ArrayLike, name: str, may_lack: bool = False) -> LabelArray:
-    return parse_labels(label_texts(labels, name, may_lack))
-
-
 def _spelled_like(numbers: LabelArray, texts: LabelArray) -> LabelArray:
     spellings: dict[int | None, list[str]] = {}
     for text in set(texts.tolist()):

@@ -1,7 +1,5 @@
 """Reads precomputed distance matrices."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from tsinsight.data.column_names import is_label_name
@@ -9,16 +7,13 @@ from tsinsight.data.matrices import CONDENSED_ADVICE, SPARSE_ADVICE, filled_half
 from tsinsight.data.series import Floats
 from tsinsight.io.cells import is_fraction, is_number, is_text
 from tsinsight.io.formats.arrays import as_vector, real_numbers
-from tsinsight.io.formats.npz import describe_keys, read_npy, read_npz
+from tsinsight.io.formats.npz import read_npy, read_npz
 from tsinsight.io.label_files import label_rows, label_texts_of
-from tsinsight.io.labels import LabelArray, counts_rows, labels_from_array, parse_labels
+from tsinsight.io.labels import LabelArray, counts_rows, label_texts, parse_labels
 from tsinsight.io.options import ReadOptions
 from tsinsight.io.sources import Source
-from tsinsight.io.text import PathLike, format_of
+from tsinsight.io.text import PathLike, format_of, list_names
 from tsinsight.support.notes import warn
-
-if TYPE_CHECKING:
-    from tsinsight.io.table.table import Table
 
 _NO_OPTIONS = ReadOptions()
 
@@ -31,8 +26,8 @@ def read_labels(path: PathLike, count: int, options: ReadOptions = _NO_OPTIONS) 
     return parse_labels(texts)
 
 
-def _read_table(source: Source, options: ReadOptions) -> "Table":
-    """Column numbers are told from distances by the shape: with them, there is one row too many."""
+def _read_text_matrix(source: Source, options: ReadOptions) -> tuple[Floats, LabelArray | None]:
+    """The shape shows what is no distance: a row too many is a header, and columns too many are an index or labels."""
     from tsinsight.io.table.text import Text
 
     text = Text(source, options)
@@ -49,12 +44,8 @@ def _read_table(source: Source, options: ReadOptions) -> "Table":
     if len(set(widths[start:])) > 1 and list(np.diff(widths[start:])) != [1] * (size - start):  # a triangle will do
         row = next(row for row in range(start, size + 1) if widths[row] != widths[start])
         raise ValueError(f"{source.path}, line {lines[row]}: this row has {widths[row]} cells, not {widths[start]}.")
-    return text.table(text.rows[start:], top + [""] * (max(widths) - len(top)) if start else None)
+    table = text.table(text.rows[start:], top + [""] * (max(widths) - len(top)) if start else None)
 
-
-def _read_text_matrix(source: Source, options: ReadOptions) -> tuple[Floats, LabelArray | None]:
-    """Columns beyond a square are an index, labels, or both."""
-    table = _read_table(source, options)
     names, width, first, extra = table.names, table.width, table[0], table.width - len(table)
     start, stop, label = 0, width, None
     ends_in_label = names and is_label_name(names[-1]) and names[-1] not in first.texts and not is_label_name(names[0])
@@ -76,14 +67,14 @@ def _read_stored_matrix(source: Source, options: ReadOptions) -> tuple[Floats, L
     arrays = read_npz(source) if format_of(path) == ".npz" else {"D": read_npy(source)}
     if "D" not in arrays:
         advice = f" It is a sparse matrix. {SPARSE_ADVICE}" if {"format", "shape", "data"} <= set(arrays) else ""
-        raise ValueError(f"{path} has no array named D; it holds {describe_keys(arrays)}.{advice}")
+        raise ValueError(f"{path} has no array named D; it holds {list_names([*arrays])}.{advice}")
     matrix = real_numbers(arrays["D"], f"The matrix in {path}")
     if matrix.ndim != 2:
         advice = CONDENSED_ADVICE if matrix.ndim == 1 else ""
         raise ValueError(f"{path} holds an array of shape {matrix.shape}, not a matrix. {advice}".strip())
     if "y" not in arrays:
         return matrix, None
-    labels = labels_from_array(as_vector(arrays["y"]), f"y in {path}", options.is_partly_labelled)
+    labels = parse_labels(label_texts(as_vector(arrays["y"]), f"y in {path}", options.is_partly_labelled))
     if len(labels) != len(matrix):
         raise ValueError(f"{path} has {len(labels)} labels in y for {len(matrix)} series.")
     return matrix, labels

@@ -8,7 +8,8 @@ from dataclasses import dataclass, fields
 from functools import lru_cache
 from typing import TYPE_CHECKING, ClassVar, TypeAlias
 
-from tsinsight.support.arguments import check_choice, check_count
+from tsinsight.io.text import list_names
+from tsinsight.support.arguments import check_choice, check_count, is_whole
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -26,6 +27,8 @@ _PLACEHOLDERS = ("LENGTH", "NAME", "NAMES", "FILE", "MARK")
 _DELIMITER_WORDS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _LINES = re.compile(r"\s*([0-9]{1,12})\.\.([0-9]{0,12})\s*")
 _DURATION = re.compile(r"\s*(\d{0,12}\.?\d{1,12})\s*(ms|s|min|h|d)\s*")
+_POSITION = re.compile(r"\s*[+-]?[0-9]{1,18}\s*")
+_RANGE = re.compile(r"(.*?)\.\.(.*)|\s*([0-9]+)-([0-9]+)\s*")
 _SECONDS = {"ms": 0.001, "s": 1, "min": 60, "h": 3600, "d": 86400}
 
 
@@ -178,3 +181,50 @@ class Context:
     sample_rate: float | None = None  # likewise, in Hz
     is_test: bool = False
     is_recording: bool = False  # the file is one of a folder of recordings
+
+
+class ColumnFinder:
+    """Turns the names, positions and ranges in options into positions."""
+
+    def __init__(self, names: Sequence[str] | None, width: int, source: object) -> None:
+        self._names, self._width, self._source = names or [], width, source
+        self._places: dict[str, list[int]] = {}
+        for position, name in enumerate(self._names):
+            self._places.setdefault(name.casefold(), []).append(position)
+
+    def _named(self, name: str) -> list[int]:
+        alike = self._places.get(name.strip().casefold(), [])
+        return [position for position in alike if self._names[position] == name.strip()] or alike
+
+    def one(self, wanted: object, option: str) -> int:
+        start = f"{option}={wanted!r} does not fit {self._source}, which has"
+        if isinstance(wanted, str):
+            if len(found := self._named(wanted)) > 1:
+                raise ValueError(f"{start} {len(found)} columns of that name. Give a position, such as {found[0]}.")
+            if found:
+                return found[0]
+            if not _POSITION.fullmatch(wanted):
+                known = f"Its columns are {list_names(self._names)}" if self._names else "No header was found"
+                raise ValueError(f"{start} no column named {wanted!r}. {known}.")
+        elif not is_whole(wanted):
+            raise ValueError(f"{option} takes a column's name or position; not {wanted!r}.")
+        if not -self._width <= (position := int(str(wanted))) < self._width:
+            raise ValueError(f"{start} {self._width} column(s), counted from 0. If it has more, give delimiter=MARK.")
+        return position % self._width
+
+    def several(self, wanted: ColumnChoices, option: str) -> tuple[int, ...]:
+        """Find columns that are listed or joined by commas. FIRST..LAST is a range, whose ends may be left out."""
+        if isinstance(wanted, str) and not self._named(wanted):
+            wanted = [item for item in wanted.split(",") if item.strip()]
+        found: list[int] = []
+        for item in wanted if isinstance(wanted, list | tuple) else [wanted]:
+            ends = [item, item]
+            if isinstance(item, str) and not self._named(item) and (match := _RANGE.fullmatch(item)):
+                ends = [match[1] or match[3] or 0, match[2] or match[4] or -1]
+            first, last = (self.one(end, option) for end in ends)
+            if first > last:
+                raise ValueError(f"{option}={item!r} runs backwards in {self._source}.")
+            found += range(first, last + 1)
+        if not found or len(set(found)) < len(found):
+            raise ValueError(f"{option} must name at least one column of {self._source}, and none twice.")
+        return tuple(found)

@@ -16,12 +16,12 @@ import numpy as np
 from tsinsight.data.frames import is_frame, match_channels
 from tsinsight.data.series import Floats
 from tsinsight.io.content import Content, in_memory, to_content
-from tsinsight.io.files import SplitReader, file_splits
+from tsinsight.io.files import file_splits
 from tsinsight.io.folders import Split, folder_files, plan_splits, zip_files
 from tsinsight.io.label_files import with_labels
 from tsinsight.io.labels import LabelArray
 from tsinsight.io.options import AUTO, OPTION_NAMES, ColumnChoice, ColumnChoices, Context, GivenLabels, ReadOptions
-from tsinsight.io.recordings import NoValuesError, Recordings, Tags, concatenate
+from tsinsight.io.recordings import NoValuesError, Recordings, SplitReader, Tags, concatenate
 from tsinsight.io.sources import Source
 from tsinsight.io.text import PathLike, existing_file, format_of, without_gz
 from tsinsight.support import progress
@@ -147,9 +147,7 @@ def opened(
     path = Path(data).expanduser() if isinstance(data, str | os.PathLike) else None
     if path and (path.is_dir() or path.suffix.lower() == ".zip"):
         with nullcontext(folder_files(path)) if path.is_dir() else zip_files(existing_file(path)) as files:
-            splits = plan_splits(files, path, options, notes := list[str]())
-            for note in notes:
-                warn(note)
+            splits = plan_splits(files, path, options)
             if len(splits) == len(splits[0].files) == 1 and not splits[0].labels and splits[0].classes is None:
                 yield file_splits(splits[0].files[0], inner, context, wants_dataset)
             else:

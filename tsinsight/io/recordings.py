@@ -1,9 +1,9 @@
 """What every reader gives: stretches of steps, laid end to end, each with its label and group."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from tsinsight.data.checks import check_series, settle_gaps
 from tsinsight.data.resampling import rate_ratio, resampled, resampling_note
 from tsinsight.data.series import Floats, Indices
+from tsinsight.io.options import ColumnFinder, ReadOptions
 from tsinsight.support.limits import require_memory
 
 
@@ -146,3 +147,22 @@ def concatenate(parts: Sequence[Recordings]) -> Recordings:
         np.concatenate([own + first for own, first in zip(numbers, firsts, strict=True)]),
         np.concatenate([part.first_steps() for part in parts]),
     )
+
+
+SplitReader: TypeAlias = Callable[[], Recordings]
+
+
+def with_chosen_columns(recordings: Recordings, path: Path, options: ReadOptions) -> Recordings:
+    """In a format that has no columns, `columns` chooses among several channels, or else among the steps."""
+    if options.columns is None:
+        return recordings
+    channels, lengths = recordings.steps.shape[1], recordings.lengths
+    if channels > 1:
+        finder = ColumnFinder(recordings.channel_names, channels, path)
+        return recordings.with_channels(finder.several(options.columns, "columns"))
+    steps = np.array(ColumnFinder(None, int(lengths.max()), path).several(options.columns, "columns"))
+    is_present = steps < lengths[:, None]
+    if not is_present.any(axis=1).all():
+        raise ValueError(f"{path}: columns={options.columns!r} leaves no step of series {lengths.argmin()}.")
+    rows = (recordings.offsets()[:, None] + steps)[is_present]
+    return replace(recordings, steps=recordings.steps[rows], lengths=is_present.sum(axis=1))

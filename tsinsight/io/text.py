@@ -47,4 +47,5 @@ def shown(cell: str) -> str:
 
 
 def list_names(names: Sequence[str]) -> str:
-    return ", ".join([*map(shown, names[:8]), "...", shown(names[-1])] if len(names) > 10 else map(shown, names))
+    words = [*map(shown, names[:8]), "...", shown(names[-1])] if len(names) > 10 else map(shown, names)
+    return ", ".join(words) or "nothing"

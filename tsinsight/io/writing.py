@@ -15,7 +15,7 @@ from tsinsight.data.lazy import stays_in_place
 from tsinsight.data.series import Floats, SeriesSet, to_user_layout
 from tsinsight.io.cells import ends_with_totals, is_text
 from tsinsight.io.content import Content
-from tsinsight.io.labels import LabelArray, are_row_numbers, label_texts, labels_from_array, parse_labels
+from tsinsight.io.labels import LabelArray, are_row_numbers, label_texts, parse_labels
 from tsinsight.io.output import atomic_path, check_output
 from tsinsight.io.text import PathLike, shown
 
@@ -110,15 +110,11 @@ def _checked(
     keys = {} if y is None else {"label": _checked_labels(by_id(X, y), len(series), file)}
     is_table = file.suffix.lower() in (".tsv", ".csv")
     is_wide = is_table and series.channels == 1
-    if (
-        is_wide
-        and keys
-        and not series.is_lazy
-        and ends_with_totals(list(map(str, keys["label"])), series.values[:, :, 0])
-    ):
+    may_have_totals = is_wide and keys and not series.is_lazy
+    if may_have_totals and ends_with_totals(list(map(str, keys["label"])), series.values[:, :, 0]):
         raise ValueError(f"In {file}, the last series would read back as a row of totals. Write .ts or .npz.")
     if groups is not None:
-        keys["group"] = labels_from_array(by_id(X, groups, "groups"), "groups")
+        keys["group"] = parse_labels(label_texts(by_id(X, groups, "groups"), "groups"))
         if file.suffix.lower() != ".npz":
             raise ValueError(f"{file} cannot hold groups. Write .npz, or leave them out.")
         if len(keys["group"]) != len(series):

@@ -8,7 +8,7 @@ import pandas as pd
 
 from tsinsight.data.series import Floats, Indices
 from tsinsight.io.content import Content
-from tsinsight.io.label_table import check_code
+from tsinsight.io.partly_labelled import check_code
 from tsinsight.plotting.canvas import channel_name, panels
 
 MOST_PLOTS = 200

@@ -2,12 +2,13 @@
 
 import math
 import os
+import re
 import shutil
 import tempfile
 import time
 import zipfile
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import requests
 from urllib3.exceptions import InvalidHeader
@@ -15,15 +16,15 @@ from urllib3.util import Retry
 
 from tsinsight.io.datasets.loading import load_dataset
 from tsinsight.io.datasets.lookup import DATASET_NAME, cache_folder, find_in
+from tsinsight.io.files import DATA_FORMATS
+from tsinsight.io.folders import zip_files
 from tsinsight.io.labels import whole_number
-from tsinsight.io.sources import DAMAGE
 from tsinsight.io.text import PathLike, require_unpacked_size
 from tsinsight.support import progress
 
 ARCHIVE_URL = "https://www.timeseriesclassification.com/aeon-toolkit"
 MIRROR_URL = "https://github.com/sktime/sktime-datasets/raw/main/TSC"
 RETRY_PAUSES = (0.5, 1.5, 4.0)  # seconds
-_FORMATS = (".ts", ".tsv", ".txt", ".arff", ".csv", "")
 _BUSY = (408, 429, 500, 502, 503, 504)
 _TIMEOUT_SECONDS, _LONGEST_WAIT = 30, 120
 
@@ -58,47 +59,28 @@ def _download(url: str, name: str, target: Path) -> None:
         time.sleep(pause)
 
 
-def _unpack(archive: zipfile.ZipFile, name: str, folder: Path, url: str) -> None:
+def _unpack(packed: Path, name: str, folder: Path, url: str) -> None:
     """Leave in `folder` the two splits, in the first format in which they can be read."""
-    members, failures = {}, []
-    for member in archive.infolist():
-        path = PurePosixPath(member.filename.replace("\\", "/"))
-        if path.is_absolute() or ".." in path.parts:
-            raise ValueError(f"{url} is refused: its member {member.filename!r} points outside the dataset's folder.")
-        members[path.name] = member
-    for suffix in _FORMATS:
-        wanted = [f"{name}_{split}{suffix}" for split in ("TRAIN", "TEST")]
-        if not all(file in members for file in wanted):
-            continue
-        # zipfile never yields more than a member's stated size.
-        require_unpacked_size(sum(members[file].file_size for file in wanted), url)
-        folder.mkdir()
-        for file in wanted:
-            with archive.open(members[file]) as source, (folder / file).open("wb") as target:
-                shutil.copyfileobj(source, target)
-        try:
-            load_dataset(folder, missing="interpolate")
-        except ValueError as error:
-            failures.append(str(error).replace(f"{folder}{os.sep}", ""))
-            shutil.rmtree(folder)
-        else:
-            return
-    if failures:
-        raise ValueError(f"{url} holds a dataset that cannot be read: {failures[0]}")
-    raise ValueError(f"{url} does not hold {name}_TRAIN and {name}_TEST as {', '.join(_FORMATS[:-1])} files.")
-
-
-def _fetch(url: str, name: str, folder: Path) -> None:
-    _download(url, name, packed := folder.with_name(f"{name}.zip"))
-    try:
-        with zipfile.ZipFile(packed) as archive:
-            _unpack(archive, name, folder, url)
-    except (*DAMAGE, RuntimeError) as error:
-        shutil.rmtree(folder, ignore_errors=True)
-        with packed.open("rb") as file:
-            is_page = file.read(256).lstrip().startswith(b"<")
-        cause = "a web page, not a zip file" if is_page else f"a zip file that is cut short or damaged ({error})"
-        raise ValueError(f"{url} gave {cause}.") from None
+    with packed.open("rb") as file:
+        if file.read(256).lstrip().startswith(b"<"):
+            raise ValueError(f"{url} gave a web page, not a zip file.")
+    with zip_files(packed) as files, zipfile.ZipFile(packed) as archive:
+        for member in filter(re.compile(r"^[/\\]|(^|[/\\])\.\.([/\\]|$)").search, archive.namelist()):
+            raise ValueError(f"{url} is refused: its member {member!r} points outside the dataset's folder.")
+        members, failures = {file.name: source for file, source in files.items()}, []
+        for pair in ([f"{name}_{split}{suffix}" for split in ("TRAIN", "TEST")] for suffix in DATA_FORMATS):
+            if members.keys() >= set(pair):
+                folder.mkdir()
+                try:
+                    for member in pair:
+                        with members[member].open() as source, (folder / member).open("wb") as target:
+                            shutil.copyfileobj(source, target)
+                    load_dataset(folder, missing="interpolate")
+                    return
+                except ValueError as error:
+                    failures.append(f"holds a dataset that cannot be read: {error}".replace(f"{folder}{os.sep}", ""))
+                    shutil.rmtree(folder)
+    raise ValueError(f"{url} {failures[0] if failures else f'does not hold {name}_TRAIN and {name}_TEST.'}")
 
 
 def fetch_dataset(name: str, *, base_url: str | None = None, data_dir: PathLike | None = None) -> Path:
@@ -132,16 +114,17 @@ def fetch_dataset(name: str, *, base_url: str | None = None, data_dir: PathLike 
 
     root.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".download-", dir=root) as scratch:
-        folder, failures = Path(scratch, name), list[Exception]()
+        folder, packed, failures = Path(scratch, name), Path(scratch, f"{name}.zip"), list[Exception]()
         for base in [host] if host else [ARCHIVE_URL, MIRROR_URL]:
             try:
-                _fetch(f"{base.rstrip('/')}/{name}.zip", name, folder)
+                _download(url := f"{base.rstrip('/')}/{name}.zip", name, packed)
+                _unpack(packed, name, folder, url)
                 break
             except (OSError, ValueError) as error:
                 failures.append(error)
         else:
             advice = f"$TSINSIGHT_ARCHIVE_URL names another host of {name}.zip; or unpack that into {target}."
-            raise type(failures[0])(" ".join([*map(str, failures), advice]))
+            raise type(failures[0])(" ".join([*map(str, failures), advice]).replace(f"{scratch}{os.sep}", ""))
         try:
             folder.replace(target)
         except OSError:

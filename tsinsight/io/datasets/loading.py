@@ -3,12 +3,13 @@
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from tsinsight.io.content import Content, in_memory
 from tsinsight.io.datasets.lookup import Dataset, Location, locate_dataset
-from tsinsight.io.folders import Split, folder_files
+from tsinsight.io.folders import folder_files
 from tsinsight.io.labels import align_labels
-from tsinsight.io.options import AUTO, OPTION_NAMES, ColumnChoice, ColumnChoices, Context, GivenLabels, ReadOptions, Way
+from tsinsight.io.options import Context, ReadOptions, Way
 from tsinsight.io.reading import LOG, Data, finish, for_test_split, name_of, opened, read_content
 from tsinsight.io.text import PathLike
 
@@ -19,10 +20,6 @@ def _locate(data: Data, data_dir: PathLike | None, options: ReadOptions) -> Loca
     if options.pattern is not None and (folder := Path(data).expanduser()).is_dir():
         return Location(folder.resolve().name, (folder,))
     return locate_dataset(data, data_dir=data_dir)
-
-
-def _at(location: Location, data: Data) -> "Data | tuple[Split, ...]":
-    return location.splits or (location.files[0] if location.files else data)
 
 
 def _input_files(location: Location, options: ReadOptions) -> tuple[Path, ...]:
@@ -39,7 +36,7 @@ def read_split(
 ) -> tuple[str, Content, tuple[Path, ...]]:
     """The name, one split and the files of a dataset that need have no labels. `test` prefers the test split."""
     location = _locate(data, data_dir, options)
-    with opened(_at(location, data), options, context, True) as readers:
+    with opened(location.splits or [*location.files, data][0], options, context, True) as readers:
         is_test = test and len(readers) > 1
         own = for_test_split(options) if is_test else options
         content = finish(readers[is_test], name_of(data), own, context, set())
@@ -53,7 +50,10 @@ def read_splits(
 ) -> tuple[str, list[Content], list[Path]]:
     """Give the name, the splits and the files of a dataset. `test` replaces its test split."""
     location, name, said = _locate(data, data_dir, options), name_of(data), set[str]()
-    with opened(_at(location, data), options, Context(needs_labels), True) as (read_train, *read_test):
+    with opened(location.splits or [*location.files, data][0], options, Context(needs_labels), True) as (
+        read_train,
+        *read_test,
+    ):
         splits = [train := finish(read_train, name, options, Context(), said)]
         context = Context(False, channel_names=train.channel_names, sample_rate=train.sample_rate, is_test=True)
         if test is None and read_test:
@@ -93,33 +93,11 @@ def read_dataset(data: Data, data_dir: PathLike | None, options: ReadOptions) ->
     return with_test_split(dataset, test[0], name_of(data)) if test else dataset
 
 
-def load_dataset(
-    name_or_path: Data,
-    *,
-    data_dir: PathLike | None = None,
-    missing: str = "error",
-    label_column: ColumnChoice = AUTO,
-    header: bool | None = None,
-    columns: ColumnChoices = None,
-    series_column: ColumnChoices = AUTO,
-    time_column: ColumnChoice = AUTO,
-    group_column: ColumnChoice = AUTO,
-    channel_column: ColumnChoice = None,
-    transpose: bool = False,
-    pattern: str | None = None,
-    cut: int | str | None = None,
-    hop: int | str | None = None,
-    labels: GivenLabels = None,
-    skip_rows: int | str | None = None,
-    delimiter: str | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
-    channels_first: bool | None = None,
-) -> Dataset:
+def load_dataset(name_or_path: Data, *, data_dir: PathLike | None = None, **options: Any) -> Dataset:
     """Load a labelled dataset by name, or from a folder, a zip, a file or DataFrames. Never downloads.
 
     A name is looked up in `data_dir`, $TSINSIGHT_DATA, ./datasets, tsinsight's cache, tslearn's cache and tslearn's
-    bundled Trace. The other arguments are those of `read_series`. Series are grouped by a column that is named for a
+    bundled Trace. The `options` are those of `read_series`. Series are grouped by a column that is named for a
     person; without one, windows are grouped by their recording, or by stretches of it.
 
     References
@@ -136,7 +114,6 @@ def load_dataset(
     >>> data.X_train.shape, data.X_test.shape
     ((100, 275), (100, 275))
     """
-    options = ReadOptions(**{name: value for name, value in locals().items() if name in OPTION_NAMES})
-    dataset = read_dataset(name_or_path, data_dir, options)
+    dataset = read_dataset(name_or_path, data_dir, ReadOptions(**options))
     X_test = None if dataset.X_test is None else in_memory(dataset.X_test)
     return replace(dataset, X_train=in_memory(dataset.X_train), X_test=X_test)

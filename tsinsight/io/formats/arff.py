@@ -11,14 +11,14 @@ from pathlib import Path
 import pandas as pd
 
 from tsinsight.data.column_names import ID_NAME, are_channels, are_numbered, is_class_label, is_class_name, is_key_name
-from tsinsight.io.cells import parse_channels
+from tsinsight.io.formats.plain import read_channels
 from tsinsight.io.labels import BLANK_ADVICE, BLANK_MARKS, whole_number
-from tsinsight.io.options import AUTO, Context, ReadOptions
-from tsinsight.io.recordings import Recordings, from_padded
+from tsinsight.io.options import AUTO, ColumnFinder, Context, ReadOptions
+from tsinsight.io.recordings import Recordings
 from tsinsight.io.sources import content_lines
 from tsinsight.io.table.layout import Roles
 from tsinsight.io.table.reshape import table_series
-from tsinsight.io.table.table import ColumnFinder, Table
+from tsinsight.io.table.table import Table
 from tsinsight.io.text import shown
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -28,7 +28,8 @@ _BEFORE_COMMENT = re.compile(rf"""(?:{_QUOTED}|[^%'"]++)*+(?=%)""")
 _SPARSE_CELL = re.compile(rf"([0-9]{{1,9}})\s+({_QUOTED}|[^,}}]+)")
 _WEIGHT = re.compile(r"[,\s]\s*\{[\d.eE+\s-]+\}$")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
-_NUMERIC = ("numeric", "real", "integer")
+_KINDS = {"relational": "relational", "string": "text", "date": "text"}
+_KINDS |= dict.fromkeys(("numeric", "real", "integer"), "numeric")
 
 
 @dataclass
@@ -63,15 +64,8 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
     for number, line in content_lines(text, ("%",)):
         # Weka would cut a label such as 5% short, where SciPy keeps it. A comment is taken to stand apart.
         match = _BEFORE_COMMENT.match(line) if "%" in line else None
-        is_comment = match and (
-            match[0][-1] in " \t'\"" or line[match.end() + 1 : match.end() + 2] not in ("", ",", "}")
-        )
+        is_comment = match and (match[0][-1] in " \t'\"" or line[match.end() + 1 :][:1] not in ("", ",", "}"))
         yield number, match[0].strip() if match and is_comment else line
-
-
-def _class_key(label: str) -> str | int:
-    number = whole_number(label)
-    return label if number is None else number
 
 
 def _read_attributes(lines: Iterator[tuple[int, str]], path: Path) -> list[_Attribute]:
@@ -93,10 +87,9 @@ def _read_attributes(lines: Iterator[tuple[int, str]], path: Path) -> list[_Attr
             elif kind.startswith("{"):
                 classes = _split(match[2][1:].rpartition("}")[0], place)
                 attributes.append(_Attribute(name, "nominal", [label.strip() for label in classes]))
-            elif kind in (*_NUMERIC, "relational", "string", "date"):
+            elif kind in _KINDS:
                 is_inside_relation = kind == "relational"
-                kind = "numeric" if kind in _NUMERIC else kind if is_inside_relation else "text"
-                attributes.append(_Attribute(name, kind))
+                attributes.append(_Attribute(name, _KINDS[kind]))
             else:
                 raise ValueError(f"{place}: {shown(kind)} is no type of attribute.")
         elif keyword not in ("@relation", "@input", "@inputs"):
@@ -150,12 +143,12 @@ def _is_labelled(table: Table, position: int, attribute: _Attribute) -> bool:
     if attribute.kind == "numeric" and is_measured and table.options.label_column == AUTO:
         way = ({"label_column": None}, "to read the series alone")
         raise table.refusal(f": {column.title} holds regression targets, not classes", way)
-    classes = set(map(_class_key, attribute.classes))
+    classes = {*attribute.classes, *map(whole_number, attribute.classes)} - {None}
     for code, text in enumerate(texts):
         row = int((codes == code).argmax())
         if text in BLANK_MARKS and not table.options.is_partly_labelled:
             raise table.fault(row, f"the label is missing. {BLANK_ADVICE[:-1]}", ({"label_column": None}, "for none"))
-        if classes and text not in BLANK_MARKS and _class_key(text) not in classes:
+        if classes and text not in BLANK_MARKS and classes.isdisjoint((text, whole_number(text))):
             raise table.fault(row, f"the label {shown(text)} is not among those that its attribute lists")
     return True
 
@@ -175,8 +168,7 @@ def _read_blocks(table: Table, position: int, inner: list[str], options: ReadOpt
         raise table.refusal(cause, (as_steps, "for a step"), ({"time_column": None}, "for a channel"))
     if is_bag:
         blocks = [list(map(",".join, zip(*(line.split(",") for line in lines), strict=True))) for lines in blocks]
-    numbers = table.frame.index.tolist()
-    recordings = from_padded(parse_channels(blocks, table.path, numbers), table.path, options.missing, numbers)
+    recordings = read_channels(dict(zip(table.frame.index, blocks, strict=True)), table.path, options)
     if not is_bag:
         return recordings
     chosen = ColumnFinder(inner, len(inner), table.path).several(options.columns or "..", "columns")

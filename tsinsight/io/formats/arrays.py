@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -11,19 +10,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsinsight.data.checks import has_channels_first
+from tsinsight.data.checks import check_in_place, has_channels_first
 from tsinsight.data.column_names import MANY_COLUMNS
 from tsinsight.data.containers import to_padded
-from tsinsight.data.series import Floats, Indices
-from tsinsight.io.formats.npz import describe_keys, one_error
+from tsinsight.data.lazy import stays_in_place
+from tsinsight.data.series import Floats
+from tsinsight.io.formats.npz import one_error, read_npy, read_npz
 from tsinsight.io.labels import label_texts
-from tsinsight.io.options import AUTO, ReadOptions
-from tsinsight.io.recordings import Recordings, Tags, from_padded, with_sources
+from tsinsight.io.options import AUTO, Context, ReadOptions
+from tsinsight.io.recordings import Recordings, SplitReader, Tags, from_padded, with_chosen_columns, with_sources
 from tsinsight.io.sources import Source
-from tsinsight.io.text import list_names, require_unpacked_size
+from tsinsight.io.text import format_of, list_names, require_unpacked_size
 from tsinsight.support.limits import require_memory
 from tsinsight.support.notes import warn
 
+MAPPED_BYTES = 2**25  # a larger .npy file is mapped, not read
+_X_AS_A_WORD = re.compile(r"(?<![a-z0-9])x(?![a-z0-9])", re.IGNORECASE)
 # Each role's usual names, best first. Underscores and letter case do not count.
 _SERIES = ("x", "data", "series", "signals", "")
 _LABELS = ("y", "labels", "label", "target", "targets", "class", "classes")
@@ -42,35 +44,20 @@ def as_vector(array: np.ndarray) -> np.ndarray:
     return array.ravel() if array.ndim == 2 and 1 in array.shape else array
 
 
-def as_recording(array: np.ndarray, options: ReadOptions) -> np.ndarray:
-    """A matrix is one recording, with a time step a row, if its rows are too short to be series."""
-    least = options.cut if isinstance(options.cut, int) else MANY_COLUMNS
-    is_narrow = array.ndim == 2 and (options.channels_first or array.shape[1] < least)
-    return array[None] if array.ndim == 1 or is_narrow else array
-
-
 def _is_series(array: np.ndarray) -> bool:
     return array.dtype == object or (array.dtype.kind in "biuf" and as_vector(array).ndim > 1)
 
 
-def _checked_lengths(array: np.ndarray, name: str) -> Indices:
-    lengths = real_numbers(array, name).ravel()
-    if not len(lengths) or not ((lengths >= 1) & (lengths < 2**40) & (lengths == np.round(lengths))).all():
-        raise ValueError(f"{name} must hold a whole number above 0 for each series.")
-    return lengths.astype(np.intp)
-
-
-def _cut_to(values: Floats, lengths: Indices, name: str) -> Floats:
-    """Series that are padded with anything, or stacked end to end, as series that are padded with NaN."""
+def _cut_to(values: Floats, stated: np.ndarray, name: str) -> list[Floats]:
+    """Take apart series that are padded with anything, or stacked end to end."""
+    if not stated.size or not ((stated >= 1) & (stated < 2**40) & (stated % 1 == 0)).all():
+        raise ValueError(f"The lengths of {name} must hold a whole number above 0 for each series.")
+    lengths = stated.ravel().astype(np.intp)
     if len(lengths) == len(values) and values.ndim > 1 and lengths.max() <= values.shape[1]:
-        values = np.atleast_3d(values)
-        return np.where((np.arange(values.shape[1]) < lengths[:, None])[:, :, None], values, np.nan)
+        return [series[:length] for series, length in zip(values, lengths, strict=True)]
     if lengths.sum() != len(values) or values.ndim > 2:
         raise ValueError(f"The {len(lengths):,} lengths fit neither the rows nor the steps of {name}, {values.shape}.")
-    require_memory(8 * len(lengths) * int(lengths.max()) * values[0].size, f"Padding {name} to its longest series")
-    padded = np.full((len(lengths), lengths.max(), values[0].size), np.nan)
-    padded[np.arange(lengths.max()) < lengths[:, None]] = values.reshape(len(values), -1)
-    return padded
+    return np.split(values, np.cumsum(lengths)[:-1])
 
 
 class _Roles(NamedTuple):
@@ -97,13 +84,8 @@ class _Arrays:
         if key := self.find((re.sub(r"_|tr(ain)?$", "", str(wanted).lower()),), split):
             return key
         if wanted not in self.arrays or split == "test":
-            raise ValueError(f"{self.path} has no array {wanted!r} for {option}, only {describe_keys(self.arrays)}.")
+            raise ValueError(f"{self.path} has no array {wanted!r} for {option}, only {list_names([*self.arrays])}.")
         return str(wanted)
-
-    def stated_series(self) -> tuple[str, ...]:
-        wanted = self.options.columns
-        names = wanted.split(",") if isinstance(wanted, str) else wanted if isinstance(wanted, list) else []
-        return tuple(map(str, names)) if all(name in self.arrays for name in names) else ()
 
     def roles(self, series: tuple[str, ...], split: str) -> _Roles:
         def find(bases: tuple[str, ...]) -> str | None:
@@ -122,9 +104,11 @@ class _Arrays:
         return _Roles(series, labels, groups, lengths)
 
     def splits(self, wants_dataset: bool) -> list[_Roles]:
-        if stated := self.stated_series():
+        wanted = self.options.columns
+        names = wanted.split(",") if isinstance(wanted, str) else wanted if isinstance(wanted, list) else []
+        if names and all(name in self.arrays for name in names):
             self.options = replace(self.options, columns=None)
-            return [self.roles(stated, "")]
+            return [self.roles(tuple(map(str, names)), "")]
         whole, train, test = (self.find(_SERIES, split) for split in ("", "train", "test"))
         if whole and not whole.lower().startswith("x") and not _is_series(self.arrays[whole]):
             whole = None
@@ -135,7 +119,7 @@ class _Arrays:
                 return [self.roles((marked[0],), "train"), self.roles((marked[1],), "test")]
             if len(found) != 1 or "indptr" in self.arrays:
                 advice = "Use columns=NAME for the array of series, and label_column=NAME for that of the labels."
-                raise ValueError(f"{self.path} has no array named X; it holds {describe_keys(self.arrays)}. {advice}")
+                raise ValueError(f"{self.path} has no array named X; it holds {list_names([*self.arrays])}. {advice}")
             whole = found[0]
         is_whole = whole and not (train and wants_dataset)
         first = self.roles((str(whole),), "") if is_whole else self.roles((str(train),), "train")
@@ -163,8 +147,8 @@ class _Arrays:
             if array.ndim == 3 and has_channels_first(array, self.options.channels_first, name, stated):
                 array = array.transpose(0, 2, 1)
             if lengths and array.ndim:
-                array = _cut_to(array, _checked_lengths(self.arrays[lengths], f"{lengths} in {self.path}"), name)
-            elif array.ndim == 1 and self.options.cut:
+                return to_padded(_cut_to(array, real_numbers(self.arrays[lengths], lengths), name), name)
+            if array.ndim == 1 and self.options.cut:
                 array = array[None]
         return to_padded(array, name)
 
@@ -182,23 +166,8 @@ class _Arrays:
         rate = self.arrays.get(self.find(_RATES, "") or "", np.empty(0))
         hertz = float(rate.item()) if rate.size == 1 and rate.dtype.kind in "iuf" and 0 < rate.item() < np.inf else None
         found = from_padded(values, self.path, self.options.missing)
-        return replace(found, labels=labels, groups=groups, channel_names=names, sample_rate=hertz, notes=notes)
-
-
-def array_splits(
-    arrays: dict[str, np.ndarray], path: Path, options: ReadOptions, wants_dataset: bool
-) -> tuple[list[Callable[[], Recordings]], ReadOptions]:
-    """A reader for the training split and perhaps the test split, and the options that are still to be followed."""
-    stored = _Arrays(arrays, path, options)
-    splits = stored.splits(wants_dataset)
-    used = {"channel_names", "label_source", "label_confidence", stored.find(_RATES, "")}
-    used |= {key for roles in splits for key in (*roles.series, roles.labels, roles.groups, roles.lengths)}
-    if options.label_column is None:
-        used |= {stored.find(_LABELS, split) for split in _MARKS}
-    notes = []
-    if unused := [key for key in arrays if key not in used]:
-        notes.append(f"{path}: the array(s) {list_names(unused)} are not used. See columns=NAME and label_column=NAME.")
-    return [partial(stored.read, roles, notes) for roles in splits], stored.options
+        found = replace(found, labels=labels, groups=groups, channel_names=names, sample_rate=hertz, notes=notes)
+        return with_chosen_columns(found, self.path, self.options)
 
 
 def _tidied(array: np.ndarray, channels_first: bool | None) -> np.ndarray:
@@ -218,7 +187,7 @@ def _tidied(array: np.ndarray, channels_first: bool | None) -> np.ndarray:
     return np.fromiter(cells, object, len(cells))
 
 
-def read_mat(source: Source, options: ReadOptions) -> dict[str, np.ndarray]:
+def _read_mat(source: Source, options: ReadOptions) -> dict[str, np.ndarray]:
     """Read the file's arrays by name. Those in a struct go by their field, and by the struct if there are several."""
     from scipy.io import loadmat, matlab, whosmat
 
@@ -248,3 +217,62 @@ def read_mat(source: Source, options: ReadOptions) -> dict[str, np.ndarray]:
         warn(f"{source.path} holds a MATLAB string or table, which is passed over. Save labels with cellstr(...).")
     plain = {name: array for name, array in arrays.items() if not isinstance(array, matlab.MatlabOpaque)}
     return {name: _tidied(np.asarray(array), options.channels_first) for name, array in plain.items()}
+
+
+def _map_npy(source: Source, options: ReadOptions, context: Context) -> Recordings | None:
+    """Return None for a file that is small or packed, or whose values the options would change."""
+    is_plain = source.opener is None and source.path.suffix.lower() == ".npy"
+    is_changed = options.cut or options.columns is not None or options.missing != "error" or context.is_recording
+    names_arrays = not {options.label_column, options.group_column} <= {AUTO, None}
+    if source.size < MAPPED_BYTES or not is_plain or is_changed or names_arrays:
+        return None
+    with one_error(source.path, ".npy"), source.path.open("rb") as stream:
+        if stream.read(6) != np.lib.format.MAGIC_PREFIX or b"'|O'" in stream.read(256):
+            return None  # the ordinary reader says what is wrong
+        array = np.load(source.path, mmap_mode="r")
+        if array.offset + array.nbytes != source.size:
+            raise ValueError(f"its bytes do not match an array of shape {array.shape}")
+    if not stays_in_place(array):
+        return None
+    array = np.moveaxis(array, -1, 0) if options.transpose else array
+    if array.ndim == 3 and has_channels_first(array, options.channels_first, f"X in {source.path}"):
+        array = array.transpose(0, 2, 1)
+    series = check_in_place(array, str(source.path))
+    return Recordings(np.empty((0, series.channels)), series.lengths, mapped=np.atleast_3d(array)[:, : series.longest])
+
+
+def _with_labels_beside(found: Recordings, source: Source, options: ReadOptions, context: Context) -> Recordings:
+    """The labels of X.npy are in y.npy, and those of NAME_X.npy in NAME_y.npy, if that has one for each series."""
+    if options.label_column != AUTO or source.opener or context.is_recording:
+        return found
+    for letter in "yY":
+        file = source.path.with_name(_X_AS_A_WORD.sub(letter, source.path.name))
+        if file != source.path and file.is_file() and file.stat().st_size <= 1024 * (len(found) + 1):
+            labels = read_npy(Source.of(file))
+            is_whole = labels.dtype.kind != "f" or (np.nan_to_num(labels) % 1 == 0).all()
+            if labels.shape in ((len(found),), (len(found), 1)) and is_whole:
+                texts = label_texts(labels, str(file), options.is_partly_labelled)
+                return replace(found, labels=Tags(texts, file.name))
+    return found
+
+
+def array_splits(source: Source, options: ReadOptions, context: Context, wants_dataset: bool) -> list[SplitReader]:
+    """Give a reader for the training split and perhaps the test split."""
+    path, kind = source.path, format_of(source.path)
+    if mapped := _map_npy(source, options, context):
+        return [partial(_with_labels_beside, mapped, source, options, context)]
+    if kind == ".npy":
+        array, least = read_npy(source), options.cut if isinstance(options.cut, int) else MANY_COLUMNS
+        # A matrix is one recording, with a time step a row, if its rows are too short to be series.
+        is_one = array.ndim == 1 or (array.ndim == 2 and (options.channels_first or array.shape[1] < least))
+        is_one = is_one and (options.cut or context.is_recording) and not options.transpose
+        stored = _Arrays({"X": array[None] if is_one else array}, path, options)
+        return [lambda: _with_labels_beside(stored.read(stored.splits(False)[0], []), source, options, context)]
+    stored = _Arrays(read_npz(source) if kind == ".npz" else _read_mat(source, options), path, options)
+    splits, notes = stored.splits(wants_dataset), []
+    used = {"channel_names", "label_source", "label_confidence", stored.find(_RATES, "")}
+    used |= {key for roles in splits for key in (*roles.series, roles.labels, roles.groups, roles.lengths)}
+    used |= {stored.find(_LABELS, split) for split in _MARKS if options.label_column is None}
+    if unused := [key for key in stored.arrays if key not in used]:
+        notes.append(f"{path}: the array(s) {list_names(unused)} are not used. See columns=NAME and label_column=NAME.")
+    return [partial(stored.read, roles, notes) for roles in splits]

@@ -4,8 +4,8 @@ import csv
 import io
 import os
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -19,7 +19,7 @@ from tsinsight.data.containers import to_padded
 from tsinsight.data.frames import is_indexed_by_steps, nested_columns
 from tsinsight.io.formats.npz import one_error, require_room_to_unpack
 from tsinsight.io.options import AUTO, TABLE_OPTIONS, TEXT_OPTIONS, Context, ReadOptions
-from tsinsight.io.recordings import Recordings, from_padded
+from tsinsight.io.recordings import Recordings, SplitReader, from_padded
 from tsinsight.io.sources import Source
 from tsinsight.io.table.layout import Roles
 from tsinsight.io.table.reshape import table_series
@@ -29,14 +29,6 @@ from tsinsight.io.text import format_of, list_names, require_unpacked_size
 from tsinsight.support.limits import require_memory
 
 Sheet: TypeAlias = list[Sequence[object]]
-
-
-@contextmanager
-def _needing(extra: str, path: Path) -> Iterator[None]:
-    try:
-        yield
-    except ImportError as error:
-        raise ImportError(f"Reading {path} needs an extra: pip install 'tsinsight[{extra}]'. {error}") from None
 
 
 def _with_index_columns(frame: pd.DataFrame, options: ReadOptions) -> tuple[pd.DataFrame, ReadOptions]:
@@ -106,7 +98,7 @@ def read_parquet(parts: Sequence[Source], options: ReadOptions, context: Context
     """Read one file, or the parts of one table. A folder such as id=7 adds a column to the parts within it."""
     path, frames, size = Path(os.path.commonpath([part.path for part in parts])), [], 0
     for part in parts:
-        with part.open() as stream, _needing("parquet", path), one_error(part.path, ".parquet"):
+        with part.open() as stream, one_error(part.path, ".parquet", "parquet"):
             from pyarrow.parquet import read_metadata
 
             stated = read_metadata(stream)
@@ -130,7 +122,7 @@ def _excel_sheets(stream: IO[bytes], data_only: bool) -> dict[str, Sheet]:
 
 
 def _sheets(source: Source) -> dict[str, Sheet]:
-    with source.open() as stream, _needing("excel", source.path), one_error(source.path, source.path.suffix):
+    with source.open() as stream, one_error(source.path, source.path.suffix, "excel"):
         if zipfile.is_zipfile(stream):
             require_room_to_unpack(zipfile.ZipFile(stream), source.path)
         if format_of(source.path) not in (".xlsx", ".xlsm"):
@@ -158,7 +150,7 @@ def first_sheet(source: Source) -> Source:
     return sheet_as_text(next(iter(_sheets(source).values())), source.path)
 
 
-def workbook_splits(source: Source, options: ReadOptions, context: Context) -> list[Callable[[], Recordings]]:
+def workbook_splits(source: Source, options: ReadOptions, context: Context) -> list[SplitReader]:
     """Give readers for the sheets named train and test or, if there are none, for the first that holds numbers."""
     options.refuse(["delimiter", "encoding"], source.path)
     sheets, notes = _sheets(source), []

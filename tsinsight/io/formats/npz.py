@@ -16,13 +16,14 @@ from tsinsight.support.limits import TooLargeError, require_memory
 
 
 @contextmanager
-def one_error(path: Path, kind: str) -> Iterator[None]:
+def one_error(path: Path, kind: str, extra: str = "") -> Iterator[None]:
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # a mangled array header sets off Python's own syntax warnings
+        with warnings.catch_warnings(action="ignore"):  # a mangled array header sets off Python's syntax warnings
             yield
-    except (TooLargeError, ImportError):
+    except TooLargeError:
         raise
+    except ImportError as error:
+        raise ImportError(f"Reading {path} needs an extra: pip install 'tsinsight[{extra}]'. {error}") from None
     except Exception as error:  # zipfile, its codecs and NumPy's header parser raise a dozen unrelated types
         if "allow_pickle" in str(error):
             advice = "If you trust the file, load it in Python: np.load(path, allow_pickle=True)."
@@ -38,8 +39,7 @@ def _read_array(stream: IO[bytes]) -> np.ndarray:
     return array
 
 
-def read_npy(file: PathLike | Source) -> np.ndarray:
-    source = file if isinstance(file, Source) else Source.of(file)
+def read_npy(source: Source) -> np.ndarray:
     require_memory(source.size, f"Reading {source.path}")
     with source.open() as stream, one_error(source.path, ".npy"):
         return _read_array(stream)
@@ -63,7 +63,3 @@ def read_npz(file: PathLike | Source) -> dict[str, np.ndarray]:
             with archive.open(member) as stream:
                 arrays[member.filename.removesuffix(".npy")] = _read_array(stream)
     return arrays
-
-
-def describe_keys(arrays: dict[str, np.ndarray]) -> str:
-    return ", ".join(list(arrays)[:8]) or "nothing"

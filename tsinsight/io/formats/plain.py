@@ -1,67 +1,140 @@
-"""Formats that are no tables, and name no arrays: WAV, Edge Impulse's JSON, tslearn's text, and labelled blocks."""
+"""Formats that are no tables, and name no arrays: .ts, tslearn's text, labelled blocks, WAV and Edge Impulse's JSON."""
 
 import io
 import json
 import re
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 
-from tsinsight.io.cells import is_text, parse_channels
+from tsinsight.io.cells import is_number, is_text, require_room, to_number
 from tsinsight.io.formats.npz import one_error
+from tsinsight.io.labels import BLANK_ADVICE, whole_number
 from tsinsight.io.options import ReadOptions
 from tsinsight.io.recordings import Recordings, Tags, from_padded
 from tsinsight.io.sources import Source, content_lines
+from tsinsight.io.text import shown
 from tsinsight.support.limits import require_memory
 
 _NUMBERS = r"[ \t]*[-+.\d](?:[-+.\deE,; \t]|nan|NaN)*+"
-_TSLEARN_LINE = re.compile(rf"\s*(?=[^|\n]*\d \S){_NUMBERS}(\|{_NUMBERS})+(\n|$)")
-# A word on a line of its own above rows of numbers, twice in a row.
-_TWO_BLOCKS = re.compile(rf"(\s*+[^\W\d][^\n,;\t]*+\n\s*(?:{_NUMBERS}\n){{2,}}+){{2}}")
+TSLEARN_LINE = re.compile(rf"\s*(?=[^|\n]*\d \S){_NUMBERS}(\|{_NUMBERS})+(\n|$)")
+_WORD = r"\s*+[^\W\d][^\n,;\t]*+\n"  # on a line of its own
+_TWO_BLOCKS = re.compile(rf"({_WORD}\s*(?:{_NUMBERS}\n){{2,}}+){{2}}")
 _SEPARATOR = re.compile(r"\s*[,;]\s*|\s+")
+_STAMPED_VALUE = re.compile(r"\(([^(),]*),([^(),]*)\)")
+_FLAGS = ("timestamps", "classlabel", "targetlabel", "univariate", "equallength")
 
 
-def is_tslearn_text(text: str) -> bool:
-    return bool(_TSLEARN_LINE.match(text))
+def read_channels(series: dict[int, list[str]], path: Path, options: ReadOptions) -> Recordings:
+    """Read series that have a comma-separated text for each channel, and go by the number of their line."""
+    lengths, lines = [max(text.count(",") + 1 for text in texts) for texts in series.values()], list(series)
+    longest, channels = max(lengths), len(series[lines[0]])
+    require_room(len(series) * channels, longest, f"{path}, line {lines[lengths.index(longest)]}")
+    values = np.full((len(series), longest, channels), np.nan)
+    for row, (line, texts) in enumerate(series.items()):
+        if len(texts) != channels:
+            raise ValueError(f"{path}, line {line}: this series has {len(texts)} channel(s), the first {channels}.")
+        for channel, text in enumerate(texts):
+            cells = text.split(",")
+            try:
+                values[row, : len(cells), channel] = np.array(text.replace("_", "x").split(","), np.float64)
+            except ValueError:
+                numbers = list(map(to_number, cells))
+                if None in numbers:
+                    cell = shown(cells[numbers.index(None)].strip())
+                    raise ValueError(f"{path}, line {line}: {cell} is not a number, nor a missing value.") from None
+                values[row, : len(cells), channel] = numbers
+    return from_padded(values, path, options.missing, lines)
 
 
-def may_be_blocks(start: str) -> bool:
-    return bool(re.match(r"\s*+[^\W\d][^\n,;\t]*+\n", start))
+def _drop_stamps(channel: str, place: str, notes: list[str]) -> str:
+    """Give the values of "(time,value),(time,value)" in the order of time, or of the line if these are no times."""
+    if not (pairs := _STAMPED_VALUE.findall(channel)) or _STAMPED_VALUE.sub("", channel).strip(", \t"):
+        raise ValueError(f"{place}: with @timeStamps true, each value is written as (time,value).")
+    stamps, times = [stamp.strip() for stamp, _ in pairs], np.arange(len(pairs), dtype=float)
+    with suppress(ValueError):
+        times = np.array(stamps, float if is_number(stamps[0]) else "datetime64[us]").astype(float)
+    if not (steps := np.diff(times[order := np.argsort(times)])).all():
+        raise ValueError(f"{place}: the time {shown(stamps[order[steps.argmin()]])} repeats within the series.")
+    if len(steps) and steps.max() > 1.2 * steps.min() and not notes:
+        notes.append(f"{place}: the time stamps are unevenly spaced; only their order is used.")
+    return ",".join(pairs[step][1] for step in order)
 
 
-def is_block_text(text: str) -> bool:
-    """A header that is repeated names several columns, and so is told from a label."""
-    if not _TWO_BLOCKS.match(text + "\n"):
-        return False
-    label, first_row = [line.strip() for line in text.lstrip().split("\n", 50) if line.strip()][:2]
-    return len(label.split()) != len(_SEPARATOR.split(first_row)) or len(label.split()) == 1
+def read_ts(source: Source, options: ReadOptions) -> Recordings:
+    """The format of aeon and sktime: tags, then a series a line, with channels and label parted by colons."""
+    path, lines, tags = source.path, content_lines(source.text(options), ("#", "%")), dict[str, list[str]]()
+    for number, line in lines:
+        tag, *words = line.lower().split()
+        if tag == "@data" and not words:
+            break
+        if tag[0] != "@" or (tag[1:] in _FLAGS and words[:1] not in (["true"], ["false"])):
+            raise ValueError(f"{path}, line {number}: expected a tag, such as @data, but found {shown(line)}.")
+        tags[tag[1:]] = words
+    is_stamped, has_classes, has_targets, is_flat, is_equal = (tags.get(flag, [""])[0] == "true" for flag in _FLAGS)
+    if has_targets and options.label_column is not None:
+        raise ValueError(f"{path} holds regression targets, not classes. Use label_column=None for its series alone.")
+    if "classlabel" not in tags and "targetlabel" not in tags:
+        raise ValueError(f"{path} has no @classLabel line to say whether its series end with a label.")
+    declared = tags.get("classlabel", [])[1:]
+    classes = {*declared, *map(whole_number, declared), "?" if options.is_partly_labelled else None} - {None}
+    channels, length = (max(0, whole_number("".join(tags.get(tag, []))) or 0) for tag in ("dimensions", "serieslength"))
+
+    series, labels, notes = dict[int, list[str]](), [], list[str]()
+    for number, line in lines:
+        place, texts = f"{path}, line {number}", re.split(r":(?![^()]*\))", line) if is_stamped else line.split(":")
+        if has_classes or has_targets:
+            labels.append(label := texts.pop().strip())
+            if not texts or not label:
+                raise ValueError(f"{place}: the series does not end with :label. Is the file cut off?")
+            if declared and whole_number(label) not in classes and not classes.issuperset(label.lower().split()):
+                advice = f" {BLANK_ADVICE}" if label == "?" else ""
+                raise ValueError(f"{place}: the label {shown(label)} is not among those of @classLabel.{advice}")
+        elif len(texts) > 1 and not texts[-1].strip():  # aeon writes the colon even without a label
+            texts.pop()
+        if (stated := 1 if is_flat else channels) and len(texts) != stated:
+            raise ValueError(f"{place}: this series has {len(texts)} channel(s), but the tags state {stated}.")
+        series[number] = [_drop_stamps(channel, place, notes) for channel in texts] if is_stamped else texts
+        for count in (channel.count(",") + 1 for channel in series[number] if is_equal):
+            if count != (length := length or count):
+                raise ValueError(f"{place}: found {count} values, but @equalLength calls for {length}.")
+    if not series:
+        raise ValueError(f"{path} holds no series after a @data line. It may be cut off.")
+    found = read_channels(series, path, options)
+    return replace(found, labels=Tags(labels) if has_classes and options.label_column else None, notes=notes)
 
 
 def read_tslearn_text(source: Source, options: ReadOptions) -> Recordings:
     """A series a line, with a bar between its channels, as tslearn's save_time_series_txt writes."""
-    path = source.path
-    line_numbers, lines = zip(*content_lines(source.text(options), ()), strict=True)
-    series = [[",".join(channel.split()) for channel in line.split("|")] for line in lines]
-    return from_padded(parse_channels(series, path, line_numbers), path, options.missing, line_numbers)
+    lines = content_lines(source.text(options), ())
+    series = {number: [",".join(channel.split()) for channel in line.split("|")] for number, line in lines}
+    return read_channels(series, source.path, options)
+
+
+def has_blocks(source: Source, start: str, options: ReadOptions) -> bool:
+    """A header that is repeated names several columns, and so is told from a label."""
+    if not re.match(_WORD, start) or not _TWO_BLOCKS.match(source.text(options, 5000) + "\n"):
+        return False
+    (_, label), (_, first_row), *_ = content_lines(start, ())
+    return len(label.split()) != len(_SEPARATOR.split(first_row)) or len(label.split()) == 1
 
 
 def read_block_text(source: Source, options: ReadOptions) -> Recordings:
     """For each series its label on a line of its own, and then a time step a line."""
-    path = source.path
-    line_numbers, lines = zip(*content_lines(source.text(options), ()), strict=True)
-    rows = [_SEPARATOR.split(line.rstrip(",;")) for line in lines]
+    numbers, lines = zip(*content_lines(source.text(options), ()), strict=True)
+    rows, series = [_SEPARATOR.split(line.rstrip(",;")) for line in lines], {}
     starts = [place for place, cells in enumerate(rows) if is_text(cells[0])]
-    series = []
     for start, stop in pairwise([*starts, len(rows)]):
-        widths = np.array([len(cells) for cells in rows[start + 1 : stop]])
-        if not len(widths) or widths.min() != widths.max():
-            raise ValueError(f"{path}, line {line_numbers[start]}: rows of numbers of one length must follow a label.")
-        series.append(list(map(",".join, zip(*rows[start + 1 : stop], strict=True))))
-    label_lines = [line_numbers[start] for start in starts]
-    recordings = from_padded(parse_channels(series, path, label_lines), path, options.missing, label_lines)
+        if len(set(map(len, block := rows[start + 1 : stop]))) != 1:
+            raise ValueError(
+                f"{source.path}, line {numbers[start]}: rows of numbers of one length must follow a label."
+            )
+        series[numbers[start]] = list(map(",".join, zip(*block, strict=True)))
     labels = Tags([lines[start] for start in starts], "the line above each block")
-    return replace(recordings, labels=None if options.label_column is None else labels)
+    return replace(read_channels(series, source.path, options), labels=labels if options.label_column else None)
 
 
 def read_wav(source: Source, options: ReadOptions) -> Recordings:

@@ -12,9 +12,9 @@ import numpy as np
 from tsinsight.data import column_names as naming
 from tsinsight.data.column_names import LONG_KEYS, MANY_COLUMNS, SPREAD_KEYS, step_names
 from tsinsight.io.labels import are_row_numbers
-from tsinsight.io.options import AUTO, Context, Way
+from tsinsight.io.options import AUTO, ColumnFinder, Context, Way
 from tsinsight.io.recordings import NoValuesError
-from tsinsight.io.table.table import FEW_ROWS, Column, ColumnFinder, Table, count_distinct
+from tsinsight.io.table.table import FEW_ROWS, Column, Table, count_distinct
 from tsinsight.io.text import format_of, list_names
 
 AS_ROWS: Way = ({"time_column": None}, "if each row is a whole series")

@@ -264,9 +264,8 @@ class _Log:
                 before, after = (shown(self.cell(int(changes.argmax()) + shift, position)) for shift in (-1, 0))
                 ways = [({"cut": "LENGTH"}, f"to cut a log into windows of one {what}"), _AS_SERIES]
                 is_open = self.options.series_column == self.options.time_column == AUTO
-                ways += (
-                    [AS_ROWS] if is_open and not (self.layout.series and naming.are_channels(self.names or [])) else []
-                )
+                if is_open and not (self.layout.series and naming.are_channels(self.names or [])):
+                    ways.append(AS_ROWS)
                 raise self.fault(int(changes.argmax()), f"the {what} changes from {before} to {after}", *ways)
         return np.flatnonzero(begins)
 

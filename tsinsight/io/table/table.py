@@ -13,10 +13,9 @@ from tsinsight.data.column_names import MANY_COLUMNS
 from tsinsight.data.series import Floats, Indices
 from tsinsight.io.cells import cell_value, is_fraction, is_number, is_text, to_number
 from tsinsight.io.labels import BLANK_ADVICE
-from tsinsight.io.options import ColumnChoices, ReadOptions, Way
+from tsinsight.io.options import ReadOptions, Way
 from tsinsight.io.recordings import Tags
-from tsinsight.io.text import list_names, shown
-from tsinsight.support.arguments import is_whole
+from tsinsight.io.text import shown
 
 FEW_ROWS = 7  # up to this many rows, a file typed by hand may well have one series of each class
 HEAD_ROWS = 20_000  # a column is judged by these
@@ -28,8 +27,6 @@ _DATE = re.compile(
 )
 _WITH_UNIT = re.compile(r"[-+(]?[^\w\s]?\s?[-+]?\d[\d.,' ]*\s*[^\d\s]{0,5}")  # $5, 12 kg, 3.5%
 _WHOLE_WITH_COMMA = re.compile(r"^(-?\d+),0+$")
-_POSITION = re.compile(r"\s*[+-]?[0-9]{1,18}\s*")
-_RANGE = re.compile(r"(.*?)\.\.(.*)|\s*([0-9]+)-([0-9]+)\s*")
 
 
 def cell_text(cell: object) -> str:
@@ -262,54 +259,3 @@ class Table:
             return None
         codes, texts = self.codes(position, what, may_lack=may_lack)
         return Tags(texts, self[position].short_title).take(codes)
-
-
-class ColumnFinder:
-    """Turns the names, positions and ranges in options into positions."""
-
-    def __init__(self, names: Sequence[str] | None, width: int, source: object) -> None:
-        self._names, self._width, self._source = names or [], width, source
-
-    @cached_property
-    def _places(self) -> dict[str, list[int]]:
-        places: dict[str, list[int]] = {}
-        for position, name in enumerate(self._names):
-            places.setdefault(name.casefold(), []).append(position)
-        return places
-
-    def _named(self, name: str) -> list[int]:
-        alike = self._places.get(name.strip().casefold(), [])
-        return [position for position in alike if self._names[position] == name.strip()] or alike
-
-    def one(self, wanted: object, option: str) -> int:
-        start = f"{option}={wanted!r} does not fit {self._source}, which has"
-        if isinstance(wanted, str):
-            if len(found := self._named(wanted)) > 1:
-                raise ValueError(f"{start} {len(found)} columns of that name. Give a position, such as {found[0]}.")
-            if found:
-                return found[0]
-            if not _POSITION.fullmatch(wanted):
-                known = f"Its columns are {list_names(self._names)}" if self._names else "No header was found"
-                raise ValueError(f"{start} no column named {wanted!r}. {known}.")
-        elif not is_whole(wanted):
-            raise ValueError(f"{option} takes a column's name or position; not {wanted!r}.")
-        if not -self._width <= (position := int(str(wanted))) < self._width:
-            raise ValueError(f"{start} {self._width} column(s), counted from 0. If it has more, give delimiter=MARK.")
-        return position % self._width
-
-    def several(self, wanted: ColumnChoices, option: str) -> tuple[int, ...]:
-        """Find columns that are listed or joined by commas. FIRST..LAST is a range, whose ends may be left out."""
-        if isinstance(wanted, str) and not self._named(wanted):
-            wanted = [item for item in wanted.split(",") if item.strip()]
-        found: list[int] = []
-        for item in wanted if isinstance(wanted, list | tuple) else [wanted]:
-            ends = [item, item]
-            if isinstance(item, str) and not self._named(item) and (match := _RANGE.fullmatch(item)):
-                ends = [match[1] or match[3] or 0, match[2] or match[4] or -1]
-            first, last = (self.one(end, option) for end in ends)
-            if first > last:
-                raise ValueError(f"{option}={item!r} runs backwards in {self._source}.")
-            found += range(first, last + 1)
-        if not found or len(set(found)) < len(found):
-            raise ValueError(f"{option} must name at least one column of {self._source}, and none twice.")
-        return tuple(found)
