@@ -442,10 +442,9 @@ def test_no_line_is_blamed_for_times_that_all_fail():
     assert ways and all(ts.read_series("a.csv", **way)[0].tolist() == X.tolist() for way in ways)
 
 
-@pytest.mark.parametrize("name", ["sensor", "origin"])
-def test_sensors_that_take_turns_are_not_read_as_one(name):
-    turns = LONG.assign(**{name: ["acc", "gyro"] * 120})
-    as_channels, as_one = advised(save(turns))
+@pytest.mark.parametrize(("name", "sensors"), [("sensor", "ag"), ("origin", "ag"), ("channel", "12")])
+def test_sensors_that_take_turns_are_not_read_as_one(name, sensors):
+    as_channels, as_one = advised(save(LONG.assign(**{name: list(sensors) * 120})))
     assert ts.read_series("a.csv", missing="interpolate", **as_channels)[0].shape[2] == 6
     assert_read("a.csv", X, Y, **as_one)
     assert_read(save(LONG.assign(**{name: np.repeat(list("aabbcc"), 40)})), X, Y)
@@ -477,3 +476,15 @@ def test_intervals_in_seconds_are_not_read_as_steps():
         100,
         3,
     )
+
+
+@pytest.mark.parametrize("name", ["{}_{}.csv", "2024-03-0{}T12-00_{}.csv", "2024030{}_1200 {}.csv"])
+def test_a_number_before_the_class_is_no_class(name):
+    for number, label in enumerate(Y):
+        save(pd.DataFrame(X[number], columns=CHANNELS), f"all/{name.format(number, label)}")
+    assert_read("all", X, Y)
+
+
+def test_windows_run_on_from_december_to_january():
+    months = pd.date_range("2020-01-01", periods=40, freq="MS").strftime("%Y%m")
+    assert_read(save(ONE.assign(date=months)), X[:1], cut=40)

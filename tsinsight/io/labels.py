@@ -19,6 +19,7 @@ BLANK_MARKS = ("", "?")  # what stands in a file where a series has no label
 BLANK_ADVICE = "If only some series have a label, tsinsight label infers the others."
 _MOST_CLASSES = 100  # more labels than this, all different, are ids
 _NUMBERING = re.compile(r"(?<=.)[ _-]+\(?\d+([a-f]?\)?([ _-].*)?|T\d.*)$|(?<=.)[ _-][0-9a-f]{8,}([ _-].*)?$")
+_NUMBERED_FIRST = re.compile(r"(\d[\dT _-]*)[ _-]([^\W\d].*)")
 _NO_CLASS = re.compile(r"rec(ord(ing)?)?|sample|data|file|log|trial|run|series|take", re.IGNORECASE)
 
 # Leading zeros (007) and a bare exponent (2E5) mark a code, not a number.
@@ -43,7 +44,10 @@ def are_row_numbers(texts: Sequence[str]) -> bool:
 
 
 def class_names(names: Sequence[str]) -> list[str]:
-    """Give the class in each name: wave for wave_17, wave (17) and wave17, and "" if all are like rec_17."""
+    """Give the class in each name: wave for wave_17, wave (17), wave17 and 17_wave, and "" if all are like rec_17."""
+    if all(parts := [_NUMBERED_FIRST.fullmatch(name) for name in names]):
+        numbers, rests = ([match[place] for match in parts if match] for place in (1, 2))
+        names = rests if 1 < len(set(rests)) < len(set(numbers)) == len(set(names)) else names
     classes = [_NUMBERING.sub("", name) for name in names]
     bare = [name.rstrip("0123456789") for name in classes]
     if len(kinds := set(bare)) == 1 and _NO_CLASS.fullmatch(bare[0]):

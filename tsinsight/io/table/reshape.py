@@ -285,15 +285,17 @@ class _Log:
                 raise table.refusal(f": {table[position].title} is constant in each series", *ways)
 
     def doubt_mixed_channels(self) -> None:
-        """Refuse rows that come from several sensors in turn, as a column of text shows."""
+        """Refuse rows that come from several sensors in turn, as a column of their names or numbers shows."""
         table, ids = self.table, [self.table[position] for position in self.layout.series]
-        for column in (table[p] for p in range(table.width) if p not in (*self.layout.keys, *self.layout.values)):
-            if column.kind != "text" or not 1 < column.distinct <= len(column.codes) / 8:
+        for column in (table[position] for position in range(table.width) if position not in self.layout.keys):
+            is_text, is_named = column.kind == "text", _SENSOR.fullmatch(column.name)
+            takes_turns = (is_text or is_named) and column.changes > 0.9 and column.distinct < FEW_ROWS
+            if not (takes_turns or (is_text and is_named)) or not 1 < column.distinct <= len(column.codes) / 8:
                 continue
-            is_suspect = _SENSOR.fullmatch(column.name) or (column.changes > 0.9 and column.distinct < FEW_ROWS)
-            if is_suspect and count_distinct([*ids, column]) >= 2 * count_distinct(ids):
+            others = [position for position in self.layout.values if position != column.position]
+            if others and count_distinct([*ids, column]) >= 2 * count_distinct(ids):
                 ways = [({"channel_column": table.key(column.position)}, "if it does")]
-                ways += [({"columns": table.keys(self.layout.values)}, "to leave it out")]
+                ways += [({"columns": table.keys(others)}, "to leave it out")]
                 raise table.refusal(f": {column.title} may name each row's channel", *ways)
 
     def tags(self, position: int | None, starts: Indices) -> Tags | None:

@@ -25,7 +25,7 @@ _ZONE = r"\s*(UTC|GMT)$"
 _CLOCKS = (" %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p", " %I:%M:%S.%f %p")
 _ORDERS = ("%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%Y/%m/%d", "%d/%b/%Y", "%d/%b/%y")
 _DAYS = [order.replace("/", mark) for mark in "/.- " for order in _ORDERS] + ["%b %d, %Y", "%B %d, %Y", "%d %B %Y"]
-_COMPACT = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+_COMPACT = {6: "%Y%m", 8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _UNITS = {1e-9: r"ns|nanos\w*", 1e-6: r"[uµμ]s(ec)?|micros\w*", 1e-3: r"ms(ec)?|millis\w*", 1.0: r"s|sec(s|onds?)?"}
 _UNITS |= {60.0: r"mins?|minutes?", 3600.0: r"h|hours?"}
 
