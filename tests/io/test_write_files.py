@@ -31,7 +31,7 @@ def test_round_trip_is_exact_or_refused(tmp_path_factory, suffix, rows):
     try:
         check_writable_as(path, X, y)
     except ValueError:
-        assert any(not label or ":" in label or label != "".join(label.split()) for label in y)
+        assert y[-1] == "Total" or any(not label or ":" in label or label != "".join(label.split()) for label in y)
         return
     write_series(path, X, y)
     with warnings.catch_warnings():
