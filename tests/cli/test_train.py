@@ -133,11 +133,11 @@ def test_a_size_limit_leads_to_the_export(cli):
 def test_a_limit_on_instructions_holds_and_shows_what_it_lost(cli, test):
     ts.write_series("d.csv", *bumps(0, 30, noise=0.6))
     ts.write_series("t.csv", *bumps(1, 90, noise=0.6))
-    free, report = trained(cli, f"d.csv {test}"), trained(cli, f"d.csv {test} --max-instructions 3k")
+    free, report = trained(cli, f"d.csv {test}"), trained(cli, f"d.csv {test} --max-instructions 1.6k")
     assert (
-        report["size_search"]["instructions"] == json.loads(cli("export model.npz --json").out)["instructions"] <= 3000
+        report["size_search"]["instructions"] == json.loads(cli("export model.npz --json").out)["instructions"] <= 1600
     )
-    assert report["accuracy_without_limits"] == free["accuracy"] != report["accuracy"]
+    assert report["accuracy_without_limits"] == free["accuracy"] > report["accuracy"] + 0.1
     assert f"Without limits the accuracy is {free['accuracy']:.4f}" in cli(f"train d.csv {test} --max-size 2kB").out
     assert "such as 400k" in cli("train d.csv --max-instructions few", code=2).err
 
