@@ -59,7 +59,7 @@ def check_data(
     split, row : "train" or "test", and the series' place in it, from 0
     issue : "wrong label", "conflict", "leak", "duplicate" or "outlier". One of each set of copies is not listed.
     score : from 0 to 1. For a label, the probability that it is wrong. For a copy, 1 if it is exact. A test series
-        that only shares its group with the training split is a leak of score 0.
+        that only shares its group with the training split is a leak of score 0. For an outlier, 0.5 at the fence.
     suggested_label : the likelier label, or None
     other_row : the series that this one copies or shares a group with. It is a training row if this series leaks, and
         else in the same split.

@@ -1,4 +1,10 @@
-"""Series in a memory map or a Dask array stay there, in their own dtype, and are read a batch at a time."""
+"""Series in a memory map or a Dask array stay there, in their own dtype, and are read a batch at a time.
+
+A `LazySeries` has its preprocessing still to do. A slice of up to 2^20 values is an ordinary `SeriesSet`. Code that
+serves any size slices, or hands a function of a batch to `gather` or `reduce`, which run it on the workers for a Dask
+array. Reading `values` loads all, or refuses. An exact search takes a run of the series at a time, and merges the
+lists.
+"""
 
 import copy
 import mmap

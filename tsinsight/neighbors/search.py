@@ -1,4 +1,10 @@
-"""A search is exact or approximate. An approximate one ranks candidates from faiss by their exact distances."""
+"""A search is exact or approximate. An approximate one ranks candidates from faiss by their exact distances.
+
+A series' sketch is its means over up to 32 equal parts, or under the parts distance its vector. faiss's HNSW (Malkov
+and Yashunin) lists 32 candidates by their sketches, or more for a larger k, and the engine measures those. In a search
+of a set among itself, each series then tries those that list it and the neighbours of its neighbours, as in NN-descent,
+until a round improves under 4% of the lists.
+"""
 
 import importlib.util
 import logging
