@@ -175,3 +175,11 @@ def test_help_is_in_panels_and_cuts_nothing_off(cli):
         assert "\n  --delimiter" not in before and (not reading or "\n  --delimiter" in reading)
     first_panel = cli("train --help").out.partition("\nOptions:")[2].partition("\n\n")[0]
     assert 0 < first_panel.count("\n  --") <= 8
+
+
+def test_predict_refuses_whole_recordings_and_its_advice_works(cli):
+    X, y = bumps(0, 30, 16, noise=0.1)
+    ts.save_model(ts.NeighborsClassifier().fit(X, y), "model.npz")
+    ts.write_series("recordings.npz", X[np.argsort(y)].reshape(3, -1), [0, 1, 2])
+    assert "add --cut 16" in cli("predict model.npz recordings.npz", code=2).err
+    assert json.loads(cli("predict model.npz recordings.npz --cut 16 --json").out)["accuracy"] == 1

@@ -81,6 +81,11 @@ def predict(
         content, files = inputs.read_queries(data, data_dir, reading, length, names, rate)
         X = check_series(content.X, channels=known.channels)  # as read, whatever layout the model takes from Python
         y, origins = content.y, content.origins
+        if length and (usual := int(np.median(X.lengths))) >= 2 * length > 2:
+            raise ValueError(
+                f"The model knows series of {length:,} steps, but those of {data} have about {usual:,}. If they are "
+                f"whole recordings, add --cut {length}, or use detect. Otherwise, resample them to {length:,} steps."
+            )
     inputs.check_outputs([(out, [".csv"]), (confusion, PLOT_SUFFIXES), (plot, PLOT_SUFFIXES)], [model, *files])
     refuse_filled_labels(out)
     if confusion:
