@@ -412,7 +412,7 @@ def test_a_folder_of_parquet_parts_is_one_table():
 @pytest.mark.parametrize("late", ["007", "+7", "7.50", "7.0", "x7", "9" * 17, "8"])
 @pytest.mark.parametrize("end", ["", "\n"])
 def test_a_large_shuffled_file_keeps_its_ids_as_written(monkeypatch, late, end):
-    frame = LONG.assign(id=np.repeat(["1", "2", "3", "4", "7", late], 40), label=np.repeat([0, 1] * 3, 40))
+    frame = LONG.assign(id=np.repeat(["1", "2", "3", "4", "7", late], 40), label=np.repeat(Y, 40))
     frame = pd.concat([frame[:200].sample(frac=1, random_state=0), frame[200:]])
     expected = ts.load_dataset(save(frame.to_csv(index=False) + end), series_column="id")
     monkeypatch.setattr("tsinsight.io.table.text._LARGE", 0)

@@ -9,7 +9,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -39,10 +39,6 @@ def name_of(data: Data) -> str:
     if isinstance(data, str | os.PathLike):
         return os.fspath(data)
     return "the DataFrames" if isinstance(data, list | tuple) else "the DataFrame"
-
-
-def _is_any_frame(data: object) -> bool:
-    return is_frame(data) or (type(data).__module__.startswith("polars.") and hasattr(data, "lazy"))
 
 
 def _first_readable(split: Split, options: ReadOptions, context: Context) -> Recordings:
@@ -122,9 +118,14 @@ def _read_recordings(split: Split, options: ReadOptions, context: Context) -> Re
     return _joined(parts, context).with_notes(notes)
 
 
-def _read_frames(frames: Sequence["DataFrame"], options: ReadOptions, context: Context) -> Recordings:
+def _read_frames(data: Any, options: ReadOptions, context: Context) -> Recordings:
     from tsinsight.io.formats.frames import read_frame
 
+    frames = data if isinstance(data, list | tuple) and data else [data]
+    if not all(is_frame(f) or (type(f).__module__.startswith("polars.") and hasattr(f, "lazy")) for f in frames):
+        raise TypeError(f"Series are read from a path, a DataFrame or a list of DataFrames; not {type(data).__name__}.")
+    if frames is not data:
+        return read_frame(data, Path(name_of(data)), options, context)
     inner, named = replace(context, is_recording=True), {Path(f"DataFrame {p}"): own for p, own in enumerate(frames)}
     parts = [(path, read_frame(frame, path, options, inner)) for path, frame in named.items()]
     return replace(_joined(parts, context), ids=None)
@@ -159,14 +160,8 @@ def opened(
         yield file_splits(Source.of(path), inner, context, wants_dataset)
     elif isinstance(data, tuple) and data and isinstance(data[0], Split):
         yield [_split_reader(split, inner, context) for split in data]
-    elif isinstance(data, list | tuple) and data and all(map(_is_any_frame, data)):
-        yield [partial(_read_frames, data, inner, context)]
-    elif _is_any_frame(data):
-        from tsinsight.io.formats.frames import read_frame
-
-        yield [partial(read_frame, data, Path(name_of(data)), inner, context)]
     else:
-        raise TypeError(f"Series are read from a path, a DataFrame or a list of DataFrames; not {type(data).__name__}.")
+        yield [partial(_read_frames, data, inner, context)]
 
 
 def for_test_split(options: ReadOptions) -> ReadOptions:

@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 
 from tsinsight.data.checks import interpolate_missing
-from tsinsight.data.column_names import is_class_label, is_class_name
+from tsinsight.data.column_names import is_class_name
 from tsinsight.data.frames import match_channels
 from tsinsight.data.resampling import rate_ratio, resampled, resampling_note
 from tsinsight.data.series import Floats
@@ -39,9 +39,7 @@ _HEAD_ROWS, _LONGEST_BANNER = 40, 2000  # the first rows settle the header, the 
 _LONGEST_GAP = 10_000  # rows that may wait to be interpolated
 _PLOTTED = re.compile(r"(?<![^\s,])([A-Za-z_]\w*) ?[:=] ?(?=[-+]?\.?\d)")  # as in Arduino's ax:0.1,ay:0.2
 _Lines = dict[int, str]  # by their numbers
-_Block = tuple[
-    int, Floats, Sequence[str]
-]  # the number of breaks before it, its rows, and their labels if they have any
+_Block = tuple[int, Floats, Sequence[str]]  # the number of breaks before it, its rows, and any labels
 
 
 class Stretch(NamedTuple):
@@ -179,8 +177,7 @@ class _Stream:
         layout, numeric = roles.long()[0], positions(roles.having("value", "ticking", "id", "time"))
         self.values, self.time, self.label = layout.values, layout.time, layout.label
         if self.label is None and options.label_column == AUTO:  # a log may begin with rows that have no label
-            named = (c.position for c in roles.having("empty") if is_class_label(c.name) or is_class_name(c.name))
-            self.label = next(named, None)
+            self.label = next((c.position for c in roles.having("empty") if is_class_name(c.name)), None)
         if channels == len(self.head) == 1 or (len(numeric) == channels and not layout.are_values_stated):
             self.values, self.time = numeric, None  # a single row is the whole recording
         if table.names and not layout.are_values_stated:  # some of the model's names, but not all, are an error

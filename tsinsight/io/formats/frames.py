@@ -137,7 +137,7 @@ def _sheets(source: Source) -> dict[str, Sheet]:
         return sheets
 
 
-def sheet_as_text(sheet: Sheet, path: Path) -> Source:
+def _sheet_as_text(sheet: Sheet, path: Path) -> Source:
     """A sheet is read as the text that a spreadsheet would save."""
     text = io.StringIO()
     rows = [[cell_text(cell).replace("\n", " ") for cell in row] for row in sheet]
@@ -147,7 +147,7 @@ def sheet_as_text(sheet: Sheet, path: Path) -> Source:
 
 
 def first_sheet(source: Source) -> Source:
-    return sheet_as_text(next(iter(_sheets(source).values())), source.path)
+    return _sheet_as_text(next(iter(_sheets(source).values())), source.path)
 
 
 def workbook_splits(source: Source, options: ReadOptions, context: Context) -> list[SplitReader]:
@@ -167,7 +167,7 @@ def workbook_splits(source: Source, options: ReadOptions, context: Context) -> l
         notes.append(f"{source.path}: {list_names(used)} is read, but not the sheet(s) {list_names(unused)}. {way}")
 
     def read(name: str) -> Recordings:
-        table = read_table(sheet_as_text(sheets[name], source.path), replace(options, delimiter="\t"))
+        table = read_table(_sheet_as_text(sheets[name], source.path), replace(options, delimiter="\t"))
         return table_series(table, context).with_notes(notes)
 
     return [partial(read, name) for name in used]

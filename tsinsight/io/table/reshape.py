@@ -111,7 +111,7 @@ class _Log:
         self.values = self.values.take(rows, 0)
         self.begins, self.breaks = (own[rows] if own.any() else own[: len(rows)] for own in (self.begins, self.breaks))
         self.codes = {position: codes.take(rows) for position, codes in self.codes.items()}
-        self.times = self.times.take(rows) if self.clock else self.times
+        self.times = self.times.take(rows) if len(self.times) else self.times
 
     def row(self, row: int) -> int:
         return int(row if self.rows is None else self.rows[row])
@@ -158,12 +158,13 @@ class _Log:
     def sort(self, series: np.ndarray, by_time: bool) -> None:
         """Sorting each series by itself stays within the processor's cache, unlike lexsort."""
         order = np.argsort(series.astype(np.min_scalar_type(series.max())), kind="stable")
-        edges = [0, *np.cumsum(np.bincount(series)).tolist()]
-        for rows in (order[start:stop] for start, stop in pairwise(edges) if by_time):
-            rows[:] = rows[self.times.take(rows).argsort()]
-        self.begins[:] = False
+        edges, times = [0, *np.cumsum(np.bincount(series)).tolist()], self.times.take(order if self.clock else [])
+        for start, stop in pairwise(edges) if by_time else ():
+            local = times[start:stop].argsort()
+            order[start:stop], times[start:stop] = order[start:stop][local], times[start:stop][local]
+        self.begins[:], self.times = False, np.empty(0)  # neither needs to be moved
         self.take(order)
-        self.begins[edges[:-1]] = True
+        self.begins[edges[:-1]], self.times = True, times
 
     def find_series(self) -> None:
         series, lines = self.series_codes(), self.table.frame.index

@@ -118,13 +118,15 @@ class Text:
     def refusal(self, row: Row, cause: str, *ways: Way) -> ValueError:
         return ValueError(f"{self.path}, line {row.line}: {cause}. {self.options.advice(*ways)}".strip())
 
-    def _read_csv(self, first_line: int, width: int, spelled: set[int], whole: set[int], decimal: str) -> pd.DataFrame:
+    def _read_csv(
+        self, first_line: int, width: int, spelled: set[int], inferred: set[int], decimal: str
+    ) -> pd.DataFrame:
         source, options = self.source, self.options
         settings = _EXACT | {
             "sep": r"\s+" if self.delimiter == " " else self.delimiter,
             "decimal": "." if decimal == self.delimiter else decimal,
             "names": range(width),
-            "dtype": dict.fromkeys(spelled - whole, str if source.size > _LARGE else object),
+            "dtype": dict.fromkeys(spelled - inferred, str if source.size > _LARGE else object),
             "keep_default_na": False,
             "na_values": {position: [""] if position in spelled else _MISSING for position in range(width)},
             "skip_blank_lines": False,
@@ -148,14 +150,16 @@ class Text:
         require_room(len(sizes), width - 1, f"{self.path}, line {-line}")
         return width
 
-    def _frame(self, body: Sequence[Row], width: int, spelled: set[int], whole: set[int], decimal: str) -> pd.DataFrame:
+    def _frame(
+        self, body: Sequence[Row], width: int, spelled: set[int], inferred: set[int], decimal: str
+    ) -> pd.DataFrame:
         first_line, marks = body[0].line, self.delimiter.strip(" ") or "\0"
         if width > _CELLS and 2 * min(len(row.cells) for row in body) < width:
             width = max(width, self._widest())
         width = max(width, *(line.count(marks) + 1 for line in self.lines[first_line - 1 :]))  # with the empty cells
         while True:
             try:
-                frame = self._read_csv(first_line, width, spelled, whole, decimal)
+                frame = self._read_csv(first_line, width, spelled, inferred, decimal)
                 return frame.set_axis(pd.RangeIndex(first_line, first_line + len(frame)))
             except pd.errors.ParserError as error:
                 if not (wider := re.search(r"saw (\d+)", str(error))):
@@ -164,16 +168,21 @@ class Text:
                     raise self.refusal(last, "a quote is never closed", way) from None
                 width = max(int(wider[1]), self._widest(), width + width // 4)
 
-    def _needs_text(self) -> bool:
-        """Whether ids need to be read as text: a cell begins as 007 or +7 does, or an empty line would make floats."""
+    def _inferable(self, body: Sequence[Row], spelled: set[int]) -> set[int]:
+        """Find the labels and ids that pandas may type by itself, which is faster: words, and numbers unlike 007."""
+        cells = {position: ["".join(row.cells[position:][:1]) for row in body] for position in spelled}
+        words = {p for p in spelled if all(map(is_text, cells[p])) and cells[p][0].lower() not in ("true", "false")}
+        words = words if pd.Series([""]).dtype != object else set()  # before pandas 3, text and a mix look alike
+        is_usual = self.delimiter in ",;\t| " and not self.options.encoding
+        numbers = {p for p in spelled if "".join(cells[p]).isdigit() and all(cells[p]) and is_usual}
         with self.source.open() as stream:
-            while block := stream.read(2**17) + stream.readline():
+            while numbers and (block := stream.read(2**17) + stream.readline()):
                 codes = np.frombuffer(b"\n" + block + b"\n", np.uint8)
                 is_start = (codes[:-2] < ord("-")) | (codes[:-2] > ord(":"))
                 is_padded = (is_start & (codes[1:-1] == ord("0")) & (codes[2:] - ord("0") < 10)).any()
-                if is_padded or b"+" in block or block.endswith((b"\n\n", b"\n\r\n")):
-                    return True
-        return self.options.encoding is not None or self.delimiter in "-./:"
+                if is_padded or b"+" in block or block.endswith((b"\n\n", b"\n\r\n")):  # an empty line makes floats
+                    return words
+        return words | numbers
 
     def _spelled(self, body: Sequence[Row], names: list[str], width: int) -> set[int]:
         """Find the columns that may hold labels or ids, so that 007, 1.0 and NA stay as they are written."""
@@ -218,10 +227,9 @@ class Text:
         spelled = self._spelled(body, names or [], width)
         numeric = [p for p in _numeric(body[-_TAIL_ROWS:]) if not naming.is_class_name("".join((names or [])[p:][:1]))]
         decimal = options.decimal or find_decimal(body, numeric, self.delimiter, self.path)
-        whole = {p for p in spelled if all("".join(row.cells[p : p + 1]).isdigit() for row in body)}
-        whole = whole if whole and self.source.size > _LARGE and not self._needs_text() else set()
-        frame = self._frame(body, width, spelled, whole, decimal)  # pandas reads numbers far faster than text
-        if any(frame[position].dtype.kind != "i" for position in whole):
+        inferred = self._inferable(body, spelled) if self.source.size > _LARGE else set()
+        frame = self._frame(body, width, spelled, inferred, decimal)
+        if any(frame[position].dtype not in ("int64", "str") for position in inferred):
             frame = self._frame(body, width, spelled, set(), decimal)
         while frame.shape[1] > len(names or [""]) and frame[frame.shape[1] - 1].isna().all():
             del frame[frame.shape[1] - 1]
