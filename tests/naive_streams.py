@@ -1,4 +1,4 @@
-"""Typicality and the detector of docs/reference/streams.md, plainly."""
+"""Typicality, as its module's docstring defines it, and the detector of docs/reference/streams.md, plainly."""
 
 import naive_parts
 import numpy as np

@@ -1,4 +1,9 @@
-"""This finds where in a series the parts classifier saw the reasons for its answer."""
+"""This finds where in a series the parts classifier saw the reasons for its answer.
+
+A part's weight is its features, less their mean over the training set, times the head's weights for the answer, less
+their mean over the other classes. It is spread over a quantile's stretch, or over the window where a piece correlates
+best.
+"""
 
 from typing import NamedTuple
 

@@ -1,8 +1,33 @@
 """Typicality is a conformal p-value, which wraps a classifier's nonconformity scores.
 
 A nonconformity score says how far a series lies from a class. Over that class's usual one, it can be ranked among the
-scores of all training series, which is what lets a class of five series reject at 5%. docs/reference/streams.md gives
-the formulas.
+scores of all training series, which is what lets a class of five series reject at 5%.
+
+For a series of class c, the raw score is:
+
+- Under a distance: that to the nearest prototype of c, times max(1, r / R). The roughness r is the mean squared change
+  from step to step, in the metric's view, and R the largest r of a scored training series. Without that factor, warping
+  brings noise too close. For multilabel targets, c is the nearest prototype's combination.
+- For parts: the mean, over up to 128 probes, of a probe's absolute gap to its mean in c, over the training set's mean
+  gap plus 0.01. The probes are every k-th feature, with k odd.
+
+Up to 255 training series are scored for their own class, each without its relatives; with over 25 classes, ten a class,
+up to 2,000. The score is the raw score over the class's scale: the geometric mean of the median of its m raw scores and
+that of all classes, weighted as m^2 to 9. With n scores kept, at most 255 and evenly spaced in rank, of which S is the
+largest: (1 + the number of scores >= s) / (n + 1) * min(1, S / s)^4 is the typicality of a score s. The last factor
+lets a model of fewer than 20 series reject at 5%.
+
+- A series' relatives are its copies, the rest of its group, and the windows that share some 20 steps with it, even if
+  each was normalised by itself. Near copies count where a quarter of the series have them: up to 31 classmates, and a
+  third of the class, after which the next is three times as far. A class that one group holds alone is scored within
+  that group.
+- Under a distance, a series that is no prototype, or has relatives among them, is then scored again, for the class that
+  the others give it. New series are scored so too, and a classifier that often errs would otherwise reject too much.
+  The other prototypes follow if over a tenth of the series would still be rejected at 5%.
+- Refined prototypes were moved towards the very series that are scored. Those raw scores are multiplied by sqrt((m + 1)
+  / (m - 1)), as for a mean of m series, where m >= 2 is the class's number of series a prototype.
+- If no series has a classmate, half the distance to the nearest other series stands in; for parts, the gap to the mean
+  of all.
 """
 
 from collections.abc import Callable
