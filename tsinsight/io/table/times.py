@@ -61,7 +61,8 @@ def parse_times(cells: pd.Series, form: str) -> Floats:
         cells = cells.dt.to_timestamp()
     if form == ISO and getattr(cells.dtype, "storage", "") == "pyarrow":
         with suppress(ValueError):  # Arrow is ten times faster, and takes only the plainest spelling
-            cells = cells.astype("timestamp[us][pyarrow]").astype("datetime64[us]")
+            micros = cells.astype("timestamp[us][pyarrow]").astype("int64[pyarrow]")
+            return micros.to_numpy(np.float64, na_value=np.nan) / 1e6
     if cells.dtype.kind not in "Mm":
         texts = cells.astype(str).str.strip()
         if form == NUMBER:
