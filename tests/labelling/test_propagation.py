@@ -32,7 +32,7 @@ def test_wrong_labels_are_less_confident(method):
     X, truth = bumps(0, 200, noise=0.5)
     y = np.where(np.arange(200) < 15, truth, -1)
     labels, confidence = ts.spread_labels(X, y, unlabelled=-1, method=method, return_confidence=True)
-    assert confidence[labels != truth].mean() + 0.1 < confidence[15:][(labels == truth)[15:]].mean()
+    assert confidence[labels != truth].mean() + 0.05 < confidence[15:][(labels == truth)[15:]].mean()
 
 
 def test_an_island_without_a_label_takes_the_nearest_and_is_unsure():

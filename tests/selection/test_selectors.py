@@ -268,4 +268,4 @@ def test_a_users_selector_gets_the_checks_and_the_class_floor():
 @pytest.mark.parametrize("selector", [ts.FastAward(metric="precomputed"), ts.Refined(ts.Insight(metric="precomputed"))])
 def test_methods_that_need_series_say_so(selector):
     with pytest.raises(ValueError, match="cannot work from a precomputed matrix"):
-        selector.fit(np.eye(4), [0, 0, 1, 1])
+        selector.fit(1 - np.eye(4), [0, 0, 1, 1])
