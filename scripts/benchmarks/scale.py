@@ -86,10 +86,6 @@ def _select(method: str, X: np.ndarray, y: np.ndarray) -> None:
     build_selector(method).fit(X, y)
 
 
-def _fit_parts(X: np.ndarray, y: np.ndarray) -> None:
-    ts.PartsClassifier(ts.RandomSelector(50)).fit(X, y)
-
-
 def _cluster(method: str, X: np.ndarray, _: np.ndarray) -> None:
     ts.HubClustering(_CLASSES, method=method, metric=ts.DTW("5%"), random_state=0).fit(X)
 
@@ -104,8 +100,7 @@ def _spread(method: str, X: np.ndarray, y: np.ndarray) -> None:
 
 
 _LARGE_JOBS: dict[str, Callable[[np.ndarray, np.ndarray], None]] = {
-    **{f"Select 10%, `{method}`": partial(_select, method) for method in ("insight", "margin", "refined-margin")},
-    "Fit `parts`, of 50 random prototypes": _fit_parts,
+    **{f"Select 10%, `{method}`": partial(_select, method) for method in ("margin", "refined-margin")},
     **{f"Find {_CLASSES} clusters, `{method}`": partial(_cluster, method) for method in ("k-hubs", "ghpc", "ghpkm")},
     f"Suggest {_LABELLED} series to label": _suggest,
     **{f"Spread {_LABELLED} labels, `{method}`": partial(_spread, method) for method in ("success", "self-training")},

@@ -7,6 +7,7 @@ from benchmarks import (
     estimate,
     groups,
     labelling,
+    large,
     parts,
     peers,
     reading,
@@ -31,6 +32,7 @@ SECTIONS = {
     "estimate": estimate.SECTION,
     "peers": peers.SECTION,
     "scale": scale.SECTION,
+    "large-sets": large.SECTION,
     "reading": reading.SECTION,
 }
 MEASUREMENTS = {measurement.name: measurement for section in SECTIONS.values() for measurement in section.measurements}
