@@ -2,6 +2,7 @@
 
 from benchmarks import (
     audit,
+    beats,
     classification,
     device,
     estimate,
@@ -33,6 +34,7 @@ SECTIONS = {
     "peers": peers.SECTION,
     "scale": scale.SECTION,
     "large-sets": large.SECTION,
+    "beats": beats.SECTION,
     "reading": reading.SECTION,
 }
 MEASUREMENTS = {measurement.name: measurement for section in SECTIONS.values() for measurement in section.measurements}
