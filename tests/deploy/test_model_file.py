@@ -75,6 +75,28 @@ def test_version_2_files_open_for_good():
 
 
 @pytest.mark.parametrize(
+    ("name", "probabilities", "typicality"),
+    [
+        ("neighbors", [1, 0, 0], [1, 0.8387, 0.9032]),
+        ("centrality", [0.3342, 0.0546, 0.0004], [0.9355, 0.2258, 0.8387]),
+        ("hubness", [0.4628, 0, 0.4546], [0.3548, 0.2903, 1]),
+        ("parts", [0.9696, 0.1401, 0.0474], [0.7419, 0.3226, 0.4194]),
+    ],
+)
+def test_version_3_files_open_for_good(name, probabilities, typicality):
+    model, X = ts.load_model(STORED / f"v3-{name}.npz"), bumps(1, 3, 16)[0]
+    np.testing.assert_allclose(model.predict_proba(X)[:, 0], probabilities, atol=1e-3)
+    np.testing.assert_allclose(model.typicality(X), typicality, atol=1e-3)
+
+
+def test_version_3_files_keep_the_sample_rate_and_the_similarities():
+    assert ts.load_model(STORED / "v3-parts.npz").sample_rate_ == 50
+    X = np.array([[[1, 1]], [[1, -1]], [[0.2, 0.1]]]) * np.hanning(8)[:, None]
+    found = ts.load_model(STORED / "v3-similarities.npz").predict_proba(X)[:, 0]
+    np.testing.assert_allclose(found, [0.5795, 0.4874, 0.5214], atol=1e-3)
+
+
+@pytest.mark.parametrize(
     "change",
     [
         {"offset": 1},
