@@ -96,6 +96,12 @@ def test_version_3_files_keep_the_sample_rate_and_the_similarities():
     np.testing.assert_allclose(found, [0.5795, 0.4874, 0.5214], atol=1e-3)
 
 
+def test_version_3_files_keep_the_parts_of_the_spectrogram():
+    model, steps = ts.load_model(STORED / "v3-spectrogram.npz"), np.arange(256)
+    X = np.sin(np.outer([1, 1.5, 2], steps)) * np.hanning(256) * (steps < 128)
+    np.testing.assert_allclose(model.predict_proba(X)[:, 0], [0.3476, 0.6653, 0.4037], atol=1e-3)
+
+
 @pytest.mark.parametrize(
     "change",
     [
