@@ -5,7 +5,7 @@ import pytest
 
 import tsinsight as ts
 from tsinsight.data.checks import check_series
-from tsinsight.data.spikes import find_spikes, without_spikes
+from tsinsight.data.spikes import without_spikes
 
 MODELS = {
     "float32": lambda: ts.NeighborsClassifier(metric=ts.DTW("5%", precision="float32")),
@@ -49,5 +49,6 @@ def test_clean_series_have_no_spikes():
 
 
 def test_spikes_are_found_in_series_of_unequal_length():
-    flags = find_spikes(check_series([[0, 1, 2, 1], [1, 1e9], [2, 0, 1]]))
+    series = check_series([[0, 1, 2, 1], [1, 1e9], [2, 0, 1]])
+    flags = np.abs(without_spikes(series).values - series.values) > 0
     assert np.argwhere(flags).tolist() == [[1, 1, 0]]

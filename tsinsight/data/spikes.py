@@ -17,12 +17,6 @@ _BEYOND_MOST, _BEYOND_HALF = 100, 1e6
 _MOST_SHARE = 0.1  # of a channel's values; more than this are the data itself
 
 
-def find_spikes(series: SeriesSet) -> NDArray[np.bool_] | None:
-    """Flag the spikes, (n, longest, channels). None says that there are none."""
-    fence = _fence_of(series)
-    return None if fence is None else fence.is_beyond(series)
-
-
 def without_spikes(series: SeriesSet) -> SeriesSet:
     """Cut spikes back to the range of the other values, so that they settle no scale."""
     if (fence := _fence_of(series)) is None:
