@@ -132,6 +132,14 @@ def select(
             if confusion or dataset.X_test is not None:
                 raise
             note(f"Note: the accuracy cannot be estimated. {error}")
+    if validation and "centrality" in classifiers and run.trains_on_many(validation):
+        if chosen == "centrality":
+            run.training.index.load()
+        else:
+            del run.classifiers["centrality"]
+            note("Note: centrality is left out, since it holds all series in memory. --classifier centrality runs it.")
+    if (out or model or plot) and max_loss is None and not size_limit:
+        run.require_room_for_kept()
     if max_loss is not None:
         if isinstance(share := shared.parse_amount(max_loss), float) and 0 < share < 1:
             note(f"Note: --max-loss {share:g} means {100 * share:g} points. For {share:g} points, write {share:g}%.")

@@ -1,6 +1,7 @@
 """A model file is an .npz file without pickle. docs/reference/models.md describes the format."""
 
 import json
+import math
 import os
 from typing import Any
 
@@ -69,6 +70,8 @@ def save_model(model: Classifier, path: str | os.PathLike[str]) -> None:
         "codes": model.codes_,
         "rows": model.sample_indices_,
     }
+    if not isinstance(model, PartsClassifier) and model.index_.has_series:
+        arrays["prototypes"] = to_user_layout(model.index_.series.values)
     if arrays["classes"].dtype == object:
         raise ValueError("Labels must be numbers or text to be saved.")
     if not model.why_no_typicality():
@@ -99,7 +102,8 @@ def model_bytes(model: Classifier) -> int:
     arrays = _learned_arrays(model)
     if isinstance(model, PartsClassifier):
         return sum(array.nbytes for name, array in arrays.items() if name != "feature_means")
-    return sum(array.nbytes for array in (*arrays.values(), model.codes_, model.sample_indices_))
+    values = math.prod(model.index_.series.shape) if model.index_.has_series else 0  # they may lie in a memory map
+    return 8 * values + sum(array.nbytes for array in (*arrays.values(), model.codes_, model.sample_indices_))
 
 
 def _learned_arrays(model: Classifier) -> Arrays:
@@ -112,7 +116,7 @@ def _learned_arrays(model: Classifier) -> Arrays:
 
 
 def _index_arrays(index: Index) -> Arrays:
-    arrays: Arrays = {"prototypes": to_user_layout(index.series.values)} if index.has_series else {}
+    arrays: Arrays = {}
     if isinstance(plain := without_reduction(index), VectorIndex):
         arrays |= plain.projection.parts.to_arrays("distance_")
         arrays |= {"distance_weights": plain.projection.weights, "distance_offsets": plain.projection.offsets}

@@ -14,10 +14,10 @@ _BATCHES_A_RUN = 8  # among fewer series, less is pruned
 
 
 def _runs(series: SeriesSet) -> list[slice]:
-    return split(len(series), _run_size(series) if series.is_lazy else len(series))
+    return split(len(series), run_size(series) if series.is_lazy else len(series))
 
 
-def _run_size(series: SeriesSet) -> int:
+def run_size(series: SeriesSet) -> int:
     return _BATCHES_A_RUN * sets.BATCH_VALUES // (series.longest * series.channels)
 
 
@@ -47,7 +47,7 @@ def to_candidates_by_batches(
     build: Callable[[SeriesSet], Engine], series: SeriesSet, queries: SeriesSet, candidates: Indices
 ) -> Floats:
     out = np.empty(candidates.shape)
-    for rows in split(len(queries), _run_size(series) // candidates.shape[1]):
+    for rows in split(len(queries), run_size(series) // candidates.shape[1]):
         needed, places = np.unique(candidates[rows], return_inverse=True)
         out[rows] = build(series[needed]).to_candidates(queries[rows].loaded(), places.reshape(out[rows].shape))
     return out

@@ -1,7 +1,7 @@
 """`find_budget` searches for the smallest budget that loses no more accuracy than the user allows."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
@@ -151,14 +151,17 @@ def search_budget(
 
 
 def learn_from(model: Classifier, training: Training, selection: Selection, alone: bool) -> Classifier:
-    """Many classifiers learn from the dropped series too. `alone` withholds those, as a written file does."""
-    if not alone or (selection.moved is None and len(selection.rows) == len(training.rows)):
-        return model.learn(training, selection)
-    metric, labels = selection.index.metric, training.labels
-    assert not isinstance(metric, str)
-    present, codes = np.unique(selection.codes, return_inverse=True)
-    subset = Training(metric, selection.prototypes(), Labels(labels.classes[present], codes))
-    return model.learn(subset, subset.select(None))
+    """Fit a model that is only scored, and so leaves the series of a memory map in place.
+
+    Many classifiers learn from the dropped series too. `alone` withholds those, as a written file does.
+    """
+    if alone and (selection.moved is not None or len(selection.rows) != len(training.rows)):
+        metric, labels = selection.index.metric, training.labels
+        assert not isinstance(metric, str)
+        present, codes = np.unique(selection.codes, return_inverse=True)
+        training = Training(metric, selection.prototypes(), Labels(labels.classes[present], codes))
+        selection = training.select(None)
+    return model.learn(training, replace(selection, index=selection.index.in_place()))
 
 
 def _cut(pool: Pool, folds: int | protocols.Splitter, seed: int) -> list[protocols.Split]:

@@ -9,9 +9,11 @@ from sklearn.base import clone
 
 from tsinsight.classification.base import Classifier, Training
 from tsinsight.classification.parts import PartsClassifier
+from tsinsight.data.series import SeriesSet
 from tsinsight.deploy.budget import Limits
 from tsinsight.deploy.model_file import model_bytes
 from tsinsight.deploy.sizing import SizeSearch, limit_parts, selector_within
+from tsinsight.elastic.batched import run_size
 from tsinsight.evaluation.budget_search import BudgetSearch, learn_from, search_budget
 from tsinsight.evaluation.clock import Clock
 from tsinsight.evaluation.plan import FULL, RANDOM
@@ -25,6 +27,8 @@ from tsinsight.neighbors.base import Rows
 from tsinsight.selection.base import Selection, settings_named, with_setting
 from tsinsight.selection.stratified import RandomSelector
 from tsinsight.support import progress
+from tsinsight.support.arguments import resolve_keep
+from tsinsight.support.limits import require_memory
 from tsinsight.support.notes import TsinsightWarning
 
 REDUCED, MODEL = "reduced", "model"
@@ -73,6 +77,20 @@ class SelectionRun:
 
     def _with_selector(self) -> Classifier:
         return clone(self.classifiers[self.chosen]).set_params(selector=self.selector)
+
+    def trains_on_many(self, validation: Validation) -> bool:
+        """Tell whether a model of the evaluation would hold more of a memory map than a few batches."""
+        rows, most = self.training.rows, max(len(train) for train, _ in validation.splits)
+        return isinstance(rows, SeriesSet) and rows.is_lazy and most > run_size(rows)
+
+    def require_room_for_kept(self) -> None:
+        """Refuse before the selection what could not be written after it."""
+        rows = self.training.rows
+        for keep in settings_named(self.selector, "keep").values():
+            if isinstance(rows, SeriesSet) and rows.is_lazy and keep is not None:
+                kept = min(resolve_keep(keep, len(rows)), len(rows))
+                advice = "Lower --keep, or list the kept rows with --scores FILE."
+                require_memory(8 * kept * rows.longest * rows.channels, f"Holding the {kept:,} kept series", advice)
 
     def search_budget(self, max_loss: float | str, scoring: str) -> None:
         pool = Pool.of(replace(self.dataset, X_test=None, y_test=None), self.training.metric)

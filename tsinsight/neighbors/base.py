@@ -184,6 +184,10 @@ class Index(ABC):
         """Let go of what prediction does not need, such as a cluster, which a fitted model outlives."""
         return self
 
+    def in_place(self) -> Self:
+        """Return an index whose models search a memory map where it lies. They serve to be scored, and not kept."""
+        return self
+
     def for_ranking(self) -> Self:
         """Return an index whose numbers have the same order, but never round far series to one value."""
         return self
@@ -193,8 +197,10 @@ class Index(ABC):
         raise ValueError("This needs series, but a precomputed matrix holds only distances.")
 
     def as_given(self) -> Floats | None:
-        """Copy the series into the user's layout. A precomputed matrix has none."""
-        return self.preprocessor.swap_axes(to_user_layout(self.series.values)).copy() if self.has_series else None
+        """Copy the series into the user's layout. A precomputed matrix has none, and those in place stay there."""
+        if not self.has_series or self.series.is_lazy:
+            return None
+        return self.preprocessor.swap_axes(to_user_layout(self.series.values)).copy()
 
     def matrix(self, of: Indices | None = None, among: Indices | None = None) -> Floats:
         """Return the distance from each series of `of` to each of `among`. Treat it as read-only."""

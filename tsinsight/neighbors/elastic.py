@@ -113,6 +113,7 @@ class ElasticIndex(SearchedIndex):
     given: ElasticMetric  # a copy, which says where the work runs
     is_whole: bool = True  # work on the whole training set goes to the cluster, however small it is
     searches: Searches = field(default_factory=Searches)
+    is_in_place: bool = False
 
     def __post_init__(self) -> None:
         self.radius, self.n_jobs = self.alignment.radius, self.given.n_jobs
@@ -158,12 +159,18 @@ class ElasticIndex(SearchedIndex):
     def load(self) -> None:
         self.prepared.loaded()
 
+    def in_place(self) -> Self:
+        return replace(self, is_in_place=True) if self.series.is_lazy else self
+
     def for_model(self) -> Self:
         """A model predicts by exact search, so that no label depends on the other series in the batch."""
+        exact = replace(self, given=self.metric.with_settings(search="exact"), searches=Searches(is_timed=True))
+        if self.is_in_place:
+            return exact
         series = self.series.loaded()
-        prepared = series if self.prepared is self.series else self.prepared.loaded()
-        given = self.metric.with_settings(search="exact")
-        return replace(self, series=series, prepared=prepared, given=given, searches=Searches(is_timed=True))
+        return replace(
+            exact, series=series, prepared=series if self.prepared is self.series else self.prepared.loaded()
+        )
 
     def with_radius(self, radius: int | None) -> Self:
         return replace(self, alignment=replace(self.alignment, radius=radius))

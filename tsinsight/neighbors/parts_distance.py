@@ -138,6 +138,7 @@ class VectorIndex(SearchedIndex):
     projection: Projection
     n_jobs: int | None
     searches: Searches
+    is_in_place: bool = False
 
     has_exact_sketches = True
 
@@ -194,8 +195,13 @@ class VectorIndex(SearchedIndex):
         series = prepared.bare if self.prepared.bare is self.series else self.series.view(rows)
         return replace(self, series=series, prepared=prepared)
 
+    def in_place(self) -> Self:
+        return replace(self, is_in_place=True) if self.series.is_lazy else self
+
     def for_model(self) -> Self:
         """A model predicts by exact search, so that no label depends on the other series in the batch."""
+        if self.is_in_place:
+            return replace(self, searches=Searches(is_timed=True))
         prepared = self.prepared.loaded()
         series = prepared.bare if self.prepared.bare is self.series else self.series.loaded()
         return replace(self, series=series, prepared=prepared, searches=Searches(is_timed=True))
