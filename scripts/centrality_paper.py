@@ -1,4 +1,8 @@
-"""Reproduces the table of Skabar's graph-centrality paper, and draws its two-dimensional example."""
+"""Reproduces the table of Skabar's graph-centrality paper, and draws its two-dimensional example.
+
+The data are the similarity matrices of Chen, Garcia, Gupta, Rahimi and Cazzanti (JMLR 10, 2009). Voting's was built
+from all its labels, so its figures are optimistic.
+"""
 
 import argparse
 from pathlib import Path

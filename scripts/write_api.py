@@ -1,4 +1,4 @@
-"""Writes the tables of docs/reference/api.md from the signatures and docstrings. What stands above them is kept."""
+"""Writes the lists of docs/reference/api.md from the signatures and docstrings. What stands above them is kept."""
 
 import inspect
 from pathlib import Path
@@ -10,9 +10,9 @@ PAGE = Path(__file__).parents[1] / "docs" / "reference" / "api.md"
 _START = "<!-- From here, written by scripts/write_api.py -->"
 # Each section lists the names that these subpackages define.
 _SECTIONS = {
-    "Classifiers and features": ("classification", "features"),
-    "Selectors": ("selection",),
-    "Distances": ("neighbors",),
+    "[Classifiers](methods.md#classifiers) and features": ("classification", "features"),
+    "[Selectors](methods.md#selectors)": ("selection",),
+    "[Distances](measures.md)": ("neighbors",),
     "Checking, clustering and labelling": ("audit", "clustering", "labelling"),
     "Models, streams and devices": ("deploy", "streams"),
     "Comparisons and pictures": ("evaluation", "plotting"),
@@ -29,19 +29,19 @@ def _signature(value: Any) -> str:
     return str(bare).replace("'", '"')
 
 
-def _row(name: str) -> str:
+def _entry(name: str) -> str:
     value = getattr(ts, name)
-    summary = " ".join(value.__doc__.split("\n\n")[0].split()).replace("|", r"\|")
-    return f"| `{name}{_signature(value)}` | {summary} |"
+    summary = " ".join(value.__doc__.split("\n\n")[0].split()).partition(". ")[0].removesuffix(".")
+    return f"- `{name}{_signature(value)}`: {summary}."
 
 
 def updated(page: str) -> str:
     titles = {package: title for title, packages in _SECTIONS.items() for package in packages}
-    rows: dict[str, list[str]] = {title: [] for title in _SECTIONS}
+    entries: dict[str, list[str]] = {title: [] for title in _SECTIONS}
     for name in ts.__all__:
-        rows[titles[getattr(ts, name).__module__.split(".")[1]]].append(_row(name))
-    tables = ["\n".join([f"## {title}", "", "| Name | Summary |", "|---|---|", *own]) for title, own in rows.items()]
-    return page.partition(_START)[0] + "\n\n".join([_START, *tables]) + "\n"
+        entries[titles[getattr(ts, name).__module__.split(".")[1]]].append(_entry(name))
+    lists = ["\n".join([f"## {title}", "", *own]) for title, own in entries.items()]
+    return page.partition(_START)[0] + "\n\n".join([_START, *lists]) + "\n"
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
-"""Writes the tables of options in docs/reference/commands.md from the commands' help. The rest is written by hand."""
+"""Writes the tables of flags in docs/reference/commands.md from the commands' help. The rest is written by hand."""
 
-import re
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ from tsinsight.cli.main import app
 
 PAGE = Path(__file__).parents[1] / "docs" / "reference" / "commands.md"
 _START, _END = "<!-- From here, written by scripts/write_commands.py -->", "<!-- To here -->"
-_SHARED_BY = 3  # an option of so many commands is listed once, under "Shared options"
+_SHARED_BY = 5  # a flag of so many commands is listed once, in a table of its own
 
 
 def commands() -> dict[str, Any]:
@@ -23,51 +22,43 @@ def commands() -> dict[str, Any]:
     return found
 
 
-def _row(parameter: Any) -> str:
-    flags = [*parameter.opts, *parameter.secondary_opts]
-    names = ", ".join(f"`{flag if flag.startswith('-') else flag.upper()}`" for flag in flags)
-    meaning, _, stated = parameter.help.replace("|", r"\|").partition("  [default: ")
-    if stated:
-        default = stated.removesuffix("]")
-    elif parameter.required:
-        default = "required"
-    elif parameter.default is None or parameter.default is False:
-        default = ""
-    else:
-        default = "on" if parameter.default is True else f"`{parameter.default}`"
-    return f"| {names} | {default} | {meaning} |"
+def _flag(parameter: Any) -> tuple[str, str]:
+    """Return the flag with its default, if that is one word, and the help that tells it from a namesake."""
+    names = "/".join(f"`{flag}`" for flag in (*parameter.opts, *parameter.secondary_opts))
+    default = parameter.help.partition("  [default: ")[2].removesuffix("]") or parameter.default
+    if default is None or isinstance(default, bool) or " " in str(default):
+        return names, parameter.help
+    return f"{names} ({default})", parameter.help
 
 
-def _table(heading: str, rows: list[str]) -> str:
-    return "\n".join([heading, "", "| Option | Default | Meaning |", "|---|---|---|", *rows]) if rows else heading
+def _tables() -> str:
+    every = commands()
+    flags = {
+        name: [_flag(parameter) for parameter in command.params if parameter.param_type_name == "option"]
+        for name, command in every.items()
+    }
+    takers = {flag: [name for name in flags if flag in flags[name]] for own in flags.values() for flag in own}
+    lines = ["| Command | Job | Flags |", "|---|---|---|"]
+    for name, command in every.items():
+        arguments = [parameter.name.upper() for parameter in command.params if parameter.param_type_name == "argument"]
+        job = " ".join(command.help.split()).partition(". ")[0].removesuffix(".")
+        own = ", ".join(flag[0] for flag in flags[name] if len(takers[flag]) < _SHARED_BY)
+        lines.append(f"| `{' '.join([name, *arguments])}` | {job} | {own} |")
 
-
-def _blocks() -> dict[str, list[str]]:
-    """Make the tables of each section of the page."""
-    rows = {name: [_row(parameter) for parameter in command.params] for name, command in commands().items()}
-    takers = {row: [name for name in rows if row in rows[name]] for own in rows.values() for row in own}
     shared = defaultdict(list)
-    for row, names in sorted(takers.items(), key=lambda item: (-len(item[1]), item[1])):
+    for (flag, _), names in sorted(takers.items(), key=lambda item: -len(item[1])):
         if len(names) >= _SHARED_BY:
-            shared[f"| | | **{', '.join(names)}** |"].append(row)
-    grouped = [row for heading, own in shared.items() for row in (heading, *own)]
-    blocks = defaultdict(list, {"Shared options": [_table("Each belongs to the commands in bold above it.", grouped)]})
-    for name, command in commands().items():
-        summary = " ".join(command.help.split())
-        own = [row for row in rows[name] if len(takers[row]) < _SHARED_BY]
-        blocks[name.split()[0]].append(_table(f"`{name}`: {summary}" if " " in name else summary, own))
-    return blocks
+            shared[tuple(names)].append(flag)
+    lines += ["", "| Shared flags | Commands |", "|---|---|"]
+    lines += [
+        f"| {', '.join(own)} | {'All' if len(names) == len(every) else ', '.join(names)} |"
+        for names, own in shared.items()
+    ]
+    return "\n".join(lines)
 
 
 def updated(page: str) -> str:
-    """Put the current tables directly below each heading. A new command gets a section at the end."""
-    page = re.sub(rf"{_START}.*?{_END}\n\n?", "", page, flags=re.DOTALL)
-    for section, tables in _blocks().items():
-        heading = f"\n## {section}\n\n"
-        if heading not in page:
-            page = page.rstrip("\n") + "\n" + heading
-        page = page.replace(heading, heading + "\n\n".join([_START, *tables, _END, ""]))
-    return page.rstrip("\n") + "\n"
+    return "\n\n".join([page.partition(_START)[0] + _START, _tables(), _END + page.partition(_END)[2]])
 
 
 if __name__ == "__main__":

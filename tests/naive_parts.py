@@ -1,4 +1,4 @@
-"""The features of docs/reference/parts.md for one series, plainly and in float64, on SciPy's filter and NumPy's FFT."""
+"""The features of the parts for one series, plainly and in float64, on SciPy's filter and NumPy's FFT."""
 
 from itertools import pairwise
 

@@ -100,7 +100,7 @@ def test_the_guide_reads_in_fifteen_minutes():
 def test_the_api_page_is_current():
     page = read(DOCS / "reference" / "api.md")
     assert runpy.run_path(str(ROOT / "scripts" / "write_api.py"))["updated"](page) == page, "Run scripts/write_api.py."
-    assert sorted(re.findall(r"^\| `(\w+)", page, re.MULTILINE)) == ts.__all__
+    assert sorted(re.findall(r"^- `(\w+)", page, re.MULTILINE)) == ts.__all__
 
 
 def test_the_commands_page_is_current():
@@ -108,12 +108,13 @@ def test_the_commands_page_is_current():
     assert COMMANDS_SCRIPT["updated"](page) == page, "Run scripts/write_commands.py."
 
 
-def test_the_commands_script_mends_a_stale_row_and_adds_a_new_command():
+def test_the_commands_script_mends_a_stale_default_and_names_every_flag():
     page, updated = read(DOCS / "reference" / "commands.md"), COMMANDS_SCRIPT["updated"]
-    assert "| `--folds` | `10` |" in page
-    assert updated(page.replace("| `--folds` | `10` |", "| `--folds` | `5` |")) == page
-    added = updated("# Commands\n")
-    assert "\n## cluster\n" in added and "`--n-clusters`" in added and updated(added) == added
+    assert "`--folds` (10)" in page
+    assert updated(page.replace("`--folds` (10)", "`--folds` (5)")) == page
+    parameters = [parameter for command in COMMANDS_SCRIPT["commands"]().values() for parameter in command.params]
+    flags = {flag for parameter in parameters for flag in (*parameter.opts, *parameter.secondary_opts)}
+    assert {flag for flag in flags if flag.startswith("-") and f"`{flag}`" not in page} == set()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)

@@ -15,11 +15,11 @@ PAGE = (Path(__file__).parents[1] / "docs" / "developers" / "extending.md").read
 USE = """
 import tsinsight as ts
 data = ts.load_dataset("Trace")
-model = ts.RadiusClassifier(selector=ts.Central(), metric=ts.Manhattan(window=2)).fit(data.X_train, data.y_train)
+model = ts.RadiusClassifier(selector=ts.Densest(), metric=ts.Manhattan(window=2)).fit(data.X_train, data.y_train)
 ts.save_model(model, "model.npz")
 assert (ts.load_model("model.npz").predict_proba(data.X_test) == model.predict_proba(data.X_test)).all()
 from tsinsight.cli.main import run
-assert run("select Trace --method central --classifier radius --measure manhattan".split()) == 0
+assert run("select Trace --method densest --classifier radius --measure manhattan".split()) == 0
 """
 MEASURE = "import tsinsight as ts; print(ts.distance_matrix([[0, 0]], [[3, 4]], ts.Manhattan())[0, 0])"
 
@@ -37,6 +37,9 @@ def test_one_file_and_one_row_and_no_stale_kernel(tmp_path):
     shutil.copytree(Path(ts.__file__).parent, tmp_path / "tsinsight", ignore=shutil.ignore_patterns("__pycache__"))
     for name, code in re.findall(r"^```py\n# (\S+)\n(.*?)^```", PAGE, re.MULTILINE | re.DOTALL):
         (tmp_path / name).write_text(code)
+    selector = re.search(r"^# my_methods.py\n(.*?)^```", PAGE, re.MULTILINE | re.DOTALL)[1]
+    selector = selector.replace("import tsinsight as ts", "from tsinsight.selection.budget import BudgetSelector")
+    (tmp_path / "tsinsight" / "selection" / "densest.py").write_text(selector.replace("(ts.", "("))
     registry = tmp_path / "tsinsight" / "registry.py"
     for table, row in re.findall(r"row of `(\w+)` is\s+`(Method.*?)`", PAGE):
         registry.write_text(registry.read_text().replace(f"{table} = _by_name(", f"{table} = _by_name({row},", 1))

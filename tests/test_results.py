@@ -53,4 +53,4 @@ def test_a_contrast_pairs_datasets_by_name():
     ours = pd.Series({"a": 0.9, "b": 0.1 + 0.2, "c": 0.5, "only ours": 1.0})
     contrast = Contrast(ours, pd.Series({"c": 0.54, "b": 0.3, "a": 0.8}))
     assert contrast.cells() == {"Difference": "+2.0", "Wins/ties/losses": "1/1/1", "p": "1"}
-    assert (contrast.gains(), contrast.losses()) == ("a (+10.0)", "c (-4.0)")
+    assert contrast.largest_loss() == "c (-4.0)"

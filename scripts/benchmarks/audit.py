@@ -22,7 +22,7 @@ from benchmarks.files import read
 from benchmarks.pages import ACCURACY, Section
 from benchmarks.processes import ask_worker, in_fresh_process, interpreter_with, peak_bytes
 from benchmarks.recording import Measurement, Run
-from benchmarks.wording import Contrast, paragraph, percent, table
+from benchmarks.wording import paragraph, percent, table
 from tsinsight.audit.copies import sets_of_copies
 from tsinsight.audit.pool import check_pool
 from tsinsight.audit.wrong_labels import judge_labels
@@ -41,6 +41,7 @@ SyntheticControl TwoPatterns Wafer EOGVerticalSignal EthanolLevel MiddlePhalanxO
 RefrigerationDevices ScreenType ShapesAll SmallKitchenAppliances Strawberry"""
 _FLIPPED, _PLANTED, _MOST_SERIES, _EASY = 0.1, 0.05, 200, 0.95
 _OURS, _ON_OURS, _ON_TREES = "`check_data`", "cleanlab on the same probabilities", "cleanlab on those of extra trees"
+_MOST_LISTED = 5  # datasets, in the table of leaks
 _SCATTERED, _CLUMP = "All kinds mixed", "A clump of one kind"
 
 
@@ -179,58 +180,49 @@ def _labels_block(folder: Path) -> str:
     results = read(folder, "audit-labels").set_index("dataset")
     results["F1"] = 2 * results["right"] / (results["flipped"] + results["flagged"])
     results["Precision"], results["Recall"] = (results["right"] / results[name] for name in ("flagged", "flipped"))
-    ours, rows = results[results["method"] == _OURS], []
-    for method, own in results.groupby("method", sort=False):
-        row = {"Method": str(method), **{name: percent(own[name].mean()) for name in ("Precision", "Recall", "F1")}}
-        row["F1 on the further sets"] = percent(own.loc[own.index.isin(_FURTHER.split()), "F1"].mean())
-        rows.append(row if method == _OURS else row | {"Our wins/ties/losses": Contrast(ours["F1"], own["F1"]).tally})
-    return table(rows)
+    means = results.groupby("method", sort=False)[["Precision", "Recall", "F1"]].mean()
+    means["F1, further sets"] = results[results.index.isin(_FURTHER.split())].groupby("method")["F1"].mean()
+    return table([{"Method": str(method), **own.map(percent)} for method, own in means.iterrows()])
 
 
-def _outliers_block(folder: Path, easy: pd.Index) -> str:
-    results, rows = read(folder, "audit-outliers"), []
-    results["share"] = results["found"] / results["planted"]
-    choices = {
-        **dict(list(results.groupby("planting", sort=False))),
-        "Both, on the further sets": results[results["dataset"].isin(_FURTHER.split())],
-        "Both, where `parts` is above 95%": results[results["dataset"].isin(easy)],
-    }
-    for name, own in choices.items():
-        shares = own.groupby("kind", sort=False)["share"].mean()
-        rows.append({"Found (%)": name, **shares.map(percent).to_dict(), "All": percent(shares.mean())})
-    return table(rows)
-
-
-def blocks(folder: Path) -> dict[str, str]:
-    archive, cost = read(folder, "audit-archive").set_index("dataset"), read(folder, "audit-cost").set_index("command")
-    counts = {"Leaks": "leaks", "Duplicates": "duplicates", "Conflicting sets": "conflicting_sets"}
-    counts["Near copies"] = "near_copies"
-    with_copies = archive[archive[list(counts.values())].any(axis=1)].sort_values(
-        "leaks", ascending=False, kind="stable"
-    )
-    rows = [
-        {"Dataset": str(name), "Test series": f"{own['test']:,}"}
-        | {title: f"{own[column]:,}" for title, column in counts.items()}
-        | {"1-NN": percent(own["accuracy"]), "Without leaks": percent(own["accuracy_without_leaks"])}
-        for name, own in with_copies.iterrows()
-    ]
-    confirmed = f"A plain comparison of the series' bytes gives the same exact findings on {archive['confirmed'].sum()}"
+def _outliers_block(folder: Path, archive: pd.DataFrame) -> str:
+    results, cost = read(folder, "audit-outliers"), read(folder, "audit-cost").set_index("command")
+    found = (results["found"] / results["planted"]).groupby(results["kind"]).mean()
     easy = archive[archive["parts_accuracy"] > _EASY]
-    shares = easy["no_exact_copy"] / (easy["train"] + easy["test"])
-    above = ", ".join(f"{name} ({percent(share)}%)" for name, share in shares[shares > 0.02].items()) or "none"
+    flagged = easy["no_exact_copy"] / (easy["train"] + easy["test"])
     costs = {
         command: f"{format_seconds(own['cpu_seconds'])} and {format_size(own['peak_bytes'])}"
         for command, own in cost.iterrows()
     }
+    return paragraph(
+        f"`check_data` finds {percent(found.mean())}% of them, and {percent(found.min())}% of the hardest kind.",
+        f"On the {len(easy)} undamaged datasets where `parts` is above 95%, {percent(flagged.mean())}% of the series",
+        f"get a finding other than an exact copy; {(flagged > 0.02).sum()} sets are above 2%, at worst",
+        f"{percent(flagged.max())}%.",
+        f"On 100,676 heartbeats, `check` takes {costs['check']}, and `train` {costs['train']}.",
+    )
+
+
+def _archive_block(archive: pd.DataFrame) -> str:
+    rows = [
+        {"Dataset": str(name), "Leaks": f"{own['leaks']:,} of {own['test']:,}", "Duplicates": f"{own['duplicates']:,}"}
+        | {"1-NN": percent(own["accuracy"]), "Without leaks": percent(own["accuracy_without_leaks"])}
+        for name, own in archive.nlargest(_MOST_LISTED, "leaks").iterrows()
+    ]
+    leaks, duplicates, conflicts = (archive[["leaks", "duplicates", "conflicting_sets"]] > 0).sum()
+    counts = paragraph(
+        f"Of {len(archive)} datasets, {leaks} have leaks, {duplicates} duplicates, and {conflicts} copies with",
+        f"conflicting labels. A plain comparison of bytes confirms the exact findings on {archive['confirmed'].sum()}.",
+    )
+    return f"{counts}\n\n{table(rows)}"
+
+
+def blocks(folder: Path) -> dict[str, str]:
+    archive = read(folder, "audit-archive").set_index("dataset")
     return {
-        "audit-archive": f"{table(rows)}\n\n{paragraph(confirmed, f'of the {len(archive)} datasets.')}",
+        "audit-archive": _archive_block(archive),
         "audit-labels": _labels_block(folder),
-        "audit-outliers": _outliers_block(folder, easy.index),
-        "audit-cost": paragraph(
-            f"On the {len(easy)} datasets where `parts` is above 95%, a mean of {percent(shares.mean())}% of the",
-            f"untouched series get a finding other than an exact copy. Above 2%: {above}.",
-            f"On 100,676 heartbeats, `check` takes {costs['check']}, and `train` {costs['train']}.",
-        ),
+        "audit-outliers": _outliers_block(folder, archive),
     }
 
 

@@ -13,7 +13,7 @@ from benchmarks.pages import SPEED, Section
 from benchmarks.processes import in_fresh_process, peak_bytes
 from benchmarks.protocol import WINDOW
 from benchmarks.recording import Measurement, Run
-from benchmarks.wording import duration, factor, table
+from benchmarks.wording import duration
 from tsinsight.tables.text import format_size
 
 _METRICS = {"parts": ts.PartsDistance(n_jobs=1), "dtw": ts.DTW(WINDOW, n_jobs=1)}
@@ -38,17 +38,9 @@ def measure(run: Run, name: str) -> pd.DataFrame:
 
 
 def blocks(folder: Path) -> dict[str, str]:
-    results = read(folder, "beats").set_index("measure")
-    rows = [
-        {
-            "`--measure`": f"`{name}`",
-            "Processor time": duration(row["seconds"]),
-            "Speed": factor(results["seconds"]["dtw"] / row["seconds"]),
-            "Peak memory": format_size(row["peak_bytes"]),
-        }
-        for name, row in results.iterrows()
-    ]
-    return {"beats": table(rows)}
+    results = read(folder, "beats").set_index("measure").loc[list(_METRICS)]
+    parts, dtw = (f"{duration(row.seconds)} and {format_size(row.peak_bytes)}" for row in results.itertuples())
+    return {"beats": f"It takes {parts} under the parts distance, and {dtw} under DTW."}
 
 
 SECTION = Section(SPEED, [Measurement("beats", lambda _: list(_METRICS), measure, key="measure")], blocks)

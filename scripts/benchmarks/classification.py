@@ -21,12 +21,7 @@ def measure_voting(run: Run, name: str) -> pd.DataFrame:
 
 
 def _voting_table(results: pd.DataFrame) -> str:
-    columns = {
-        "Full set": ("full", CLEAN),
-        "Full set, wrong labels": ("full", NOISY),
-        "INSIGHT's 10%": ("insight", CLEAN),
-        "INSIGHT's 10%, wrong labels": ("insight", NOISY),
-    }
+    columns = {"Full set": ("full", CLEAN), "Wrong labels": ("full", NOISY), "INSIGHT's 10%": ("insight", CLEAN)}
     means = results.groupby(["classifier", "selector", "noise"])["accuracy"].mean()
     rows = [
         {"Classifier": f"`{name}`"} | {title: percent(means[name, *setting]) for title, setting in columns.items()}

@@ -16,7 +16,7 @@ from benchmarks import archive
 from benchmarks.files import read
 from benchmarks.protocol import WINDOW, normalised, quick, tslearn_dtw
 from benchmarks.recording import Measurement, Run
-from benchmarks.wording import duration, table
+from benchmarks.wording import duration, paragraph, table
 
 _SEEDS = 3  # of the default; the others have one
 _DEFAULT, _PARTS, _DTW = "`k-means`, parts: the default", ts.PartsDistance(n_jobs=1), ts.DTW(WINDOW, n_jobs=1)
@@ -68,20 +68,21 @@ def block(folder: Path) -> str:
     tslearn = read(folder, "k-means").set_index("dataset")
 
     def scores(name: str, overall: float, held_out: float) -> dict[str, str]:
-        return {"Method": name, "Adjusted Rand index": f"{overall:.3f}", "On the 22": f"{held_out:.3f}"}
-
-    def times(seconds: pd.Series) -> dict[str, str]:
-        seconds = seconds[tslearn.index]
-        return {"Time a dataset": duration(gmean(seconds)), "In all": duration(seconds.sum())}
+        return {"Method": name, "Adjusted Rand index": f"{overall:.3f}", "Further sets": f"{held_out:.3f}"}
 
     rows = []
     for variant in _VARIANTS:
         own = ours.loc[variant, "adjusted_rand"]
-        rows.append(scores(variant, own.mean(), archive.held_out(own).mean()) | times(ours.loc[variant, "seconds"]))
-    for method, sets, overall, held_out in read(folder, "published-clustering").to_numpy():
-        rows.append(scores(f"{method}, as published for {sets} sets", overall, held_out))
-    rows.append({"Method": f"DTW k-means of tslearn {tslearn['version'].iloc[0]}"} | times(tslearn["seconds"]))
-    return table(rows)
+        rows.append(scores(variant, own.mean(), archive.held_out(own).mean()))
+    published = read(folder, "published-clustering")
+    for best in dict.fromkeys(published[column].idxmax() for column in ("all", "held_out")):
+        method, sets, overall, held_out = published.loc[best]
+        rows.append(scores(f"{method}, published for {sets} sets", overall, held_out))
+    times = paragraph(
+        f"On `quick`, the default takes {duration(gmean(ours.loc[_DEFAULT, 'seconds'][tslearn.index]))} a dataset, and",
+        f"the DTW k-means of tslearn {tslearn['version'].iloc[0]} takes {duration(gmean(tslearn['seconds']))}.",
+    )
+    return f"{table(rows)}\n\n{times}"
 
 
 MEASUREMENTS = [

@@ -14,7 +14,7 @@ from benchmarks.files import read
 from benchmarks.pages import ACCURACY, Section
 from benchmarks.protocol import WINDOW, classic
 from benchmarks.recording import Measurement, Run, archive_dataset
-from benchmarks.wording import factor, percent, table
+from benchmarks.wording import factor, paragraph, percent, table
 from tsinsight.evaluation.protocols import resample
 from tsinsight.evaluation.training_run import TrainingRun
 
@@ -80,16 +80,18 @@ def blocks(folder: Path) -> dict[str, str]:
         rows.append(
             {
                 "Dealt": str(deal),
-                "Datasets": str(len(own)),
                 "Mean absolute gap": percent(gaps.abs().mean()),
                 "Mean gap": percent(gaps.mean()),
                 "Largest": f"{worst} ({100 * gaps[worst]:+.1f})",
-                "Time over a fit's (most)": f"{factor(own['fits'].mean())} ({factor(own['fits'].max())})",
+                "Cost in fits (most)": f"{factor(own['fits'].mean())} ({factor(own['fits'].max())})",
             }
         )
-    watch = read(folder, "estimate-watch")
-    ways = [{"Parts on the smartwatch": row.way, "Accuracy": percent(row.accuracy)} for row in watch.itertuples()]
-    return {"estimate": table(rows, text=["Largest"]), "estimate-watch": table(ways)}
+    watch = read(folder, "estimate-watch").set_index("way")["accuracy"].map(percent)
+    on_watch = paragraph(
+        f"For `parts`, the estimate is {watch[_ESTIMATED]},",
+        f"and leaving out each subject in turn gives {watch[_BY_SUBJECT]}.",
+    )
+    return {"estimate": table(rows, text=["Largest"]), "estimate-watch": on_watch}
 
 
 SECTION = Section(

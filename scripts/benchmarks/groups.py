@@ -10,7 +10,7 @@ from benchmarks.files import read
 from benchmarks.pages import ACCURACY, Section
 from benchmarks.protocol import WINDOW
 from benchmarks.recording import Measurement, Run
-from benchmarks.wording import percent, table
+from benchmarks.wording import percent
 
 _BY_SUBJECT, _UNGROUPED = "Each subject left out in turn", "Windows dealt at random"
 
@@ -28,7 +28,8 @@ def measure(run: Run, folds: str) -> pd.DataFrame:
 
 def blocks(folder: Path) -> dict[str, str]:
     means = read(folder, "groups").groupby("folds", sort=False)["accuracy"].mean()
-    return {"groups": table([{"Folds": folds, "Accuracy": percent(mean)} for folds, mean in means.items()])}
+    by_subject, ungrouped = percent(means[_BY_SUBJECT]), percent(means[_UNGROUPED])
+    return {"groups": f"1-NN scores {by_subject} on new subjects, but {ungrouped} if the windows are dealt at random."}
 
 
 SECTION = Section(ACCURACY, [Measurement("groups", lambda _: [_BY_SUBJECT, _UNGROUPED], measure, key="folds")], blocks)

@@ -14,7 +14,7 @@ from benchmarks.files import read
 from benchmarks.pages import ACCURACY, Section
 from benchmarks.protocol import WINDOW, classic
 from benchmarks.recording import Measurement, Run
-from benchmarks.wording import percent, table
+from benchmarks.wording import paragraph, percent, table
 from tsinsight.data.series import Floats
 from tsinsight.io.labels import LabelArray
 
@@ -79,11 +79,13 @@ def measure_wand(run: Run, split: str) -> pd.DataFrame:
     return _paths(*train_test_split(X, y, test_size=0.3, stratify=y, random_state=int(split)))
 
 
-def _confidence(results: pd.DataFrame) -> dict[str, str]:
+def _confidence(results: pd.DataFrame) -> str:
     inferred, right, sure, both = results.loc[results["path"] == _GUIDE, "inferred":"sure_and_right"].sum()
-    shares = {"Right": right / inferred, "Sure": sure / inferred, "Right, of the sure": both / sure}
-    shares["Right, of the unsure"] = (right - both) / (inferred - sure)
-    return {name: percent(share) for name, share in shares.items()}
+    return paragraph(
+        f"On the archive, {percent(sure / inferred)}% of the inferred labels have a confidence of {_SURE} or more.",
+        f"Of those, {percent(both / sure)}% are right,",
+        f"and of the others {percent((right - both) / (inferred - sure))}%.",
+    )
 
 
 def blocks(folder: Path) -> dict[str, str]:
@@ -94,14 +96,12 @@ def blocks(folder: Path) -> dict[str, str]:
         {
             "Labels": path,
             "Archive": percent(by_dataset[path].mean()),
-            "Of the 22": percent(archive.held_out(by_dataset[path]).mean()),
-            "Magic wand (least)": f"{percent(by_split[path].mean())} ({percent(by_split[path].min())})",
+            "Further sets": percent(archive.held_out(by_dataset[path]).mean()),
+            "Magic wand": percent(by_split[path].mean()),
         }
         for path in on_archive["path"].unique()
     ]
-    sources = {"Archive": on_archive, "Magic wand": on_wand}
-    confidence = [{"Inferred labels (%)": name} | _confidence(results) for name, results in sources.items()]
-    return {"clustering": clustering.block(folder), "labelling": table(paths), "confidence": table(confidence)}
+    return {"clustering": clustering.block(folder), "labelling": f"{table(paths)}\n\n{_confidence(on_archive)}"}
 
 
 SECTION = Section(

@@ -20,7 +20,7 @@ from benchmarks.files import read
 from benchmarks.pages import SPEED, Section
 from benchmarks.processes import ask_worker, interpreter_with
 from benchmarks.recording import Measurement, Run
-from benchmarks.wording import NOTHING, duration, factor, paragraph, percent, table
+from benchmarks.wording import duration, factor, paragraph, percent, table
 from tsinsight.support.tiles import split
 from tsinsight.tables.text import format_size
 
@@ -196,18 +196,17 @@ def _million_block(folder: Path) -> str:
 
 
 def _calls_block(folder: Path) -> str:
-    names = {"parts": "`predict` on one series, parts", "1nn": "The same, 1-NN", "select": "`tsinsight select Trace`"}
-    rows = [
-        {
-            "Work": names[row.work],
-            f"At {_EARLIER}": duration(row.earlier),
-            "Now": duration(row.now),
-            "Speed": factor(row.earlier / row.now),
-            "Over the imports": factor(row.now / row.imports) if row.work == "select" else NOTHING,
-        }
-        for row in read(folder, "large-calls").itertuples()
-    ]
-    return table(rows)
+    calls = read(folder, "large-calls").set_index("work")
+    parts, nearest, select = (
+        f"{duration(row.now)} ({factor(row.earlier / row.now)})"
+        for row in calls.loc[["parts", "1nn", "select"]].itertuples()
+    )
+    over_imports = factor(calls.loc["select", "now"] / calls.loc["select", "imports"])
+    return paragraph(
+        f"`predict` on one heartbeat takes {parts} for parts, and {nearest} for 1-NN on 20 prototypes.",
+        f"The command `select` on Trace takes {select},",
+        f"which is {over_imports} the time to import Numba, scikit-learn and Typer.",
+    )
 
 
 def blocks(folder: Path) -> dict[str, str]:

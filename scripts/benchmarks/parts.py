@@ -36,8 +36,8 @@ _UEA = ["BasicMotions", "ERing", "HandMovementDirection", "Handwriting", "Libras
 _HELD_OUT = [name for name in _FURTHER if name not in ("Phoneme", "PigAirwayPressure")]  # had no part in the recipe
 _SENSORS = {
     "bearings": "Bearings, at a new load",
-    "digits-george-theo": "Spoken digits, by George and Theo",
-    "digits-jackson-nicolas": "Spoken digits, by Jackson and Nicolas",
+    "digits-george-theo": "Digits, by George and Theo",
+    "digits-jackson-nicolas": "Digits, by Jackson and Nicolas",
     "muscles": "Muscles, of six new people",
     "activities": "Activities, of nine new people",
 }
@@ -155,7 +155,7 @@ def _accuracies(folder: Path) -> pd.DataFrame:
 def _archive_table(scores: pd.DataFrame) -> str:
     subsets = {
         "UCR, all {}*": _UCR,
-        "UCR, the {} further sets*": _FURTHER,
+        "UCR, the {} further*": _FURTHER,
         "UCR, the {} held out": _HELD_OUT,
         "UEA, all {}*": _UEA,
         "UEA, the {} held out": [name for name in _UEA if name != "LSST"],
@@ -170,7 +170,7 @@ def _archive_table(scores: pd.DataFrame) -> str:
 def _sensor_table(scores: pd.DataFrame) -> str:
     columns = {"Accuracy": _DEFAULT, "With `groups`": _GROUPS}
     rows = [
-        {"Data*": title} | {column: percent(scores.at[name, key]) for column, key in columns.items()}
+        {"Sensor*": title} | {column: percent(scores.at[name, key]) for column, key in columns.items()}
         for name, title in _SENSORS.items()
         if name in scores.index
     ]
@@ -183,7 +183,7 @@ def _cost_table(results: pd.DataFrame) -> str:
         own = by_dataset(results[results["dataset"].isin(SUITES["classic"])], classifier=title)
         rows.append(
             {
-                "`parts`": "By default" if title == _DEFAULT else f"With {title}",
+                "`parts`": "Default" if title == _DEFAULT else title.capitalize(),
                 "Accuracy": percent(own["accuracy"].mean()),
                 "Fit": duration(gmean(own["fit_seconds"])),
                 "Model": format_size(gmean(own["model_bytes"])),
@@ -204,19 +204,15 @@ def _speed_sentence(results: pd.DataFrame) -> str:
 
 def blocks(folder: Path) -> dict[str, str]:
     scores = _accuracies(folder)
+    best, held_out = scores[_PUBLISHED["HC2"]], scores[_DEFAULT].reindex(_HELD_OUT)
     contrasts = {
-        (f"`parts`, {title}", rival): Contrast(scores[_DEFAULT].reindex(names), scores[rival])
-        for title, names in (("all UCR sets*", _UCR), ("held-out UCR sets", _HELD_OUT))
-        for rival in (_PUBLISHED["HC2"], _PUBLISHED["MR-Hydra"])
+        "`parts` against HIVE-COTE 2, all UCR*": Contrast(scores[_DEFAULT].reindex(_UCR), best),
+        "The same, held out": Contrast(held_out, best),
+        f"Parts cut from {_INSIGHT} against {_RANDOM}": Contrast(scores[_INSIGHT], scores[_RANDOM]),
     }
-    for title, rival in ((_RANDOM, _RANDOM), ("all series", _DEFAULT)):
-        contrasts[f"`parts` of {_INSIGHT}", f"`parts` of {title}"] = Contrast(scores[_INSIGHT], scores[rival])
     return {
-        "parts": _archive_table(scores),
-        "parts-sensors": _sensor_table(scores),
-        "parts-pairs": contrast_table(contrasts),
-        "parts-costs": _cost_table(read(folder, "parts")),
-        "parts-speed": _speed_sentence(read(folder, "minirocket")),
+        "parts": f"{_archive_table(scores)}\n\n{contrast_table(contrasts)}\n\n{_sensor_table(scores)}",
+        "parts-costs": f"{_cost_table(read(folder, 'parts'))}\n\n{_speed_sentence(read(folder, 'minirocket'))}",
     }
 
 

@@ -71,9 +71,7 @@ def _row(group: str, gains: pd.DataFrame) -> dict[str, str]:
     fastest = gains.pop("fastest")
     return {
         "Work": group,
-        "Jobs": str(len(gains)),
         "Over the fastest": f"**{factor(gmean(fastest))}**",
-        "Range": f"{factor(fastest.min())} to {factor(fastest.max())}",
         **{peer: NOTHING if gains[peer].isna().any() else factor(gmean(gains[peer])) for peer in gains},
     }
 

@@ -1,4 +1,4 @@
-"""`read_series` on a long CSV file, beside `pandas.read_csv`. Run as a module, it prints their ratios."""
+"""`read_series` on a long CSV file, beside `pandas.read_csv`."""
 
 import tempfile
 import time
@@ -61,8 +61,8 @@ def blocks(folder: Path) -> dict[str, str]:
         {
             "File": best.Index,
             "`read_series`": duration(best.seconds),
-            f"`read_csv` of pandas {best.version}": duration(best.pandas_seconds),
-            "Peak memory over the result's size": factor(best.added_bytes / best.result_bytes),
+            f"Time over pandas {best.version}": factor(best.seconds / best.pandas_seconds),
+            "Memory over pandas": factor(best.added_bytes / best.pandas_added_bytes),
         }
         for best in read(folder, "reading").groupby("file", sort=False).min().itertuples()
     ]
@@ -70,9 +70,3 @@ def blocks(folder: Path) -> dict[str, str]:
 
 
 SECTION = Section(SPEED, [Measurement("reading", lambda _: _CASES, measure, key="file")], blocks)
-
-if __name__ == "__main__":
-    for name in _CASES:
-        best = _readings(name, _ROWS, 2).min()
-        times, memory = best.seconds / best.pandas_seconds, best.added_bytes / best.pandas_added_bytes
-        print(f"{name}: {best.seconds:.2f} s, which is {times:.2f}x pandas' time, at {memory:.2f}x its memory")

@@ -15,7 +15,7 @@ from benchmarks.pages import SPEED, Section
 from benchmarks.processes import in_fresh_process, peak_bytes
 from benchmarks.protocol import WINDOW
 from benchmarks.recording import Measurement, Run, archive_dataset
-from benchmarks.wording import duration, factor, table
+from benchmarks.wording import duration, factor, paragraph, table
 from tsinsight.elastic.search import Search
 from tsinsight.evaluation.clock import Clock
 from tsinsight.registry import build_selector
@@ -117,24 +117,20 @@ def measure_large_job(run: Run, name: str) -> pd.DataFrame:
     return pd.DataFrame([in_fresh_process(_time_large_job, name, _SMALL if run.is_smoke else _LARGE)])
 
 
-def _choice_row(name: str, first: float, second: float) -> dict[str, str]:
-    work, _, ways = name.rpartition(": ")
-    one, other = ways.split("; ")
-    return {
-        "Work": work,
-        "One way": f"{one}: {duration(first)}",
-        "Another": f"{other}: {duration(second)}",
-        "Ratio": factor(first / second),
-    }
-
-
 def blocks(folder: Path) -> dict[str, str]:
-    choices = [_choice_row(*row) for row in read(folder, "options").to_numpy()]
+    choices = read(folder, "options").set_index("work").loc[list(_CHOICES)]
+    threads, single, pruned, short, noise, batch, *learning = choices["first_seconds"] / choices["second_seconds"]
+    options = paragraph(
+        f"Two threads make a matrix {factor(threads)} as fast, and float32 {factor(single)}. Pruning makes a search",
+        f"{factor(pruned)} as fast on ElectricDevices, {factor(noise)} on white noise, and {factor(short)} on short",
+        f"series. One `predict` of 1,000 series is {factor(batch)} as fast as a call for each.",
+        f'Learning a parameter at `"auto"` takes {factor(min(learning))} to {factor(max(learning))} a matrix\'s time.',
+    )
     large = [
         {"Job": row.job, "Time": duration(row.seconds), "Peak memory": format_size(row.peak_bytes)}
         for row in read(folder, "large").itertuples()
     ]
-    return {"options": table(choices, text=["One way", "Another"]), "large": table(large)}
+    return {"options": options, "large": table(large)}
 
 
 SECTION = Section(

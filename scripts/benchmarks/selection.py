@@ -13,21 +13,14 @@ from benchmarks.files import read
 from benchmarks.pages import ACCURACY, Section
 from benchmarks.protocol import CLEAN, NOISY, by_dataset, classic, compare, quick, tslearn_dtw
 from benchmarks.recording import Measurement, Run, archive_dataset
-from benchmarks.wording import NOTHING, Contrast, contrast_table, duration, factor, paragraph, percent, table
+from benchmarks.wording import NOTHING, Contrast, contrast_table, duration, percent, table
 from tsinsight.registry import SELECTORS, build_selector
-from tsinsight.tables.text import format_size
 
 _ALIAS = "insight-relative"  # of insight
 _METHODS = ["refined-margin", "refined-insight", *(name for name in SELECTORS if name != _ALIAS)]
 _NEAREST = {"1nn": ts.NeighborsClassifier()}
-_PAIRS = [
-    ("refined-margin", "full"),
-    ("refined-margin", "margin"),
-    ("margin", "insight"),
-    ("insight", "random"),
-    ("insight", "fastaward"),
-    ("insight", "fastaward-all"),
-]
+_PAIRS = [("refined-margin", "full"), ("margin", "insight"), ("insight", "random"), ("insight", "fastaward-all")]
+_VARIANTS = ("refined-insight", "insight-good", "insight-xi", "naive-rank-all")  # these stand only in the file
 
 
 class DbaKMeans(BaseEstimator):
@@ -65,26 +58,11 @@ def _row(results: pd.DataFrame, selector: str) -> dict[str, str]:
     clean, noisy = (by_dataset(results, selector=selector, noise=noise) for noise in (CLEAN, NOISY))
     return {
         "Selector": f"`{selector}`",
-        "Kept (%)": percent((clean["kept"] / clean["total"]).mean()),
+        "Kept": percent((clean["kept"] / clean["total"]).mean()),
         "Accuracy": percent(clean["accuracy"].mean()),
-        "With wrong labels": percent(noisy["accuracy"].mean()),
-        "Select": NOTHING if selector == "full" else duration(gmean(clean["select_seconds"])),
-        "Model": format_size(gmean(clean["model_bytes"])),
-        "Predict a series": duration(gmean(clean["predict_seconds_a_series"])),
+        "Wrong labels": percent(noisy["accuracy"].mean()),
+        "Time": NOTHING if selector == "full" else duration(gmean(clean["select_seconds"])),
     }
-
-
-def _small_sets(clean: pd.DataFrame) -> str:
-    full, insight, refined = (by_dataset(clean, selector=name) for name in ("full", "insight", "refined-margin"))
-    is_small = insight["kept"] <= insight["classes"]
-    losses = [Contrast(kept["accuracy"][is_small], full["accuracy"]).points for kept in (insight, refined)]
-    others = [Contrast(kept["accuracy"][~is_small], full["accuracy"]).points for kept in (insight, refined)]
-    return paragraph(
-        f"The median training set has {full['total'].median():.0f} series.",
-        f"In {is_small.sum()} of the {len(full)}, 10% is one series a class.",
-        f"Against the full set, `insight` has {losses[0]} points there and {others[0]} on the others;",
-        f"`refined-margin` has {losses[1]} and {others[1]}.",
-    )
 
 
 def blocks(folder: Path) -> dict[str, str]:
@@ -92,15 +70,10 @@ def blocks(folder: Path) -> dict[str, str]:
     clean = results[results["noise"] == CLEAN]
     accuracy = clean.pivot(index="dataset", columns="selector", values="accuracy")
     order = accuracy.mean().sort_values(ascending=False, kind="stable").index
-    contrasts = {(f"`{ours}`", f"`{theirs}`"): Contrast(accuracy[ours], accuracy[theirs]) for ours, theirs in _PAIRS}
-    contrasts["`refined-margin`", "DBA k-means, on `quick`"] = Contrast(accuracy["refined-margin"], dba["accuracy"])
-    slowness = (dba["select_seconds"] / by_dataset(clean, selector="refined-margin")["select_seconds"]).dropna()
-    return {
-        "selectors": table([_row(results, selector) for selector in order]),
-        "small-sets": _small_sets(clean),
-        "selector-pairs": f"{contrast_table(contrasts)}\n\n"
-        f"DBA k-means takes {factor(gmean(slowness))} the time of `refined-margin`.",
-    }
+    contrasts = {f"`{ours}` against `{theirs}`": Contrast(accuracy[ours], accuracy[theirs]) for ours, theirs in _PAIRS}
+    contrasts["`refined-margin` against DBA k-means"] = Contrast(accuracy["refined-margin"], dba["accuracy"])
+    selectors = table([_row(results, selector) for selector in order if selector not in _VARIANTS])
+    return {"selectors": f"{selectors}\n\n{contrast_table(contrasts)}"}
 
 
 SECTION = Section(

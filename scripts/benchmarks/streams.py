@@ -114,33 +114,26 @@ def measure_detection(run: Run, seed: str) -> pd.DataFrame:
 
 
 def _rejection_row(model: str, rates: pd.DataFrame) -> dict[str, str]:
-    worst = rates.loc[rates["real"].idxmax()]
     return {
         "Model": model,
-        "Real series": percent(rates["real"].mean()),
-        "At worst": f"{percent(worst['real'])}, {worst['dataset']}",
+        "Real series (most)": f"{percent(rates['real'].mean())} ({percent(rates['real'].max())})",
         "White noise": percent(rates["noise"].mean()),
-        "An unseen class": percent(rates["unseen_class"].mean()),
+        "Unseen class": percent(rates["unseen_class"].mean()),
     }
 
 
-def _detection_row(model: str, splits: pd.DataFrame) -> dict[str, str]:
+def _detection_cells(splits: pd.DataFrame) -> dict[str, str]:
     precision, recall = splits["hits"] / splits["events"].clip(lower=1), splits["hits"] / splits["gestures"]
-    return {
-        "Model": model,
-        "Precision (least)": f"{precision.mean():.2f} ({precision.min():.2f})",
-        "Recall (least)": f"{recall.mean():.2f} ({recall.min():.2f})",
-        "Speed, in one call": factor(splits["speed"].mean()),
-        "A sample a call": factor(splits["speed_by_sample"].mean()),
-    }
+    speed = factor(splits["speed_by_sample"].mean())
+    return {"Precision": percent(precision.mean()), "Recall": percent(recall.mean()), "Speed": speed}
 
 
 def blocks(folder: Path) -> dict[str, str]:
     rejection, detection = (read(folder, name).groupby("model", sort=False) for name in ("rejection", "detection"))
-    return {
-        "rejection": table([_rejection_row(*group) for group in rejection], text=["At worst"]),
-        "detection": table([_detection_row(*group) for group in detection]),
-    }
+    rows = [
+        _rejection_row(str(model), rates) | _detection_cells(detection.get_group(model)) for model, rates in rejection
+    ]
+    return {"streams": table(rows)}
 
 
 SECTION = Section(

@@ -20,7 +20,7 @@ from benchmarks.pages import ACCURACY, Section
 from benchmarks.processes import ask_worker, interpreter_with
 from benchmarks.protocol import METRIC, classic, normalised
 from benchmarks.recording import Measurement, Run
-from benchmarks.wording import Contrast, contrast_table, percent, table
+from benchmarks.wording import paragraph, percent, table
 from tsinsight.data.series import Floats
 from tsinsight.io.labels import LabelArray
 from tsinsight.registry import build_selector
@@ -35,7 +35,7 @@ _THOUSANDS = (  # those of the 61 that have 1,000 series or more
 _MOST_TRAINED, _MOST_TESTED, _BUDGETS, _DRAWS = 2000, 300, ("2%", "10%"), 2
 _FOR_MODELS = ("insight", "medoids", "margin")
 _MODELS = ["MiniRocket", "Extra trees", "Network", "`parts`", "1-NN, DTW"]
-_PLANTED, _CLUMPS, _MOST_AROUND_THEM = 20, {1: "singly", 5: "in clumps of 5"}, 300
+_PLANTED, _CLUMPS, _MOST_AROUND_THEM = 20, (1, 5), 300
 
 
 def _thousands(run: Run) -> Sequence[str]:
@@ -112,48 +112,45 @@ def measure_outliers(run: Run, name: str) -> pd.DataFrame:
     return pd.DataFrame(results)
 
 
-def _code(selector: str) -> str:
-    name, comma, setting = selector.partition(",")
-    return f"`{name}`{comma}{setting}"
-
-
-def _nearest_tables(folder: Path) -> str:
-    results = read(folder, "distance")
-    accuracy = results.pivot(index="dataset", columns=["selector", "measure"], values="accuracy")
+def _nearest_table(folder: Path) -> str:
+    means = read(folder, "distance").groupby(["measure", "selector"])["accuracy"].mean()
     rows = [
-        {"Selector": f"`{selector}`", "Distance": measure, "Accuracy": percent(accuracy[selector, measure].mean())}
-        | {"On the 22": percent(archive.held_out(accuracy[selector, measure]).mean())}
-        for selector, measure in accuracy.mean().sort_values(ascending=False).index
+        {"Distance": measure}
+        | {f"`{name}`": percent(means.get((measure, name))) for name in ("full", "margin", "insight", "random")}
+        for measure in _METRICS
     ]
-    contrasts = {
-        (f"`{ours}`, parts", f"`{theirs}`, DTW"): Contrast(accuracy[ours, "parts"], accuracy[theirs, "DTW"])
-        for ours, theirs in (("insight", "insight"), ("margin", "full"))
-    }
-    return f"{table(rows, text=['Distance'])}\n\n{contrast_table(contrasts)}"
+    return table(rows)
 
 
-def _outliers_table(folder: Path) -> str:
-    means = read(folder, "outliers").groupby(["selector", "measure"]).mean(numeric_only=True).reset_index()
-    rows = [
-        {"Selector": _code(row["selector"]), "Distance": row["measure"]}
-        | {f"Kept, {how}": f"{row[f'clumps_of_{size}']:.1f}" for size, how in _CLUMPS.items()}
-        | {"1-NN with none planted": percent(row["accuracy"])}
-        for _, row in means.iterrows()
-    ]
-    return table(rows, text=["Distance"])
+def _outliers_sentence(folder: Path) -> str:
+    means = read(folder, "outliers").groupby(["selector", "measure"]).mean(numeric_only=True)
+    guarded, unguarded = means.loc[["insight", *_SWAPPERS]], means.loc[list(map(_UNGUARDED.format, _SWAPPERS))]
+
+    def span(counts: pd.Series) -> str:
+        return f"{counts.min():.1f} to {counts.max():.1f}"
+
+    return paragraph(
+        f"Under either distance, `insight`, `margin` and `medoids` keep {span(guarded['clumps_of_1'])} of them, or the",
+        f"last two {span(unguarded['clumps_of_1'])} with `skip_outliers=False`.",
+        f"Of clumps of five copies with one label, they still keep {span(guarded['clumps_of_5'])}.",
+    )
 
 
 def _models_table(folder: Path) -> str:
     means = read(folder, "subsets").groupby(["budget", "selector"], sort=False)[_MODELS].mean().reset_index()
     rows = [
-        {"Kept": row["budget"], "Selector": f"`{row['selector']}`"} | {model: percent(row[model]) for model in _MODELS}
+        {"Subset": f"`{row['selector']}`, {row['budget']}"} | {model: percent(row[model]) for model in _MODELS}
         for _, row in means.iterrows()
     ]
-    return table(rows, text=["Selector"])
+    return table(rows)
 
 
 def blocks(folder: Path) -> dict[str, str]:
-    return {"distance": _nearest_tables(folder), "subsets": _models_table(folder), "outliers": _outliers_table(folder)}
+    return {
+        "distance": _nearest_table(folder),
+        "subsets": _models_table(folder),
+        "outliers": _outliers_sentence(folder),
+    }
 
 
 SECTION = Section(

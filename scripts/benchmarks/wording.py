@@ -44,12 +44,8 @@ class Contrast:
         self.gaps = (100 * (ours - theirs)).dropna().round(3) + 0.0
 
     @property
-    def mean(self) -> float:
-        return float(self.gaps.mean())
-
-    @property
     def points(self) -> str:
-        return f"{round(self.mean, 1) + 0.0:+.1f}"
+        return f"{round(self.gaps.mean(), 1) + 0.0:+.1f}"
 
     @property
     def tally(self) -> str:
@@ -58,21 +54,10 @@ class Contrast:
     def cells(self) -> dict[str, str]:
         return {"Difference": self.points, "Wins/ties/losses": self.tally, "p": f"{wilcoxon(self.gaps.to_numpy()):.2g}"}
 
-    def gains(self, most: int = 3) -> str:
-        return _listed(self.gaps[self.gaps > 0].nlargest(most))
-
-    def losses(self, most: int = 3) -> str:
-        return _listed(self.gaps[self.gaps < 0].nsmallest(most))
+    def largest_loss(self) -> str:
+        return f"{self.gaps.idxmin()} ({self.gaps.min():+.1f})" if self.gaps.min() < 0 else "none"
 
 
-def _listed(gaps: pd.Series) -> str:
-    return ", ".join(f"{dataset} ({gap:+.1f})" for dataset, gap in gaps.items()) or "none"
-
-
-def contrast_table(contrasts: Mapping[tuple[str, str], Contrast]) -> str:
-    """The keys name a method, and what it is compared with."""
-    rows = [
-        {"Method": ours, "Compared with": theirs, **contrast.cells(), "Largest losses": contrast.losses()}
-        for (ours, theirs), contrast in contrasts.items()
-    ]
-    return table(rows, text=["Compared with", "Largest losses"])
+def contrast_table(contrasts: Mapping[str, Contrast]) -> str:
+    rows = [{"Methods": name, **own.cells(), "Largest loss": own.largest_loss()} for name, own in contrasts.items()]
+    return table(rows, text=["Largest loss"])

@@ -103,6 +103,9 @@ class NeighborsClassifier(Classifier):
 
         Each becomes a prototype: the selector does not run again, and the metric stays as it was learned.
         `classes` is there for scikit-learn's callers, and plays no part, since a class can join at any time.
+
+        A model that kept every series then equals one that was fitted on all at once under that metric. Otherwise the
+        old scores of typicality stay. `hubness=` is refused, since new series would change the old ones' statistics.
         """
         is_fitted = hasattr(self, "classes_")
         metric = as_metric(self.metric_ if is_fitted else stated_metric(self))

@@ -1,4 +1,7 @@
-"""This engine sends runs of queries to a Dask cluster. What is too small to send runs on this machine."""
+"""This engine sends runs of queries to a Dask cluster. What is too small to send runs on this machine.
+
+So do warping paths. A symmetric matrix computes both triangles, and the bits are those of the local engine.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace

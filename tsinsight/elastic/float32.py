@@ -1,4 +1,14 @@
-"""Distances in float32, which has twice the lanes. docs/reference/measures.md states the error."""
+"""Distances in float32, which has twice the lanes.
+
+An offset or a unit costs nothing. Let M be the farthest that a value of a pair lies from the middle of its channel's
+range, and P the sum of the two lengths times the channels. A distance d is off by at most
+
+    2^-23 ((P + 8) d + sqrt(P) M)   for DTW, ADTW and WDTW
+    2^-23 ((P + 8) d + 3 P M)       for MSM, TWE and ERP
+
+Near-ties may change their order, but a search still gives the matrix's answers. What float32 cannot hold, such as a
+far value or WDTW once steepness times length passes 92, is computed in float64, as are "auto" and warping paths.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace

@@ -1,4 +1,14 @@
-"""These formulas are the three reductions. docs/reference/measures.md gives the definitions.
+"""These formulas are the three reductions.
+
+A series' plain distances to the training set have the mean m and the population deviation v. s is that to its k-th
+nearest, and r the mean of those k. With Q the normal upper tail, the plain distance d between q and x becomes:
+
+- "nicdm": d / sqrt(r_q r_x)
+- "local-scaling": 1 - exp(-d^2 / (s_q s_x))
+- "mutual-proximity": 1 - Q((d - m_q) / v_q) Q((d - m_x) / v_x), which is above 0 even at d = 0
+
+Prototypes keep their statistics from the full set. Under the first two, a query gets its own from the prototypes,
+which changes its distances after selection, but not its ranking.
 
 Statistics are an array whose last axis holds a series' numbers. The last of those is the one that is divided by.
 """

@@ -1,4 +1,4 @@
-"""Two rules turn a stream's classified windows into events. docs/reference/streams.md describes both."""
+"""Two rules turn a stream's classified windows into events."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -30,7 +30,10 @@ class Window(NamedTuple):
 
 
 class Occurrences:
-    """The best of a run of overlapping windows is an event."""
+    """The best of a run of overlapping windows is an event.
+
+    A window waits, and one with less doubt that starts within three quarters of a window takes its place.
+    """
 
     def __init__(self, window: int, labels: list[Any], is_ignored: list[bool]) -> None:
         self._window, self._labels, self._is_ignored = window, labels, is_ignored
@@ -59,6 +62,9 @@ class Occurrences:
 
 class States:
     """Page's cumulative sum says when another class has led for long enough, and since when.
+
+    A lead starts anew whenever it falls to 0. Once a lead times the hop reaches half a window, that class takes over,
+    from the middle of the window at which its lead began.
 
     It keeps three numbers a class, whatever the hop. Arrays are replaced, never changed, so a shallow copy is a backup.
     """
