@@ -2,6 +2,7 @@
 
 import json
 import re
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -36,15 +37,19 @@ def example(language):
 
 @pytest.mark.slow
 def test_the_wand_guide(shared, cli, tmp_path):
-    (tmp_path / "magic-wand-1_5sec.zip").symlink_to(shared / "recordings" / "magic-wand.zip")
-    exec(example("py"), {})
+    with zipfile.ZipFile(shared / "recordings" / "magic-wand.zip") as whole:
+        names = sorted(name for name in whole.namelist() if name.endswith(".csv"))
+        for file, own in (("test.zip", names[::4]), ("magic-wand-1_5sec.zip", sorted({*names} - {*names[::4]}))):
+            with zipfile.ZipFile(tmp_path / file, "w") as part:
+                for name in own:
+                    part.writestr(name, whole.read(name))
     train, export = re.findall(r"^tsinsight (.*)", example("bash"), re.MULTILINE)
     cli(train)
     sizes = json.loads(cli(export, "--json").out)
     assert sizes["flash_bytes"] <= 8_000 and sizes["instructions"] <= 400_000
     assert sizes["ram_bytes"] + sizes["detector_bytes"] <= 7_000
 
-    X, y = ts.read_series("test.npz")
+    X, y = ts.read_series("test.zip")
     (X / np.repeat([9.80665, 1], 3)).astype(np.float32).tofile("samples")
     (tmp_path / "Arduino_LSM9DS1.h").write_text(ARDUINO)
     sketch = example("cpp") + f"int main() {{ setup(); for (int turn = 0; turn <= {len(y)}; turn++) loop(); }}\n"
