@@ -1,5 +1,6 @@
 """The entry point gathers the commands, and turns errors into a message and an exit code."""
 
+import atexit
 import gc
 import io
 import os
@@ -32,7 +33,7 @@ from tsinsight.cli.options import READING_PANEL, RUNNING_PANEL
 from tsinsight.cli.reading_options import with_flags
 from tsinsight.cli.terminal import BAD_INPUT, INTERRUPTED, listen_to_progress, listen_to_readers, note
 
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 _JOBS: dict[str, tuple[Callable[..., None], ...]] = {
     "Train a model and use it": (train.train, predict.predict, detect.detect, export.export),
     "Improve a training set": (check.check, select.select, label.label),
@@ -71,22 +72,12 @@ class _Group(TyperGroup):
         _write_panels(formatter, rows)
 
 
-app = typer.Typer(
-    cls=_Group, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
-)
-for job, commands in _JOBS.items():
-    for command in commands:
-        app.command(cls=_Command, rich_help_panel=job)(command)
-app.add_typer(datasets.app, name="datasets", rich_help_panel="Compare methods")
-
-
 def _show_version(asked: bool) -> None:
     if asked:
         print(f"tsinsight {__version__}")
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
@@ -98,11 +89,31 @@ def _root(
     """
 
 
+def _gather(only: str | None = None) -> typer.Typer:
+    """Typer builds the flags of every command that it has, which takes long. So a command that runs is `only` one."""
+    app = typer.Typer(
+        cls=_Group, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+    )
+    app.callback()(_root)
+    for job, commands in _JOBS.items():
+        for command in commands:
+            if only in (None, command.__name__):
+                app.command(cls=_Command, rich_help_panel=job)(command)
+    app.add_typer(datasets.app, name="datasets", rich_help_panel="Compare methods")
+    return app
+
+
+app = _gather()
+
+
 def run(arguments: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    named = (command.__name__ for commands in _JOBS.values() for command in commands)
+    only = next((name for name in named if [name] == arguments[:1]), None)
     with warnings.catch_warnings(), listen_to_progress(), listen_to_readers():
         warnings.showwarning = lambda message, *_, **__: note(f"Note: {with_flags(str(message))}")
         try:
-            app(arguments, prog_name="tsinsight")
+            _gather(only)(arguments, prog_name="tsinsight")
         except SystemExit as stop:
             return int(stop.code or 0)
         except KeyboardInterrupt:
@@ -118,10 +129,18 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     # Importing makes very many lasting objects, which the collector would go through again and again.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    code = 1  # as Python ends after a traceback
+    # Freeing those objects at the end is slow too. Exit handlers run in reverse, so the libraries' own come first.
+    if not any(":" in argument for argument in sys.argv[1:]):  # a user's module:Class may leave a file to be closed
+        atexit.register(lambda: _leave(code))
     code = run()
-    gc.freeze()  # and again as the process ends
     if code == INTERRUPTED:
         note("Interrupted.")
-        sys.stdout.flush()
-        os._exit(code)  # a normal exit would wait for the tiles, or the compilation, under way
+        _leave(code)  # a normal exit would wait for the tiles, or the compilation, under way
     sys.exit(code)
+
+
+def _leave(code: int) -> None:
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        stream.flush()
+    os._exit(code)

@@ -3,16 +3,14 @@
 import warnings
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from sklearn.base import clone
 
 from tsinsight.classification.base import Classifier, Training
 from tsinsight.classification.parts import PartsClassifier
 from tsinsight.data.series import SeriesSet
-from tsinsight.deploy.budget import Limits
 from tsinsight.deploy.model_file import model_bytes
-from tsinsight.deploy.sizing import SizeSearch, limit_parts, selector_within
 from tsinsight.elastic.batched import run_size
 from tsinsight.evaluation.budget_search import BudgetSearch, learn_from, search_budget
 from tsinsight.evaluation.clock import Clock
@@ -30,6 +28,10 @@ from tsinsight.support import progress
 from tsinsight.support.arguments import resolve_keep
 from tsinsight.support.limits import require_memory
 from tsinsight.support.notes import TsinsightWarning
+
+if TYPE_CHECKING:
+    from tsinsight.deploy.budget import Limits
+    from tsinsight.deploy.sizing import SizeSearch
 
 REDUCED, MODEL = "reduced", "model"
 _QUICK_SECONDS = 0.1  # a shorter prediction is timed thrice, and the best counts
@@ -103,8 +105,10 @@ class SelectionRun:
     def select(self) -> None:
         self.selection, self.seconds = Clock().measure(self.training.select, self.selector)
 
-    def select_within(self, limits: Limits) -> None:
+    def select_within(self, limits: "Limits") -> None:
         """Select so that the exported model fits. For parts, it is they that are limited, and not the prototypes."""
+        from tsinsight.deploy.sizing import SizeSearch, limit_parts, selector_within  # the export is slow to import
+
         model = self.classifiers[self.chosen]
         if isinstance(model, PartsClassifier):
             limit_parts(model, self.training, limits)
