@@ -143,6 +143,14 @@ def test_a_failed_write_names_the_file_and_the_cause(tmp_path, line):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize("line", ["--version", "select --method own:Class --help"])
+def test_the_quick_exit_loses_no_output(tmp_path, line):
+    """Only a user's own class can have left a file open, and with one the interpreter ends as usual."""
+    done = command(tmp_path, line, "log = open('log', 'w'); log.write('x')", env=os.environ | {"PYTHONUNBUFFERED": ""})
+    assert done.returncode == 0 and b"tsinsight" in done.stdout
+    assert ":" not in line or (tmp_path / "log").read_text() == "x"
+
+
 def test_without_the_compiler_there_is_one_message(tmp_path):
     done = command(tmp_path, "select Trace", text=True, env=os.environ | {"NUMBA_DISABLE_JIT": "1"})
     assert done.returncode == 2 and "Traceback" not in done.stderr and "Unset NUMBA_DISABLE_JIT" in done.stderr

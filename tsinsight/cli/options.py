@@ -126,14 +126,14 @@ def size_limit(
     max_size: str | None, max_instructions: str | None, precision: str | None, conflicting: Mapping[str, object]
 ) -> "Limits | None":
     """The `conflicting` options would set what the limits are to choose."""
-    from tsinsight.deploy.budget import Limits
-    from tsinsight.deploy.export.header import PRECISIONS
-    from tsinsight.deploy.sizing import parse_instructions, parse_size
-
     if max_size is None and max_instructions is None:
         if precision is not None:
             raise ValueError("--export-precision goes with --max-size. The header itself is written by export.")
         return None
+    from tsinsight.deploy.budget import Limits
+    from tsinsight.deploy.export.header import PRECISIONS
+    from tsinsight.deploy.sizing import parse_instructions, parse_size
+
     for flag, value in conflicting.items():
         if value is not None:
             chooser = "--max-instructions" if max_size is None else "--max-size"

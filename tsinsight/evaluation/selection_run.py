@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from tsinsight.deploy.sizing import SizeSearch
 
 REDUCED, MODEL = "reduced", "model"
-_QUICK_SECONDS = 0.1  # a shorter prediction is timed thrice, and the best counts
+_QUICK_SECONDS = 0.1  # a shorter prediction is timed twice, since the first pays for what a model builds once
 
 
 @dataclass(frozen=True)
@@ -172,6 +172,6 @@ class SelectionRun:
                         model = learn_from(clone(classifier), training, subsets.get(training_set, selection), alone)
                 predicted, seconds = Clock().measure(model.predict, queries)
                 if is_final and seconds < _QUICK_SECONDS:
-                    seconds = min(seconds, *(Clock().measure(model.predict, queries)[1] for _ in range(2)))
+                    seconds = min(seconds, Clock().measure(model.predict, queries)[1])
                 trials[name, training_set] = _Trial(predicted, seconds, model_bytes(model))
         return trials
