@@ -1,7 +1,9 @@
 """A spike is a value far beyond what nearly all series reach, such as a logger's code for a failed reading.
 
 It lies 100 times farther from its channel's median than nine series in ten reach, or a million times farther than half
-of them reach. At most a tenth of a channel's values count as such.
+of them reach. A code is one too, in any number of series: a channel's least or largest value, if that recurs exactly
+and lies 50 times farther from the others than those spread. At most a tenth of a channel's values count as spikes.
+A usual code, such as -999 or 65535, may fill more, and need lie only twice as far.
 """
 
 from functools import partial
@@ -15,14 +17,36 @@ from tsinsight.data.series import Floats, Indices, SeriesSet
 # A spike lies this many times farther from the median than nine series in ten reach, or than half of them.
 _BEYOND_MOST, _BEYOND_HALF = 100, 1e6
 _MOST_SHARE = 0.1  # of a channel's values; more than this are the data itself
+_CODE_GAP, _USUAL_CODE_GAP = 50, 2
+_USUAL_CODES = [10**digits - 1 for digits in range(3, 10)] + [
+    2**bits - less for bits in (15, 16, 31, 32) for less in (0, 1)
+]
 
 
 def without_spikes(series: SeriesSet) -> SeriesSet:
     """Cut spikes back to the range of the other values, so that they settle no scale."""
+    return _without_codes(_without_rare(series))
+
+
+def _without_codes(series: SeriesSet) -> SeriesSet:
+    each = series.gather(lambda batch: _ends_of_each(batch.values))
+    ends = _ends_of_all(each)
+    if not (recurs := (each == ends).sum(axis=0) > 1).any():
+        return series
+    others = _ends_of_all(series.gather(partial(_ends_without, ends)))
+    gaps, spread = np.abs(ends / 2 - others / 2), others[1] / 2 - others[0] / 2
+    spread = np.where(spread > 0, spread, gaps.min(axis=0))  # as in a channel of zeros and ones
+    is_usual = np.isin(np.abs(ends), _USUAL_CODES)
+    if (is_code := recurs & (gaps / np.where(is_usual, _USUAL_CODE_GAP, _CODE_GAP) > spread)).any():
+        counts = series.gather(lambda batch: (batch.values[:, :, None] == ends).sum(axis=1)).sum(axis=0)
+        is_code &= is_usual | (counts <= _MOST_SHARE * series.lengths.sum())
+    return series.mapped(partial(_clipped, *np.where(is_code, others, ends))) if is_code.any() else series
+
+
+def _without_rare(series: SeriesSet) -> SeriesSet:
     if (fence := _fence_of(series)) is None:
         return series
-    ranges = series.gather(fence.range_within)
-    return series.mapped(partial(_clipped, np.nanmin(ranges[:, 0], axis=0), np.nanmax(ranges[:, 1], axis=0)))
+    return series.mapped(partial(_clipped, *_ends_of_all(series.gather(fence.ends_within))))
 
 
 class _Fence(NamedTuple):
@@ -37,8 +61,8 @@ class _Fence(NamedTuple):
     def count_beyond(self, batch: SeriesSet) -> Indices:
         return self.is_beyond(batch).sum(axis=1)
 
-    def range_within(self, batch: SeriesSet) -> Floats:
-        return _range_of(np.where(self.is_beyond(batch), np.nan, batch.values))
+    def ends_within(self, batch: SeriesSet) -> Floats:
+        return _ends_of_each(np.where(self.is_beyond(batch), np.nan, batch.values))
 
 
 def _fence_of(series: SeriesSet) -> _Fence | None:
@@ -58,12 +82,21 @@ def _fence_of(series: SeriesSet) -> _Fence | None:
 
 def _outline(batch: SeriesSet) -> Floats:
     """Return each series' least, largest and midway value, (n, 3, channels)."""
-    return np.hstack([_range_of(batch.values), batch.values[np.arange(len(batch)), batch.lengths // 2, None]])
+    return np.hstack([_ends_of_each(batch.values), batch.values[np.arange(len(batch)), batch.lengths // 2, None]])
 
 
-def _range_of(values: Floats) -> Floats:
+def _ends_of_each(values: Floats) -> Floats:
+    """Return each series' least and largest value, (n, 2, channels)."""
     lines = np.ascontiguousarray(values.transpose(0, 2, 1))  # NumPy is slow along a short last axis
     return np.stack([np.fmin.reduce(lines, axis=2), np.fmax.reduce(lines, axis=2)], axis=1)
+
+
+def _ends_of_all(each: Floats) -> Floats:
+    return np.stack([np.fmin.reduce(each[:, 0]), np.fmax.reduce(each[:, 1])])
+
+
+def _ends_without(ends: Floats, batch: SeriesSet) -> Floats:
+    return _ends_of_each(np.where((batch.values == ends[0]) | (batch.values == ends[1]), np.nan, batch.values))
 
 
 def _clipped(lows: Floats, highs: Floats, batch: SeriesSet) -> SeriesSet:
