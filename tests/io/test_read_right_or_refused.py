@@ -281,6 +281,10 @@ def test_a_pattern_gives_the_label_the_group_and_the_split():
     ("names", "labels"),
     [
         ("about/1.csv info/1.csv note/1.csv note/2.csv", "about info note note"),
+        ("hop/1.csv hop/2.csv meta/1.csv meta/2.csv", "hop hop meta meta"),
+        ("all/Meta/a.csv all/Meta/b.csv all/Meta/c.csv all/hop/d.csv", "Meta Meta Meta hop"),
+        ("hop_101_1.csv hop_102_1.csv run_101_1.csv run_103_2.csv", "hop hop run run"),
+        ("hop_10.csv hop_20.csv hop_217.csv run_20240105_1.csv run_20240301_1.csv", "hop hop hop run run"),
         ("run_9kmh_1.csv walk_3kmh_1.csv walk_3kmh_2.csv walk_6kmh_1.csv", "run_9kmh walk_3kmh walk_3kmh walk_6kmh"),
         ("a_left_1.csv a_right_1.csv b_left_1.csv b_right_1.csv", "a_left a_right b_left b_right"),
         ("lift_1.5kg_1.csv lift_2.5kg_1.csv lift_2.5kg_2.csv", "lift_1.5kg lift_2.5kg lift_2.5kg"),
@@ -293,6 +297,42 @@ def test_classes_by_path(names, labels):
     for name in names.split():
         save(ONE, f"data/{name}")
     assert ts.load_dataset("data").y_train.tolist() == labels.split()
+
+
+@pytest.mark.parametrize(
+    ("names", "one", "two"),
+    [
+        ("pump_900_1.csv pump_1500_1.csv", "pump pump", "pump_900 pump_1500"),
+        ("pump_1_1.csv pump_2_1.csv", "pump pump", "pump_1 pump_2"),
+        ("fan-0.csv pump-900.csv pump-1500.csv", "fan pump pump", "fan_0 pump_900 pump_1500"),
+        ("a_1.5_1.csv a_2.5_1.csv b_1.5_1.csv", "a a b", "a_1.5 a_2.5 b_1.5"),
+        ("a_50_1/x.csv a_60_1/x.csv b_50_1/x.csv", "a a b", "a_50 a_60 b_50"),
+        ("idle_1.csv pump_900_1.csv pump_1500_1.csv", None, None),
+        ("fan900_1.csv pump900_1.csv pump1500_1.csv", None, None),
+    ],
+)
+def test_a_number_that_may_be_a_setting_is_refused_with_both_readings(names, one, two):
+    for name in names.split():
+        save(ONE, f"data/{name}")
+    with pytest.raises(ValueError, match=r"may be of one class or of two.* each class a folder") as error:
+        ts.load_dataset("data")
+    patterns = re.findall(r"pattern='(.*?)'", str(error.value))
+    found = [" ".join(ts.load_dataset("data", pattern=pattern).y_train) for pattern in patterns]
+    assert found == ([one, two] if one else [])
+
+
+@pytest.mark.parametrize("form", ["202{}Q1", "Jan-2{}", "2020-01-01 10:0{}:00 CET"])
+def test_a_form_of_time_that_is_not_read_is_named(form):
+    frame = pd.DataFrame({"id": [1, 1, 2, 2], "time": [form.format(step) for step in (0, 1, 0, 1)], "x": [1, 5, 2, 3]})
+    with pytest.raises(ValueError, match=rf"times such as '{form.format(0)}' are not read.*time_column=None"):
+        ts.read_series(save(frame, "log.csv"), series_column="id", time_column="time")
+
+
+def test_a_meta_folder_that_is_no_class_is_passed_over():
+    for name in ("hop/1.csv", "stroll/1.csv", "meta/subjects.csv"):
+        save(ONE, f"data/{name}")
+    with pytest.warns(UserWarning, match="'meta/subjects.csv'"):
+        assert ts.load_dataset("data").y_train.tolist() == ["hop", "stroll"]
 
 
 def test_side_files_and_an_empty_column_are_passed_over():

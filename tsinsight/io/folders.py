@@ -13,7 +13,7 @@ from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, TypeVar
 
 from tsinsight.io.files import DATA_FORMATS, FOREIGN_FORMATS, PARQUET, foreign_format
-from tsinsight.io.labels import class_names
+from tsinsight.io.labels import class_names, merged_in_doubt
 from tsinsight.io.options import ReadOptions
 from tsinsight.io.sources import DAMAGE, Source
 from tsinsight.io.text import format_of, list_names, natural_order, require_unpacked_size, without_gz
@@ -203,6 +203,24 @@ def _rival_patterns(paths: Sequence[PurePosixPath]) -> list[str]:
     return []
 
 
+def _setting_patterns(
+    files: Sequence[PurePath], name: str, word: str, by_folder: bool, has_splits: bool
+) -> list[tuple[dict[str, str], str]]:
+    """Give a pattern for each reading of a name such as pump_900_1, whose `word` is pump, if all files fit them."""
+    marks, count = re.findall(r"[ _-]", name), len(re.split(r"[ _-]", word))
+    shapes = {tuple(re.findall(r"[ _-]", file.parent.name if by_folder else file.name)) for file in files}
+    if shapes != {tuple(marks)} or len(marks) < count or name[len(word)].isdigit():
+        return []
+    ways, suffix = [], files[0].name.removeprefix(without_gz(files[0]).stem)
+    for fields, reading in ((count, "if of one"), (count + 1, "if of two")):
+        pieces = ["{label}"] * fields + ["*"] * (len(marks) + 1 - fields)
+        pattern = "".join(
+            piece + mark for piece, mark in zip(pieces, [*marks, "/*" if by_folder else suffix], strict=True)
+        )
+        ways.append(({"pattern": f"{{split}}/{pattern}" if has_splits else pattern}, reading))
+    return ways
+
+
 def _recording_splits(groups: list[Files], place: Path, options: ReadOptions) -> list[Split]:
     """Each of the `groups` is a split, by paths that lack the split's folder."""
     everything = [file for files in groups for file in files]
@@ -210,12 +228,13 @@ def _recording_splits(groups: list[Files], place: Path, options: ReadOptions) ->
     if by_folder:
         _pass_over((file for file in everything if len(file.parts) == 1), "beside the classes' folders", place)
         everything = [file for file in everything if len(file.parts) > 1]
-    classes = [file.parent.name for file in everything]
+    names = classes = [file.parent.name for file in everything]
     if not by_folder:
+        names = [without_gz(file).stem for file in everything]
         classes = class_names([_DOT.split(file.name)[0] for file in everything])
     elif len({file.parent for file in everything}) == len(set(everything)):  # a folder for each recording
         if all(len(file.parts) > 2 for file in everything):
-            classes = [file.parts[-3] for file in everything]
+            names = classes = [file.parts[-3] for file in everything]
         elif 1 < len(set(short := class_names(classes))) < len(set(classes)):
             classes = short
     doubt, class_of = "", dict(zip(everything, classes, strict=True))
@@ -227,6 +246,11 @@ def _recording_splits(groups: list[Files], place: Path, options: ReadOptions) ->
             label = match[fields.index("label") + 1] if (match := matcher.fullmatch(example)) else ""
             ways.append(({"pattern": pattern if len(groups) == 1 else f"{{split}}/{pattern}"}, f"if it is {label!r}"))
         doubt = f"{place}: either of two parts of {example} may be its class. {options.advice(*ways)}"
+    elif pair := merged_in_doubt(names, classes):
+        first, second = (everything[row].as_posix() for row in pair)
+        ways = _setting_patterns(everything, names[pair[0]], classes[pair[0]], by_folder, len(groups) > 1)
+        advice = f"{options.advice(*ways)} Or give" if ways else "Give"
+        doubt = f"{place}: {first} and {second} may be of one class or of two. {advice} each class a folder."
     splits, source = [], "the folders" if by_folder else "the file names"
     for files in groups:
         if kept := sorted((file for file in files if file in class_of), key=natural_order):
@@ -257,12 +281,37 @@ def _without_common_folders(files: Files) -> Files:
     return files
 
 
+def _in_meta_folders(files: Files) -> set[PurePath]:
+    """Such a folder is a class if other folders lie beside it, and its files are named like theirs.
+
+    A class may be called meta, so for that name it is enough to hold several files.
+    """
+
+    def kind(file: PurePath) -> str:
+        return re.sub(r"\d", "", file.name.replace(file.parent.name, ""))
+
+    inside: dict[tuple[str, ...], set[PurePath]] = {}
+    beside: dict[tuple[str, ...], set[str]] = {}  # the kinds of file in each folder's other folders
+    for file in files:
+        for depth, name in enumerate(file.parts[:-1]):
+            if name.lower() in ("meta", "metadata"):
+                inside.setdefault(file.parts[: depth + 1], set()).add(file)
+            else:
+                beside.setdefault(file.parts[:depth], set()).add(kind(file))
+    side = set()
+    for folder, own in inside.items():
+        kinds, are_several = beside.get(folder[:-1]), len(own) > 2 and folder[-1].lower() == "meta"
+        if not kinds or (not are_several and kinds.isdisjoint(map(kind, own))):
+            side |= own
+    return side
+
+
 def _side_files(files: Files) -> set[PurePath]:
     """Find what describes the data, or is in a format that only the few files of another kind have."""
     side = {file for file in files if _SIDE_FILE.fullmatch(file.name)}
     shallowest = min((len(file.parts) for file in files if file not in side), default=0)
     side |= {file for file in files if any(map(_SIDE_FILE.fullmatch, file.parts[max(1, shallowest - 1) : -1]))}
-    side |= {file for file in files if {"meta", "metadata"} & {part.lower() for part in file.parts[:-1]}}
+    side |= _in_meta_folders(files)
     counts = Counter(format_of(file) for file in files if file not in side)
     usual = max(sorted(counts.keys() & {*DATA_FORMATS}, key=DATA_FORMATS.index), key=counts.__getitem__, default="")
     return side | {file for file in files if format_of(file) in {".json", ".wav", *FOREIGN_FORMATS} - {usual}}

@@ -20,6 +20,8 @@ BLANK_ADVICE = "If only some series have a label, tsinsight label infers the oth
 _MOST_CLASSES = 100  # more labels than this, all different, are ids
 _NUMBERING = re.compile(r"(?<=.)[ _-]+\(?\d+([a-f]?\)?([ _-].*)?|T\d.*)$|(?<=.)[ _-][0-9a-f]{8,}([ _-].*)?$")
 _NUMBERED_FIRST = re.compile(r"(\d[\dT _-]*)[ _-]([^\W\d].*)")
+_NEXT_NUMBER = re.compile(r"([ _-]?)(\d{1,5}(?:\.\d+)?)(\1(?<=[ _-]).+|_.+)?")  # a longer one is a date or a time
+_FEW_SETTINGS = 10
 _NO_CLASS = re.compile(r"rec(ord(ing)?)?|sample|data|file|log|trial|run|series|take", re.IGNORECASE)
 
 # Leading zeros (007) and a bare exponent (2E5) mark a code, not a number.
@@ -55,6 +57,29 @@ def class_names(names: Sequence[str]) -> list[str]:
     if len(set(classes)) == 1:  # class_1 and class_2
         return list(names) if CLASS_NAME.fullmatch(bare[0]) else classes
     return bare if all(kinds) and 1 < len(kinds) < len(names) and len(set(classes)) == len(set(names)) else classes
+
+
+def merged_in_doubt(names: Sequence[str], classes: Sequence[str]) -> tuple[int, int] | None:
+    """Find two names of one class whose numbers may be a setting, as in pump_900_1 and pump_1500_1.
+
+    Numbers that count takes or people lie close together. One that ends a name is in doubt only if all are round.
+    """
+    numbers: dict[str, dict[float, int]] = {}  # by class, with the place of a name that has each
+    counted = set()
+    for place, (name, own) in enumerate(zip(names, classes, strict=True)):
+        if own and name.startswith(own) and (match := _NEXT_NUMBER.fullmatch(name, len(own))):
+            if match[3] or float(match[2]) % 10 == 0 or "." in match[2]:
+                numbers.setdefault(own, {}).setdefault(float(match[2]), place)
+            else:
+                counted.add(own)
+    numbers = {own: places for own, places in numbers.items() if own not in counted}
+    values = {number for places in numbers.values() for number in places}
+    if not 1 < len(values) <= max(_FEW_SETTINGS, len(names) // 2):
+        return None
+    are_counts = all(number.is_integer() for number in values) and max(values) - min(values) < 2 * len(values)
+    if are_counts and len(set(classes)) > 1:
+        return None
+    return next(((places[min(places)], places[max(places)]) for places in numbers.values() if len(places) > 1), None)
 
 
 def _unify_accents(spellings: Iterable[str]) -> dict[str, str]:

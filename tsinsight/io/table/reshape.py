@@ -12,7 +12,7 @@ from tsinsight.data import column_names as naming
 from tsinsight.data.checks import settle_gaps
 from tsinsight.data.series import Floats, Indices
 from tsinsight.io.cells import ends_with_totals, is_fraction, is_number, require_room
-from tsinsight.io.labels import class_names, parse_labels
+from tsinsight.io.labels import class_names, merged_in_doubt, parse_labels
 from tsinsight.io.options import AUTO, Context, Way
 from tsinsight.io.recordings import Recordings, Tags, from_padded, with_sources
 from tsinsight.io.table.layout import AS_COLUMNS, AS_ROWS, Layout, Roles, find_layout, positions
@@ -52,8 +52,9 @@ def _transposed(table: Table) -> Table:
     names = list(map(cell_text, table.frame[0])) if has_row_names else table.names and naming.step_names(len(table))
     if table.names and names and not any(map(naming.is_class_label, names)):
         titles = [re.sub(r"(?<=.)\.\d+$", "", table.names[position]) for position in series]  # as pandas numbers twins
-        classes = titles if (are_numbers := all(map(is_number, titles))) else class_names(titles)
-        is_numbering = len(set(classes)) == 1 or (are_numbers and len(set(titles)) == len(titles))
+        stay_whole = all(map(is_number, titles)) or merged_in_doubt(titles, class_names(titles)) is not None
+        classes = titles if stay_whole else class_names(titles)
+        is_numbering = len(set(classes)) == 1 or (stay_whole and len(set(titles)) == len(titles))
         if all(classes) and (naming.is_label_name(table.names[0]) or not is_numbering):
             frame[len(names)], names = classes, [*names, "label"]
     options = replace(options, columns=None, time_column=None)

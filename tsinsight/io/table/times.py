@@ -132,6 +132,8 @@ def read_clock(table: Table, position: int, date: int | None = None, *ways: Way)
     if not (whole := {form: times for form, times in readings.items() if np.isfinite(times).all()}):
         rows = min((np.flatnonzero(~np.isfinite(times)) for times in readings.values()), key=len)
         cause = f"the time {shown(cell_text(cells.iloc[rows[0]]))} is missing, or is no number or date like the first"
+        if len(rows) == len(cells) and (first := cell_text(cells.iloc[0])):
+            cause = f"times such as {shown(first)} are not read, only numbers and dates such as 2020-01-31 14:05+01:00"
         raise table.fault(rows[0], cause, *ways, may_skip=len(rows) < 4)
     form, *others = sorted(whole, key=lambda form: (form == NUMBER, np.ptp(whole[form]))) if len(whole) > 1 else whole
     times = whole[form]
