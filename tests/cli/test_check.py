@@ -31,7 +31,7 @@ def planted():
 
 
 def test_the_report_fits_a_screen_and_every_output_agrees(planted, capsys):
-    outputs = "--out found.csv --clean clean.npz --clean-test clean-test.npz --plot found.svg"
+    outputs = "--out found.csv --clean clean.npz --plot found.svg"
     assert run(f"check train.npz --test test.npz {outputs}".split()) == 0
     report = capsys.readouterr().out
     assert len(report.splitlines()) <= 24
@@ -56,8 +56,8 @@ def test_the_report_fits_a_screen_and_every_output_agrees(planted, capsys):
     kept, clean = np.setdiff1d(np.arange(60), [10, 11, 20, 30]), ts.load_dataset("clean.npz")
     assert np.array_equal(clean.X_train, planted[0][kept]) and np.array_equal(clean.y_train, planted[1][kept])
     assert np.array_equal(clean.groups_train, kept // 10)
-    assert run(["check", "clean.npz", "--test", "clean-test.npz"]) == 0
-    assert capsys.readouterr().out == "clean: 56 training and 18 test series. No findings.\n"
+    assert run(["check", "clean.npz"]) == 0
+    assert capsys.readouterr().out == "clean: 56 series. No findings.\n"
 
 
 def test_json_holds_the_table_of_check_data(planted, capsys):
@@ -73,7 +73,7 @@ def test_splits_without_labels_are_checked(capsys):
     assert run(["check", "both.npz", "--plot", "found.png", "--clean", "clean.csv"]) == 0
     output = capsys.readouterr()
     assert "without labels" in output.out and "exact copy of train row 3" in output.out
-    assert "duplicate" not in output.out and "--clean-test" in output.err
+    assert "duplicate" not in output.out and "so they remain" in output.err
 
 
 def test_windows_are_named_by_recording_and_start(capsys):
@@ -88,11 +88,31 @@ def test_windows_are_named_by_recording_and_start(capsys):
     log.loc[800 + 130, "x"] = 40
     log.to_csv("log.csv", index=False)
     reading = "--series-column recording --cut 40 --hop 20"
-    assert run(f"check log.csv {reading} --out found.csv --plot found.png --clean clean.csv".split()) == 0
-    output = capsys.readouterr()
-    assert "take2 at 100" in output.out and "cannot hold the groups" in output.err
+    assert run(f"check log.csv {reading} --out found.csv --plot found.png".split()) == 0
+    assert "take2 at 100" in capsys.readouterr().out
     found = pd.read_csv("found.csv")[["issue", "recording", "start"]]
     assert sorted(found.to_numpy().tolist()) == [["outlier", "take2", 100], ["outlier", "take2", 120]]
+
+
+def test_in_a_clean_copy_no_step_lies_in_two_groups(cli):
+    steps = np.random.default_rng(0).normal(size=(1200, 2))
+    pd.DataFrame(steps, columns=["x", "z"]).assign(t=range(1200), label=["a"] * 600 + ["b"] * 600).to_csv(
+        "log.csv", index=False
+    )
+    assert "would leak" in cli("check log.csv --cut 40 --hop 10 --clean clean.npz").err
+    clean = ts.load_dataset("clean.npz")
+    held = [np.unique(clean.X_train[clean.groups_train == group, :, 0]) for group in np.unique(clean.groups_train)]
+    assert len(held) == 10 and sum(map(len, held)) == len(np.unique(clean.X_train[:, :, 0])) > 1100
+
+
+def test_a_clean_copy_keeps_the_marks_of_inferred_labels(cli):
+    X, y = waves(60)
+    X[7] *= 100
+    np.savez("few.npz", X=X, y=np.where(np.arange(60) < 20, y, ""))
+    cli("label few.npz --out all.csv")
+    assert "would lose the marks" in cli("check all.csv --clean clean.ts", code=2).err
+    cli("check all.csv --clean clean.npz")
+    assert ts.load_dataset("clean.npz").is_inferred_train.tolist() == [False] * 19 + [True] * 40
 
 
 @pytest.mark.parametrize(
@@ -100,7 +120,7 @@ def test_windows_are_named_by_recording_and_start(capsys):
     [
         ("--clean train.npz", "would replace the input"),
         ("--test test.npz --clean test.npz", "would replace the input"),
-        ("--clean-test clean.npz", "needs test series"),
+        ("--clean clean.csv", "would lose the groups"),
         ("--out a.csv --clean a.csv", "Two results"),
     ],
 )

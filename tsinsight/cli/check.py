@@ -30,7 +30,6 @@ def check(
     clean: Annotated[
         Path | None, Option(help="Write the training series that have no finding: .npz, .csv, .tsv or .ts.")
     ] = None,
-    clean_test: Annotated[Path | None, Option(help="Write the test series that have no finding, likewise.")] = None,
     plot: Annotated[Path | None, Option(help="Draw the worst findings: .png, .pdf or .svg.")] = None,
     search: Annotated[str, Option(help="exact, or approximate: far quicker among very many series.")] = "exact",
     as_json: shared.Json = False,
@@ -44,10 +43,9 @@ def check(
     from tsinsight.cli import inputs
     from tsinsight.io.datasets.loading import read_splits
     from tsinsight.io.output import write_text
-    from tsinsight.io.writing import SERIES_SUFFIXES, check_writable_as
+    from tsinsight.io.writing import SERIES_SUFFIXES
     from tsinsight.neighbors.search import check_search
     from tsinsight.plotting.canvas import require_matplotlib
-    from tsinsight.support.limits import require_memory
     from tsinsight.support.tiles import count_threads
     from tsinsight.tables.csv import csv_report
 
@@ -56,14 +54,9 @@ def check(
     if plot:
         require_matplotlib()
     name, splits, files = read_splits(inputs.or_example(data), data_dir, reading, test)
-    outputs = [(out, (".csv",)), (clean, SERIES_SUFFIXES), (clean_test, SERIES_SUFFIXES), (plot, PLOT_SUFFIXES)]
-    inputs.check_outputs(outputs, files)
-    if clean_test and len(splits) == 1:
-        raise ValueError(f"--clean-test needs test series, but {name} has none. Give them with --test FILE.")
-    copies = [(path, place) for place, path in enumerate((clean, clean_test)) if path]
-    for path, place in copies:
-        check_writable_as(path, splits[place].X, splits[place].y, channel_names=splits[place].channel_names)
-        require_memory(16 * splits[place].X.size, f"Writing {path}", "--out lists the rows to leave out.")
+    inputs.check_outputs([(out, (".csv",)), (clean, SERIES_SUFFIXES), (plot, PLOT_SUFFIXES)], files)
+    if clean:
+        _check_clean(clean, splits[0])
 
     pool = _pool(splits)
     table = audit(pool, jobs, search)
@@ -88,10 +81,10 @@ def check(
 
         plot_findings(plot, pool, table, splits[0].channel_names or (), jobs)
         note(f"Wrote the plot to {plot}.")
-    for path, place in copies:
-        _write_clean(path, splits[place], table.loc[table["split"] == _SPLITS[place], "row"])
-    if clean and not clean_test and "leak" in report["counts"]:
-        note("The leaks are test series, so they remain. --clean-test FILE writes the test split without them.")
+    if clean:
+        _write_clean(clean, splits[0], pool, table.loc[table["split"] == "train", "row"])
+        if "leak" in report["counts"]:
+            note("The leaks are test series, so they remain. --out FILE lists their rows.")
 
 
 def _pool(splits: list["Content"]) -> "Pool":
@@ -200,17 +193,35 @@ def _cut(value: object) -> str:
     return text if len(text) <= _WIDEST_CELL else f"{text[: _WIDEST_CELL // 2 - 3]}...{text[-_WIDEST_CELL // 2 :]}"
 
 
-def _write_clean(path: Path, content: "Content", found: "pd.Series") -> None:
+def _check_clean(path: Path, content: "Content") -> None:
+    """A copy without the groups, or the marks of inferred labels, would give too high an estimate."""
+    from tsinsight.io.writing import check_writable_as
+    from tsinsight.support.limits import require_memory
+
+    has_inferred = content.is_inferred is not None and content.is_inferred.any()
+    if path.suffix.lower() != ".npz" and (content.groups is not None or has_inferred):
+        lost = "the marks of inferred labels" if content.groups is None else "the groups"
+        raise ValueError(f"{path} would lose {lost}, which keep an estimate honest. Give --clean an .npz file.")
+    check_writable_as(path, content.X, content.y, channel_names=content.channel_names)
+    require_memory(16 * content.X.size, f"Writing {path}", "--out lists the rows to leave out.")
+
+
+def _write_clean(path: Path, content: "Content", pool: "Pool", found: "pd.Series") -> None:
     import numpy as np
 
-    from tsinsight.io.writing import write_series
+    from tsinsight.io.content import Content
+    from tsinsight.io.writing import spread_writer, write_series
 
-    kept = np.setdiff1d(np.arange(len(content.X)), found)
-    if not len(kept):
+    sound = np.setdiff1d(np.arange(len(content.X)), found)
+    if not len(sound):
         raise ValueError(f"Every series that {path} would hold has a finding, so it is not written.")
-    groups = content.groups[kept] if content.groups is not None and path.suffix.lower() == ".npz" else None
-    y = None if content.y is None else content.y[kept]
-    write_series(path, content.X[kept], y, groups=groups, channel_names=content.channel_names)
+    kept = pool.with_groups_apart(sound)
+    y, groups = (None if column is None else column[kept] for column in (content.y, content.groups))
+    if y is not None and content.is_inferred is not None and content.is_inferred.any():
+        copy = Content(content.X[kept], y, groups, content.channel_names)
+        spread_writer(path, copy, ~content.is_inferred[kept], y)(y, None)
+    else:
+        write_series(path, content.X[kept], y, groups=groups, channel_names=content.channel_names)
     note(f"Wrote {len(kept):,} of {len(content.X):,} series to {path}.")
-    if groups is None and content.groups is not None:
-        note(f"Note: {path} cannot hold the groups, which keep an estimate honest. An .npz file can.")
+    if len(kept) < len(sound):
+        note(f"Of the rest, {len(sound) - len(kept):,} share steps with a window of another group, and would leak.")
