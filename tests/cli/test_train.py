@@ -43,6 +43,12 @@ def test_the_groups_reach_the_folds_and_the_model(cli):
     assert Path("c.png").exists()
 
 
+@pytest.mark.parametrize(("count", "folds"), [(6, 6), (7, 7), (8, 4)])
+def test_a_few_groups_are_each_left_out_alone(count, folds):
+    data = ts.Dataset("d", *bumps(0, 300), groups_train=np.arange(300) * count // 300)
+    assert len(TrainingRun(ts.PartsClassifier(), data, 0).validation.splits) == folds
+
+
 def test_the_estimate_is_near_that_of_fitting_each_fold_anew(cli):
     X, y = bumps(0, 120)
     np.savez("d.npz", X=X, y=y)

@@ -16,6 +16,8 @@ from tsinsight.io.labels import LabelArray
 from tsinsight.neighbors.base import as_series
 from tsinsight.support import progress
 
+_FEW_GROUPS = 7
+
 
 def check_dataset(model: Classifier, dataset: Dataset) -> Training:
     """Return the training split, with all that the reader knows of it. No distance is computed."""
@@ -25,13 +27,17 @@ def check_dataset(model: Classifier, dataset: Dataset) -> Training:
     return replace(training, channel_names=tuple(dataset.channel_names or ()), sample_rate=dataset.sample_rate)
 
 
-def count_folds(labels: Labels) -> int:
+def count_folds(labels: Labels, groups: Indices | None) -> int:
     """Afford as many folds as take about two fits' time. A head's share of that is largest on sets of middle size.
 
     With more folds than a class has series, each would leave just the tested classes short, and score far too low.
+    A few groups get a fold each. If two that are alike, such as the only quiet speakers, happened to share one, the
+    estimate would fall by many points.
     """
     count = len(labels.codes)
     affordable = 7 if count <= 120 else 4 if 250 < count <= 5000 else 5
+    if groups is not None and (group_count := int(groups.max()) + 1) <= _FEW_GROUPS:
+        affordable = max(affordable, group_count)
     return max(2, min(affordable, int(np.median(labels.sizes))))
 
 
@@ -46,7 +52,8 @@ class TrainingRun:
                 f"Every series has the label {labels.classes[0]}, and a model needs two classes. "
                 "If the wrong column was read as labels, use label_column=NAME."
             )
-        self.validation = plan_validation(dataset, self.training.metric, seed, count_folds(labels), scales=True)
+        folds = count_folds(labels, self.training.groups)
+        self.validation = plan_validation(dataset, self.training.metric, seed, folds, scales=True)
 
     def fit(self) -> None:
         everyone = self.training.select(None)
