@@ -133,7 +133,7 @@ def test_bad_outputs_are_refused_before_the_work(planted, capsys, flags, message
 def test_train_says_in_one_line_what_it_saw(planted, capsys):
     assert run(["train", "train.npz"]) == 0
     (line,) = [line for line in capsys.readouterr().out.splitlines() if "tsinsight check" in line]
-    assert "2 wrong labels, 1 conflict, 1 duplicate, 1 outlier." in line
+    assert "2 wrong labels, 1 conflict, 1 duplicate, 1 outlier." in line and line.endswith("tsinsight check train.npz")
     ts.write_series("sound.npz", *waves(60))
     assert run(["train", "sound.npz"]) == 0
     assert "tsinsight check" not in capsys.readouterr().out

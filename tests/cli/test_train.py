@@ -3,6 +3,7 @@ import shlex
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from samples import bumps
 
@@ -124,8 +125,23 @@ def test_the_next_command_reads_as_the_first_did(cli):
     X, y = bumps(0, 12)
     np.savetxt("d.txt", np.column_stack([X, y]), fmt="%g", delimiter="|")
     command = trained(cli, "d.txt --no-header --delimiter '|' --label-column 32")["next"]
-    assert command == "tsinsight predict model.npz NEW_DATA --label-column 32 --no-header --delimiter '|'"
-    assert "Accuracy" in cli(command.removeprefix("tsinsight").replace("NEW_DATA", "d.txt")).err
+    assert command == "tsinsight predict model.npz NEW_DATA --no-header --delimiter '|'"
+    np.savetxt("new.txt", X, fmt="%g", delimiter="|")
+    predicted = json.loads(cli(command.removeprefix("tsinsight").replace("NEW_DATA", "new.txt"), "--json").out)
+    assert predicted["labels"] == y.tolist()
+
+
+def test_the_next_command_takes_a_log_without_labels_and_groups(cli):
+    log = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 2)), columns=["ax", "ay"]).assign(t=range(400))
+    log.to_csv("new.tsv", sep="\t", index=False)
+    log.assign(what=log.t // 100 % 2, who=log.t // 200).to_csv("log.tsv", sep="\t", index=False)
+    command = trained(cli, "log.tsv --label-column what --group-column who --cut 20 --delimiter tab")["next"]
+    assert command == "tsinsight predict model.npz NEW_DATA --cut 20 --delimiter tab"
+    for file in ("new.tsv", "log.tsv"):
+        assert (
+            len(json.loads(cli(command.removeprefix("tsinsight").replace("NEW_DATA", file), "--json").out)["labels"])
+            == 20
+        )
 
 
 def test_a_size_limit_leads_to_the_export(cli):

@@ -1,10 +1,8 @@
 """`tsinsight label` suggests series to label or spreads labels, and names the command to run next."""
 
 import re
-import shlex
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import fields
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -14,7 +12,7 @@ from typer import Option
 from tsinsight.cli import options as shared
 from tsinsight.cli.metric_options import MetricOptions, measures
 from tsinsight.cli.reading_options import reads
-from tsinsight.cli.terminal import note, print_json, print_table
+from tsinsight.cli.terminal import command_line, flags_of, note, print_json, print_table
 from tsinsight.io.options import ReadOptions
 from tsinsight.registry import CLASSIFIERS, build_classifiers
 from tsinsight.support.arguments import PLOT_SIGNATURE, PLOT_SUFFIXES, check_choice
@@ -90,14 +88,14 @@ def label(
 
     if suggest is not None:
         report = _suggest(partly, shared.parse_amount(suggest), out, plot, metric, seed)
-        flags, target = _flags_of(reading) + _flags_of(measuring), _free_name("labelled")
-        following = _command_line(
+        flags, target = flags_of(reading) + flags_of(measuring), _free_name("labelled")
+        following = command_line(
             "label", data, flags, data_dir=data_dir, unlabelled=unlabelled, labels=report["out"], out=target
         )
     else:
         assert out is not None
         report = _spread(partly, out, method_and_metric(method, model, metric)[0], model, metric)
-        following = _command_line("train", out, ["--normalize"] if measuring.normalize else [])
+        following = command_line("train", out, ["--normalize"] if measuring.normalize else [])
     report = {"dataset": partly.name, "total": len(partly.texts), **report, "next": following}
     if as_json:
         print_json(report)
@@ -288,27 +286,3 @@ def _is_label_table(path: Path) -> bool:
         return False
     with path.expanduser().open(encoding="utf-8-sig", errors="replace") as text:
         return {"row", "label"} <= set(re.findall(r"\w+", text.readline(1000).lower()))
-
-
-def _flags_of(options: Any) -> list[str]:
-    """Spell `options` as flags. It is a dataclass whose fields have the flags' names."""
-    words: list[str] = []
-    for field in fields(options):
-        flag, value = field.name.replace("_", "-"), getattr(options, field.name)
-        if value == field.default or value == []:
-            continue
-        if isinstance(value, bool):
-            words.append(f"--{flag}" if value else f"--no-{flag}")
-        else:
-            text = "none" if value is None else ",".join(value) if isinstance(value, list) else str(value)
-            words += [f"--{flag}", {"\t": "tab", " ": "space"}.get(text, text)]
-    return words
-
-
-def _command_line(command: str, data: object, flags: list[str], **named: object) -> str:
-    """Spell a command for the shell. `named` are further options; those that are None are left out."""
-    words = ["tsinsight", command, f"./{data}" if str(data).startswith("-") else str(data), *flags]
-    for name, value in named.items():
-        if value is not None:
-            words += [f"--{name.replace('_', '-')}", str(value)]
-    return shlex.join(words)

@@ -54,14 +54,14 @@ MaxFeatures = Annotated[
     int | None,
     Option(
         min=1,
-        help="For the classifier parts: keep only so many features, for a smaller, faster model.",
+        help="Keep only so many features, for a smaller, faster parts model.",
         rich_help_panel=MODEL_PANEL,
     ),
 ]
 ClassWeight = Annotated[
     str | None,
     Option(
-        help="balanced lifts rare classes: parts weighs them up, and a method with a budget shares that equally.",
+        help="balanced lifts rare classes: they weigh more in a parts model, and get equal shares of a selection.",
         rich_help_panel=MODEL_PANEL,
     ),
 ]
@@ -76,7 +76,7 @@ Boost = Annotated[
 MaxSize = Annotated[
     str | None,
     Option(
-        help="Choose the parts, or else the budget, so that the exported model fits this flash (20kB).",
+        help="Make the model so small that its export fits this flash (20kB).",
         rich_help_panel=MODEL_PANEL,
     ),
 ]

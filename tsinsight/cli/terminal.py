@@ -2,9 +2,11 @@
 
 import json
 import logging
+import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 from tsinsight.support import progress
@@ -106,6 +108,30 @@ def describe_size(found: dict[str, Any]) -> str:
         f"{found['precision']} gives {found['flash_bytes']:,} bytes of flash{size}, code aside, and "
         f"{found['instructions']:,} instructions a prediction{count}."
     )
+
+
+def flags_of(options: Any) -> list[str]:
+    """Spell `options` as flags. It is a dataclass whose fields have the flags' names."""
+    words: list[str] = []
+    for field in fields(options):
+        flag, value = field.name.replace("_", "-"), getattr(options, field.name)
+        if value == field.default or value == []:
+            continue
+        if isinstance(value, bool):
+            words.append(f"--{flag}" if value else f"--no-{flag}")
+        else:
+            text = "none" if value is None else ",".join(value) if isinstance(value, list) else str(value)
+            words += [f"--{flag}", {"\t": "tab", " ": "space"}.get(text, text)]
+    return words
+
+
+def command_line(command: str, data: object, flags: list[str], **named: object) -> str:
+    """Spell a command for the shell. `named` are further options; those that are None are left out."""
+    words = ["tsinsight", command, f"./{data}" if str(data).startswith("-") else str(data), *flags]
+    for name, value in named.items():
+        if value is not None:
+            words += [f"--{name.replace('_', '-')}", str(value)]
+    return shlex.join(words)
 
 
 class _Bars:

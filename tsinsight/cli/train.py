@@ -1,7 +1,6 @@
 """`tsinsight train` fits the parts classifier, saves it, and says how well it will do on new series."""
 
-import shlex
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,7 +8,16 @@ from typer import Option
 
 from tsinsight.cli import options as shared
 from tsinsight.cli.reading_options import reads
-from tsinsight.cli.terminal import describe_estimate, describe_size, note, print_json, print_table, recall_table
+from tsinsight.cli.terminal import (
+    command_line,
+    describe_estimate,
+    describe_size,
+    flags_of,
+    note,
+    print_json,
+    print_table,
+    recall_table,
+)
 from tsinsight.io.options import ReadOptions
 from tsinsight.support.arguments import PLOT_SUFFIXES
 from tsinsight.tables.text import format_seconds, format_size, printable
@@ -32,7 +40,7 @@ def train(
     max_instructions: Annotated[
         str | None,
         Option(
-            help="Choose the parts so that a prediction takes at most so many on a Cortex-M4F (400k).",
+            help="Make the model so fast that a prediction takes at most so many on a Cortex-M4F (400k).",
             rich_help_panel=shared.MODEL_PANEL,
         ),
     ] = None,
@@ -100,7 +108,7 @@ def train(
     if as_json:
         print_json(report)
     else:
-        _show(report)
+        _show(report, command_line("check", data or "Trace", flags_of(reading), test=test, data_dir=data_dir))
     if confusion:
         note(f"Wrote the confusion matrix to {confusion}.")
 
@@ -119,23 +127,17 @@ def _refuse_foreign_file(path: Path) -> None:
 
 
 def _next_command(model: Path, reading: ReadOptions, precision: str | None) -> str:
-    name = f"./{model}" if str(model).startswith("-") else str(model)
     if precision:
-        return shlex.join(["tsinsight", "export", name, "--precision", precision])
-    # New data is likely to be laid out like DATA, though its labels are not in the same file or paths.
-    usual = vars(ReadOptions()) | {name: getattr(reading, name) for name in ("labels", "pattern", "hop")}
-    flags = []
-    for option, value in vars(reading).items():
-        if value != usual[option]:
-            flag = option.replace("_", "-")
-            if isinstance(value, bool):
-                flags.append(f"--{flag}" if value else f"--no-{flag}")
-            else:
-                flags += [f"--{flag}", "none" if value is None else str(value)]
-    return shlex.join(["tsinsight", "predict", name, "NEW_DATA", *flags])
+        return command_line("export", model, [], precision=precision)
+    # New data is likely to be laid out like DATA, but without its labels and groups.
+    lacking: dict[str, Any] = {
+        name: "auto" for name in ("label_column", "group_column") if getattr(reading, name) is not None
+    }
+    layout = replace(reading, labels=None, pattern=None, hop=None, **lacking)
+    return command_line("predict", model, ["NEW_DATA", *flags_of(layout)])
 
 
-def _show(report: dict[str, Any]) -> None:
+def _show(report: dict[str, Any], check_command: str) -> None:
     learned = f"{len(report['classes']):,} classes from {report['total']:,} series"
     print(printable(f"{report['dataset']}: learned {learned} in {format_seconds(report['fit_seconds'])}."))
     how, *left_out = describe_estimate(report)
@@ -152,5 +154,5 @@ def _show(report: dict[str, Any]) -> None:
     print(printable(f"Wrote the model, {format_size(report['model_bytes'])}, to {report['model']}."))
     if report["findings"]:
         counts = [f"{count:,} {issue}{'' if count == 1 else 's'}" for issue, count in report["findings"].items()]
-        print(f"A quick look at the data found {', '.join(counts)}. For a full report, run tsinsight check.")
+        print(printable(f"A quick look suspects {', '.join(counts)}. For a full report: {check_command}"))
     print(printable(f"Next: {report['next']}"))
