@@ -7,14 +7,14 @@ from typing import Annotated
 from typer import Option
 
 from tsinsight.cli import options as shared
-from tsinsight.cli.metric_options import MetricOptions, describe_distance, measures
+from tsinsight.cli.metric_options import MetricOptions, describe_distance
 from tsinsight.cli.reading_options import reads
 from tsinsight.cli.terminal import print_json
 from tsinsight.io.options import ReadOptions
 
 
 @reads()
-@measures
+@shared.flag_group("measuring", MetricOptions, without=("search",))  # a matrix has every pair
 def distances(
     out: Annotated[Path, Option(help="The .npy file to write.", show_default=False)],
     data: shared.Data = None,

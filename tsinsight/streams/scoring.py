@@ -37,11 +37,7 @@ def score_states(events: Sequence[Event], truth: Sequence[Stretch], classes: Col
     wanted = [stretch for stretch in truth if stretch.label in classes]
     samples = sum(stretch.end - stretch.start for stretch in wanted)
     right = sum(shared for _, _, shared in _overlaps(events, wanted))
-    return {
-        "labelled_stretches": len(wanted),
-        "labelled_samples": samples,
-        "share_of_time": right / samples if samples else None,
-    }
+    return {"labelled_stretches": len(wanted), "share_of_time": right / samples if samples else None}
 
 
 def _overlaps(events: Sequence[Event], truth: Sequence[Stretch]) -> Iterator[tuple[Event, Stretch, int]]:
