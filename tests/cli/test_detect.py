@@ -108,6 +108,14 @@ def test_the_summary_says_when_the_windows_were_rejected(cli):
     assert "0 event(s)" in said and "100.0% of the windows were rejected" in said and "--states" in said
 
 
+def test_states_are_advised_for_classes_that_last(expected, cli):
+    np.save("gestures.npy", gesture_stream(1, 30)[0])
+    assert "--states" not in cli("detect model.npz gestures.npy --ignore _idle").err
+    ts.save_model(ts.NeighborsClassifier().fit(*hums(0)), "model.npz")
+    np.save("hums.npy", np.vstack([hum_stream(seed)[0] for seed in range(1, 5)]))
+    assert "--states joins them" in cli("detect model.npz hums.npy").err
+
+
 def test_gaps_are_skipped_by_line_or_filled(expected, cli, monkeypatch):
     holed = BARE.copy()
     holed.iloc[[0, 200, 201, -1], 0] = np.nan

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from tsinsight.streams.detector import Detector
     from tsinsight.streams.events import Event
 
+_FEW_REPEATS = 10
 _EARLY_WINDOWS = 20  # a live stream may never end, so its range is also checked after so many
 
 
@@ -190,7 +191,8 @@ class _EventReport:
         self._annotations, self._sought = annotations, sought
         self._envelope = Envelope(detector.channels)
         self._kept: list[Event] = []
-        self.samples = self.events = 0
+        self.samples = self.events = self._repeats = 0
+        self._last: Event | None = None
         self._first = 0  # the sample after the last break, from which the detector counts
 
     def add(self, events: "list[Event]", samples: "Floats | None" = None) -> None:
@@ -210,6 +212,10 @@ class _EventReport:
             self._envelope.add(samples)
         self.samples += 0 if samples is None else len(samples)
         self.events += len(events)
+        for event in events:
+            if self._last and self._last.label == event.label and event.start - self._last.end < self._detector.window:
+                self._repeats += 1
+            self._last = event
 
     def add_break(self, last: "list[Event]") -> None:
         if self.samples:
@@ -230,6 +236,10 @@ class _EventReport:
             note(f"{rejected:.1%} of the windows were rejected as unlike their class.")
             if rejected > 0.5 and not self.events:
                 note("If the classes last, --states labels such windows too. So does --reject 0.")
+            elif self._repeats > max(_FEW_REPEATS, self.events / 2):
+                note("Most events go on from one of the same class. If the classes last, --states joins them.")
+            elif rejected > 0.5:
+                note("That is usual where most windows lie between events.")
         if score := self._score():
             note(_describe_score(score))
         if self.samples < window:

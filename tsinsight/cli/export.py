@@ -9,6 +9,8 @@ from typer import Argument, Option
 from tsinsight.cli import options as shared
 from tsinsight.cli.terminal import note, print_json
 
+_USUAL_CLOCK = 64e6  # in Hz; that of an Arduino Nano 33 BLE
+
 
 def export(
     model: Annotated[Path, Argument(help="A model file, from train, select --model or save_model.")],
@@ -65,3 +67,6 @@ def _show_clocks(instructions: int, rate: float | None, constants: dict[str, flo
     for name, use in reversed(uses.items()):
         megahertz = instructions * (rate or 100) / constants[name] / 1e6
         print(f"  {float(f'{megahertz:.3g}'):,g} MHz at a hop of {constants[name]:,}, {use}")
+    if rate and instructions * rate / constants["STATE_HOP"] > _USUAL_CLOCK:
+        affordable = int(_USUAL_CLOCK * constants["STATE_HOP"] / rate)
+        print(f"To follow states at {_USUAL_CLOCK / 1e6:g} MHz, train with --max-instructions {affordable} or fewer.")

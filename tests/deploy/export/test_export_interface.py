@@ -183,11 +183,14 @@ def test_export_says_which_clock_a_hop_needs(cli, tmp_path):
     assert "--sample-rate" in cli("export m.npz").out and "SAMPLE_RATE" not in (tmp_path / "m.h").read_text()
     sizes = json.loads(cli("export m.npz --sample-rate 200 --json").out)
     assert sizes["clock_hz"] == 200 * sizes["instructions"] / sizes["hop"]
+    fast = cli("export m.npz --sample-rate 1e6").out
+    assert f"--max-instructions {64 * ts.Detector(model, states=True).hop} " in fast
     assert "above 0" in cli("export m.npz --sample-rate 0", code=2).err
     model.sample_rate_ = 50.0
     ts.save_model(model, "m.npz")
     printed = cli("export m.npz").out
     assert "at 50 Hz" in printed and f"{sizes['clock_hz'] / 4e6:.3g} MHz at a hop of 1," in printed
+    assert "--max-instructions" not in printed
     assert "#define M_SAMPLE_RATE 50.0\n" in (tmp_path / "m.h").read_text()
 
 
