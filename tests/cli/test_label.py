@@ -47,7 +47,7 @@ def test_from_a_log_without_labels_to_a_model(cli, channels):
     assert (table["recording"] == table["row"] // 5 + 100).all() and (table["start"] == table["row"] % 5 * 8).all()
     assert all(f"row {row}" in Path("sheet.svg").read_text() for row in table["row"])
 
-    assert "Left out: 27 series whose labels were inferred" in run_next(cli, run_next(cli, printed)).out
+    assert "Too few labels were given" in run_next(cli, run_next(cli, printed)).out
     assert "--window 0" in printed.out and isinstance(ts.load_model("model.npz"), ts.PartsClassifier)
     data = ts.load_dataset("labelled.csv")
     np.testing.assert_array_equal(np.atleast_3d(data.X_train), windows)

@@ -121,6 +121,18 @@ def test_only_given_labels_are_scored(cli, suffix, channels):
     assert trained(cli, f"other.npz --test all.{suffix}")["tested"] == 40
 
 
+def test_one_given_label_a_class_gives_a_model_and_no_figure(cli):
+    X, y = bumps(0, 30, noise=0.1)
+    firsts = np.unique(y, return_index=True)[1]
+    np.savez("few.npz", X=X, y=np.where(np.isin(np.arange(30), firsts), y.astype(str), ""))
+    cli("label few.npz --out all.npz")
+    assert "Too few labels" in cli("train all.npz --confusion c.png", code=2).err
+    printed = cli("train all.npz --max-size 8kB").out
+    assert "Too few labels" in printed and "Accuracy" not in printed and trained(cli, "all.npz")["accuracy"] is None
+    ts.write_series("test.npz", *bumps(1, 30, noise=0.1))
+    assert trained(cli, "all.npz --test test.npz")["accuracy"] > 0.7
+
+
 def test_the_next_command_reads_as_the_first_did(cli):
     X, y = bumps(0, 12)
     np.savetxt("d.txt", np.column_stack([X, y]), fmt="%g", delimiter="|")

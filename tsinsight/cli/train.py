@@ -23,6 +23,10 @@ from tsinsight.support.arguments import PLOT_SUFFIXES
 from tsinsight.tables.text import format_seconds, format_size, printable
 
 _USUAL_OUT = Path("model.npz")
+_TOO_FEW_LABELS = (
+    "Too few labels were given, not inferred, to estimate the accuracy. "
+    "Label several series of each class, from all over the data, or give --test FILE."
+)
 
 
 @reads()
@@ -78,31 +82,33 @@ def train(
     if out is None:
         _refuse_foreign_file(path)
     run = TrainingRun(model, dataset, seed)
+    if confusion and run.validation.has_too_few_labels:
+        raise ValueError(f"--confusion needs an estimate. {_TOO_FEW_LABELS}")
 
     if limits:
         limit_parts(model, run.training, limits)
     _, seconds = Clock().measure(run.fit)
     size_search = SizeSearch.of(model, limits) if limits else None
     save_model(model, path)
-    predictions = run.estimate()
-    if confusion:
+    predictions = None if run.validation.has_too_few_labels else run.estimate()
+    if confusion and predictions:
         plot_confusion(confusion, predictions, f"{dataset.name}: parts")
     report = {
         "dataset": dataset.name,
         "total": len(run.training.rows),
         "classes": model.classes_,
-        "accuracy": predictions.accuracy,
-        "balanced_accuracy": predictions.balanced_accuracy,
-        "recalls": predictions.recalls(),
+        "accuracy": predictions and predictions.accuracy,
+        "balanced_accuracy": predictions and predictions.balanced_accuracy,
+        "recalls": predictions and predictions.recalls(),
         **run.validation.describe(),
-        "accuracy_with_leaked": run.accuracy_with_leaked(predictions),
+        "accuracy_with_leaked": predictions and run.accuracy_with_leaked(predictions),
         "model": str(path),
         "model_bytes": model_bytes(model),
         "features": model.n_part_features_,
         "fit_seconds": seconds,
         "size_search": size_search and asdict(size_search),
         "findings": glance(dataset, jobs),
-        "accuracy_without_limits": run.estimate(is_limited=False).accuracy if limits else None,
+        "accuracy_without_limits": run.estimate(is_limited=False).accuracy if limits and predictions else None,
         "next": _next_command(path, reading, size_search.precision if size_search else None),
     }
     if as_json:
@@ -140,6 +146,22 @@ def _next_command(model: Path, reading: ReadOptions, precision: str | None) -> s
 def _show(report: dict[str, Any], check_command: str) -> None:
     learned = f"{len(report['classes']):,} classes from {report['total']:,} series"
     print(printable(f"{report['dataset']}: learned {learned} in {format_seconds(report['fit_seconds'])}."))
+    if report["accuracy"] is None:
+        print(f"\n{_TOO_FEW_LABELS}\n")
+    else:
+        _show_estimate(report)
+    if report["size_search"]:
+        print(describe_size(report["size_search"]))
+    if (free := report["accuracy_without_limits"]) is not None:
+        print(f"Without limits the accuracy is {free:.4f}, so they change it by {report['accuracy'] - free:+.4f}.")
+    print(printable(f"Wrote the model, {format_size(report['model_bytes'])}, to {report['model']}."))
+    if report["findings"]:
+        counts = [f"{count:,} {issue}{'' if count == 1 else 's'}" for issue, count in report["findings"].items()]
+        print(printable(f"A quick look suspects {', '.join(counts)}. For a full report: {check_command}"))
+    print(printable(f"Next: {report['next']}"))
+
+
+def _show_estimate(report: dict[str, Any]) -> None:
     how, *left_out = describe_estimate(report)
     print(f"\nAccuracy {report['accuracy']:.4f}, balanced accuracy {report['balanced_accuracy']:.4f}")
     print(f"{how}.", *left_out, sep="\n")
@@ -147,12 +169,3 @@ def _show(report: dict[str, Any], check_command: str) -> None:
         print(f"With the training series among them, the test split would give {report['accuracy_with_leaked']:.4f}.")
     print()
     print_table(recall_table("Recall per class; balanced accuracy is its mean", {"recall": report["recalls"]}))
-    if report["size_search"]:
-        print(describe_size(report["size_search"]))
-        free = report["accuracy_without_limits"]
-        print(f"Without limits the accuracy is {free:.4f}, so they change it by {report['accuracy'] - free:+.4f}.")
-    print(printable(f"Wrote the model, {format_size(report['model_bytes'])}, to {report['model']}."))
-    if report["findings"]:
-        counts = [f"{count:,} {issue}{'' if count == 1 else 's'}" for issue, count in report["findings"].items()]
-        print(printable(f"A quick look suspects {', '.join(counts)}. For a full report: {check_command}"))
-    print(printable(f"Next: {report['next']}"))
