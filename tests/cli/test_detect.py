@@ -186,7 +186,7 @@ def test_no_window_spans_a_broken_line(fault, expected, cli):
     events = events_of(printed)
     assert not any(event["start"] < place < event["end"] for event in events)
     assert (events[0], events[-1]) == (expected[0], expected[-1])
-    assert f"{3 + fault.count(chr(10))} line(s) skipped" in printed.err
+    assert f"{3 + fault.count(chr(10))} line(s) skipped. No window" in printed.err
 
 
 @pytest.mark.parametrize("form", ["ay:{1},ax:{0}", "\a{0},{1}\r\n", "09:15:02.113 -> {0}\t{1};"])

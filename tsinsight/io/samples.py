@@ -225,8 +225,9 @@ class _Stream:
                     rows = slice(start + int(is_bad[start]), stop)
                     yield int(breaks[start]), values[rows].reshape(-1, self.channels), labels[rows]
         finally:
-            if skipped or jumped:
-                warn(f"{self.path}: {skipped:,} line(s) skipped, {jumped:,} jump(s) in time. No window spans them.")
+            counts = (skipped, "line(s) skipped"), (jumped, "jump(s) in time")
+            if found := [f"{count:,} {what}" for count, what in counts if count]:
+                warn(f"{self.path}: {', '.join(found)}. No window spans them.")
 
 
 def _filled(blocks: Iterable[Floats], path: Path) -> Iterator[Floats]:
