@@ -129,8 +129,15 @@ def test_one_given_label_a_class_gives_a_model_and_no_figure(cli):
     assert "Too few labels" in cli("train all.npz --confusion c.png", code=2).err
     printed = cli("train all.npz --max-size 8kB").out
     assert "Too few labels" in printed and "Accuracy" not in printed and trained(cli, "all.npz")["accuracy"] is None
+    printed = cli("select all.npz --model small.npz --json")
+    assert "Too few labels" in printed.err and json.loads(printed.out)["results"] == [] and Path("small.npz").exists()
+    assert "Too few labels" in cli("select all.npz --confusion c.png", code=2).err
+    assert "how many series to keep" in cli("select all.npz --max-loss 1% --no-evaluate", code=2).err
+    with pytest.raises(ValueError, match="Too few labels"), pytest.warns(UserWarning, match="failed"):
+        ts.compare(["all.npz"])
     ts.write_series("test.npz", *bumps(1, 30, noise=0.1))
     assert trained(cli, "all.npz --test test.npz")["accuracy"] > 0.7
+    assert json.loads(cli("select all.npz --test test.npz --json").out)["results"][0]["accuracy"] > 0.7
 
 
 def test_the_next_command_reads_as_the_first_did(cli):

@@ -89,7 +89,7 @@ def select(
     from tsinsight.cli.select_unlabelled import Unlabelled
     from tsinsight.evaluation.scores import check_scoring
     from tsinsight.evaluation.selection_run import SelectionRun
-    from tsinsight.evaluation.validation import plan_validation
+    from tsinsight.evaluation.validation import NO_ESTIMATE, plan_validation
 
     metric = measuring.precomputed(dask) if precomputed else measuring.one(jobs, dask)
     if keep is not None and max_loss is not None:
@@ -132,6 +132,12 @@ def select(
             if confusion or dataset.X_test is not None:
                 raise
             note(f"Note: the accuracy cannot be estimated. {error}")
+    if validation and validation.has_too_few_labels:
+        if confusion:
+            raise ValueError(f"--confusion needs an estimate. {NO_ESTIMATE}")
+        if max_loss is None:  # the search says so itself
+            note(f"Note: {NO_ESTIMATE}")
+        validation = None
     if validation and "centrality" in classifiers and run.trains_on_many(validation):
         if chosen == "centrality":
             run.training.index.load()

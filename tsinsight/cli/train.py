@@ -23,10 +23,6 @@ from tsinsight.support.arguments import PLOT_SUFFIXES
 from tsinsight.tables.text import format_seconds, format_size, printable
 
 _USUAL_OUT = Path("model.npz")
-_TOO_FEW_LABELS = (
-    "Too few labels were given, not inferred, to estimate the accuracy. "
-    "Label several series of each class, from all over the data, or give --test FILE."
-)
 
 
 @reads()
@@ -64,6 +60,7 @@ def train(
     from tsinsight.deploy.sizing import SizeSearch, limit_parts
     from tsinsight.evaluation.clock import Clock
     from tsinsight.evaluation.training_run import TrainingRun
+    from tsinsight.evaluation.validation import NO_ESTIMATE
     from tsinsight.neighbors.estimator import as_metric
     from tsinsight.plotting.canvas import require_matplotlib
     from tsinsight.plotting.confusion import plot_confusion
@@ -83,7 +80,7 @@ def train(
         _refuse_foreign_file(path)
     run = TrainingRun(model, dataset, seed)
     if confusion and run.validation.has_too_few_labels:
-        raise ValueError(f"--confusion needs an estimate. {_TOO_FEW_LABELS}")
+        raise ValueError(f"--confusion needs an estimate. {NO_ESTIMATE}")
 
     if limits:
         limit_parts(model, run.training, limits)
@@ -144,10 +141,12 @@ def _next_command(model: Path, reading: ReadOptions, precision: str | None) -> s
 
 
 def _show(report: dict[str, Any], check_command: str) -> None:
+    from tsinsight.evaluation.validation import NO_ESTIMATE
+
     learned = f"{len(report['classes']):,} classes from {report['total']:,} series"
     print(printable(f"{report['dataset']}: learned {learned} in {format_seconds(report['fit_seconds'])}."))
     if report["accuracy"] is None:
-        print(f"\n{_TOO_FEW_LABELS}\n")
+        print(f"\n{NO_ESTIMATE}\n")
     else:
         _show_estimate(report)
     if report["size_search"]:

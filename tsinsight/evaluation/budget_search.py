@@ -15,7 +15,7 @@ from tsinsight.classification.neighbors import NeighborsClassifier
 from tsinsight.data.labels import Labels
 from tsinsight.data.series import Indices
 from tsinsight.evaluation import protocols
-from tsinsight.evaluation.pool import Pool
+from tsinsight.evaluation.pool import TOO_FEW_LABELS, Pool
 from tsinsight.evaluation.scores import ACCURACY, BALANCED, check_scoring
 from tsinsight.neighbors.estimator import MetricArgument
 from tsinsight.selection.base import Selection, settings_named, with_setting
@@ -110,6 +110,8 @@ def search_budget(
     if not settings_named(selector, "keep"):
         raise ValueError("A budget can be searched only for a selector that takes one (keep).")
     labels, cuts = training.labels, _cut(pool, folds, seed)
+    if pool.has_too_few_labels(cuts):
+        raise ValueError(f"{TOO_FEW_LABELS}, or say how many series to keep.")
     fold_trainings = [training.fold(train) for train, _ in cuts]
     y = labels.classes[labels.codes]
     tested = labels.codes[np.concatenate([test for _, test in cuts])]

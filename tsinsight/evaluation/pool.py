@@ -18,6 +18,11 @@ from tsinsight.neighbors.base import Metric, Rows, SeriesMetric
 from tsinsight.neighbors.precomputed import check_matrix
 
 Flags: TypeAlias = NDArray[np.bool_]
+TOO_FEW_LABELS = (
+    "Too few labels were given, not inferred, to estimate the accuracy. "
+    "Label several series of each class, from all over the data"
+)
+_MOST_ALONE = 0.25  # of the given labels; each of them counts as a mistake, whatever the model
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +88,14 @@ class Pool:
     def given(self, rows: Indices) -> Indices:
         """Keep the rows whose label was given."""
         return rows if self.is_inferred is None else rows[~self.is_inferred[rows]]
+
+    def has_too_few_labels(self, splits: list[tuple[Indices, Indices]]) -> bool:
+        """Tell whether many given labels have no classmate to learn from, though a model will have inferred ones."""
+        if self.is_inferred is None or not self.is_inferred.any():
+            return False
+        codes = self.labels.codes
+        is_alone = np.concatenate([~np.isin(codes[test], codes[train]) for train, test in splits])
+        return bool(is_alone.mean() > _MOST_ALONE)
 
     def leaks(self, rows: Indices, others: Indices) -> Flags:
         """Flag the `rows` that are a copy of one of the `others`, or share a step with one."""

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from tsinsight.data.labels import Labels, name_classes, places_in_class
 from tsinsight.data.series import Floats, Indices, to_user_layout
-from tsinsight.evaluation.pool import Pool, Windows
+from tsinsight.evaluation.pool import TOO_FEW_LABELS, Pool, Windows
 from tsinsight.io.labels import LabelArray
 from tsinsight.support.arguments import as_share, check_count, is_whole
 from tsinsight.support.notes import warn
@@ -85,6 +85,8 @@ class Protocol:
                 y_train = pool.labels.classes[self._flip(pool.labels.codes[train], flips)]
                 leaked = float(pool.leaks(test, train).mean())
                 folds.append(Fold(name, repeat, len(folds), train, test, y_train, leaked))
+        if self.name != SPLIT and pool.has_too_few_labels([(fold.train, fold.test) for fold in folds]):
+            raise ValueError(f"{TOO_FEW_LABELS}.")
         per_repeat = sum(fold.repeat == 0 for fold in folds)
         if is_grouped and pool.groups is not None:
             warn(f"The {per_repeat} folds keep the {pool.groups.max() + 1:,} groups whole.")

@@ -10,18 +10,18 @@ from numpy.random import RandomState
 from tsinsight.data.labels import places_in_class
 from tsinsight.data.series import Indices
 from tsinsight.evaluation import protocols
-from tsinsight.evaluation.pool import Pool
+from tsinsight.evaluation.pool import TOO_FEW_LABELS, Pool
 from tsinsight.evaluation.scores import Predictions
 from tsinsight.io.datasets.lookup import Dataset
 from tsinsight.io.labels import LabelArray
 from tsinsight.neighbors.base import Metric, Rows
 
 TEST = "test"
+NO_ESTIMATE = f"{TOO_FEW_LABELS}, or give --test FILE."
 FOLDS = 5
 SAMPLE_SIZE = 2500  # of a larger set, so many series are cross-validated
 _MOST_TRAINED = 100_000  # of a larger set, so many series train the model that is scored
 _MOST_TESTED = 25_000  # of a larger test split, so many series settle the accuracy to within half a point
-_MOST_ALONE = 0.25  # of the given labels; each of them counts as a mistake, whatever the model
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,12 +40,7 @@ class Validation:
 
     @property
     def has_too_few_labels(self) -> bool:
-        """Tell whether many given labels have no classmate to learn from, though the model will have inferred ones."""
-        pool, codes = self.pool, self.pool.labels.codes
-        if self.kind == TEST or pool.is_inferred is None or not pool.is_inferred.any():
-            return False
-        is_alone = np.concatenate([~np.isin(codes[test], codes[train]) for train, test in self.splits])
-        return bool(is_alone.mean() > _MOST_ALONE)
+        return self.kind != TEST and self.pool.has_too_few_labels(self.splits)
 
     def queries(self, metric: Metric, split: protocols.Split) -> Rows:
         return metric.take(self.pool.rows, split[1], split[0])
