@@ -94,17 +94,6 @@ def test_windows_are_named_by_recording_and_start(capsys):
     assert sorted(found.to_numpy().tolist()) == [["outlier", "take2", 100], ["outlier", "take2", 120]]
 
 
-def test_in_a_clean_copy_no_step_lies_in_two_groups(cli):
-    steps = np.random.default_rng(0).normal(size=(1200, 2))
-    pd.DataFrame(steps, columns=["x", "z"]).assign(t=range(1200), label=["a"] * 600 + ["b"] * 600).to_csv(
-        "log.csv", index=False
-    )
-    assert "would leak" in cli("check log.csv --cut 40 --hop 10 --clean clean.npz").err
-    clean = ts.load_dataset("clean.npz")
-    held = [np.unique(clean.X_train[clean.groups_train == group, :, 0]) for group in np.unique(clean.groups_train)]
-    assert len(held) == 10 and sum(map(len, held)) == len(np.unique(clean.X_train[:, :, 0])) > 1100
-
-
 def test_a_clean_copy_keeps_the_marks_of_inferred_labels(cli):
     X, y = waves(60)
     X[7] *= 100

@@ -57,17 +57,6 @@ class Pool:
         """Flag the pairs of windows that share a step of their recording."""
         return np.abs(self.positions[rows] - self.positions[others]) < self.series.longest
 
-    def with_groups_apart(self, rows: Indices) -> Indices:
-        """Drop windows until none shares a step with one of another group, which a file of windows could not tell."""
-        is_kept, group, end = np.ones(len(rows), bool), -1, -np.inf
-        starts, length = self.positions[rows], self.series.longest
-        for place in np.argsort(starts)[: np.isfinite(starts).sum()]:
-            if starts[place] < end and self.groups[rows[place]] != group:
-                is_kept[place] = False
-            else:
-                group, end = self.groups[rows[place]], starts[place] + length
-        return rows[is_kept]
-
     def batches(self, rows: Indices) -> Iterator[tuple[slice, SeriesSet]]:
         """Yield a few of the series `rows` at a time, with their places in `rows`."""
         size = min(_BATCH_ROWS, max(8, _BATCH_VALUES // (self.series.longest * self.series.channels)))

@@ -82,7 +82,7 @@ def check(
         plot_findings(plot, pool, table, splits[0].channel_names or (), jobs)
         note(f"Wrote the plot to {plot}.")
     if clean:
-        _write_clean(clean, splits[0], pool, table.loc[table["split"] == "train", "row"])
+        _write_clean(clean, splits[0], table.loc[table["split"] == "train", "row"])
         if "leak" in report["counts"]:
             note("The leaks are test series, so they remain. --out FILE lists their rows.")
 
@@ -195,33 +195,23 @@ def _cut(value: object) -> str:
 
 def _check_clean(path: Path, content: "Content") -> None:
     """A copy without the groups, or the marks of inferred labels, would give too high an estimate."""
-    from tsinsight.io.writing import check_writable_as
+    from tsinsight.cli.subsets import RATE, SubsetFile
     from tsinsight.support.limits import require_memory
 
-    has_inferred = content.is_inferred is not None and content.is_inferred.any()
-    if path.suffix.lower() != ".npz" and (content.groups is not None or has_inferred):
-        lost = "the marks of inferred labels" if content.groups is None else "the groups"
-        raise ValueError(f"{path} would lose {lost}, which keep an estimate honest. Give --clean an .npz file.")
-    check_writable_as(path, content.X, content.y, channel_names=content.channel_names)
+    file = SubsetFile(path, content)
+    if lost := [what for what in file.lacks() if what != RATE]:
+        raise ValueError(f"{path} would lose {lost[0]}, which keep an estimate honest. Give --clean an .npz file.")
+    file.check()
     require_memory(16 * content.X.size, f"Writing {path}", "--out lists the rows to leave out.")
 
 
-def _write_clean(path: Path, content: "Content", pool: "Pool", found: "pd.Series") -> None:
+def _write_clean(path: Path, content: "Content", found: "pd.Series") -> None:
     import numpy as np
 
-    from tsinsight.io.content import Content
-    from tsinsight.io.writing import spread_writer, write_series
+    from tsinsight.cli.subsets import SubsetFile
 
     sound = np.setdiff1d(np.arange(len(content.X)), found)
     if not len(sound):
         raise ValueError(f"Every series that {path} would hold has a finding, so it is not written.")
-    kept = pool.with_groups_apart(sound)
-    y, groups = (None if column is None else column[kept] for column in (content.y, content.groups))
-    if y is not None and content.is_inferred is not None and content.is_inferred.any():
-        copy = Content(content.X[kept], y, groups, content.channel_names)
-        spread_writer(path, copy, ~content.is_inferred[kept], y)(y, None)
-    else:
-        write_series(path, content.X[kept], y, groups=groups, channel_names=content.channel_names)
-    note(f"Wrote {len(kept):,} of {len(content.X):,} series to {path}.")
-    if len(kept) < len(sound):
-        note(f"Of the rest, {len(sound) - len(kept):,} share steps with a window of another group, and would leak.")
+    written = SubsetFile(path, content).write(sound)
+    note(f"Wrote {written:,} of {len(content.X):,} series to {path}.")

@@ -9,6 +9,7 @@ import pandas as pd
 
 from tsinsight.cli.inputs import check_outputs
 from tsinsight.cli.metric_options import describe_distance
+from tsinsight.cli.subsets import SubsetFile
 from tsinsight.cli.terminal import describe_estimate, describe_size, note, print_table, recall_table
 from tsinsight.data.series import to_user_layout
 from tsinsight.deploy.model_file import model_bytes, save_model
@@ -18,7 +19,7 @@ from tsinsight.evaluation.validation import TEST, Validation
 from tsinsight.io.content import Content
 from tsinsight.io.datasets.lookup import Dataset
 from tsinsight.io.output import write_text
-from tsinsight.io.writing import SERIES_SUFFIXES, SPREAD_SUFFIXES, check_writable_as, spread_writer, write_series
+from tsinsight.io.writing import SERIES_SUFFIXES
 from tsinsight.neighbors.base import Ability, as_series, describe_metric
 from tsinsight.neighbors.elastic import ElasticMetric
 from tsinsight.plotting import canvas
@@ -217,6 +218,19 @@ def _show_search(search: dict[str, Any]) -> None:
         print(f"No budget qualifies: each loses more than {search['max_loss']}, so the whole set is kept.\n")
 
 
+def _subset_file(path: Path, dataset: Dataset) -> SubsetFile:
+    content = Content(
+        dataset.X_train,
+        dataset.y_train,
+        dataset.groups_train,
+        dataset.channel_names,
+        origins=dataset.origins_train,
+        sample_rate=dataset.sample_rate,
+        is_inferred=None if dataset.is_inferred_train is None else np.asarray(dataset.is_inferred_train),
+    )
+    return SubsetFile(path, content)
+
+
 @dataclass(frozen=True)
 class Outputs:
     out: Path | None
@@ -237,23 +251,19 @@ class Outputs:
         ]
         check_outputs(paths, [*dataset.files, *([test] if test else [])])
         if self.out:
-            check_writable_as(self.out, dataset.X_train, dataset.y_train, channel_names=dataset.channel_names)
+            _subset_file(self.out, dataset).check()
         if self.plot or self.confusion:
             canvas.require_matplotlib()
 
     def write(self, run: SelectionRun) -> None:
         selection, labels = run.selection, run.training.labels
         if self.out:
-            groups, names = run.dataset.groups_train, run.dataset.channel_names
-            groups = groups[selection.rows] if groups is not None and self.out.suffix.lower() == ".npz" else None
-            y = labels.classes[selection.codes]
-            is_inferred = run.dataset.is_inferred_train
-            if is_inferred is not None and np.any(is_inferred) and self.out.suffix.lower() in SPREAD_SUFFIXES:
-                # Without their marks, the inferred labels would be scored as true ones.
-                content = Content(to_user_layout(selection.prototypes().values), y, groups, names)
-                spread_writer(self.out, content, ~np.asarray(is_inferred)[selection.rows], y)(y, None)
-            else:
-                write_series(self.out, selection.prototypes(), y, groups=groups, channel_names=names)
+            dataset, rows = run.dataset, selection.rows
+            if selection.moved is not None and (rows < 0).any():  # new series, which stem from no one row
+                X, y = to_user_layout(selection.moved.values), labels.classes[selection.codes]
+                dataset = Dataset("", X, y, channel_names=dataset.channel_names, sample_rate=dataset.sample_rate)
+                rows = np.arange(len(rows))
+            _subset_file(self.out, dataset).write(rows, selection.moved)
         if self.model:
             save_model(run.fit_model(), self.model)
         if self.scores:

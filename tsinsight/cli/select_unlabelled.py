@@ -10,13 +10,13 @@ import pandas as pd
 from tsinsight.cli import inputs
 from tsinsight.cli.metric_options import describe_distance
 from tsinsight.cli.select_report import Outputs
+from tsinsight.cli.subsets import SubsetFile
 from tsinsight.cli.terminal import note, print_json
 from tsinsight.io.content import Content
 from tsinsight.io.datasets.loading import read_split
 from tsinsight.io.datasets.lookup import Dataset
 from tsinsight.io.options import Context, ReadOptions
 from tsinsight.io.output import write_text
-from tsinsight.io.writing import write_series
 from tsinsight.neighbors.base import SeriesMetric
 from tsinsight.plotting.series import plot_kept
 from tsinsight.tables.csv import csv_report
@@ -60,10 +60,9 @@ class Unlabelled:
                 note(f"Wrote {what} to {path}.")
 
     def _write(self, outputs: Outputs, rows: Any, metric: SeriesMetric) -> None:
-        X, groups, names = self.content.X, self.content.groups, self.content.channel_names
+        X, names = self.content.X, self.content.channel_names
         if outputs.out:
-            groups = groups[rows] if groups is not None and outputs.out.suffix.lower() == ".npz" else None
-            write_series(outputs.out, metric.check(X)[rows], groups=groups, channel_names=names)
+            SubsetFile(outputs.out, self.content).write(rows)
         if outputs.scores:
             is_kept = np.isin(np.arange(len(X)), rows)
             table = {"row": np.arange(len(X)), "score": is_kept.astype(float), "kept": is_kept.astype(int)}

@@ -34,7 +34,8 @@ _STEP_NAME = _pattern(
     r"|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun).*"
 )
 LONG_KEYS = ["series", "step"]  # how the header of a long table from `write_series` begins
-SPREAD_KEYS = ["label", "label_source", "label_confidence", "group"]  # as `tsinsight label` writes them
+RATE_KEY = "sample_rate_hz"
+SPREAD_KEYS = ["label", "label_source", "label_confidence", RATE_KEY, "group"]  # as `tsinsight label` writes them
 MANY_COLUMNS = 32  # few sensors have more channels, and few series fewer steps
 
 
@@ -58,7 +59,7 @@ def is_class_name(name: str) -> bool:
 
 def is_reserved_name(name: str) -> bool:
     """Whether a channel of this name would be taken for labels or people even below our own header."""
-    return is_class_name(name) or name in (*LONG_KEYS, *SPREAD_KEYS[:3]) or bool(PERSON_NAME.fullmatch(name))
+    return is_class_name(name) or name in (*LONG_KEYS, *SPREAD_KEYS[:-1]) or bool(PERSON_NAME.fullmatch(name))
 
 
 def is_id_name(name: str) -> bool:

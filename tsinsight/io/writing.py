@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tsinsight.data.checks import check_series
-from tsinsight.data.column_names import is_label_name, is_reserved_name, step_names
+from tsinsight.data.column_names import RATE_KEY, is_label_name, is_reserved_name, step_names
 from tsinsight.data.frames import by_id, channel_names_of
 from tsinsight.data.lazy import stays_in_place
 from tsinsight.data.series import Floats, SeriesSet, to_user_layout
@@ -18,10 +18,11 @@ from tsinsight.io.content import Content
 from tsinsight.io.labels import LabelArray, are_row_numbers, label_texts, parse_labels
 from tsinsight.io.output import atomic_path, check_output
 from tsinsight.io.text import PathLike, shown
+from tsinsight.support.arguments import check_number
 
 SERIES_SUFFIXES = (".tsv", ".csv", ".ts", ".npz")
 SPREAD_SUFFIXES = (".csv", ".tsv", ".npz")
-_Keys = dict[str, np.ndarray]  # the columns label, label_source, label_confidence and group, if there are any
+_Keys = dict[str, np.ndarray]  # those of the columns `SPREAD_KEYS` that there are, in that order
 _PLAIN_WORD = re.compile(r"[^\W\d][\w -]*")
 
 
@@ -93,6 +94,8 @@ def _write(file: Path, series: SeriesSet, keys: _Keys, names: list[str] | None) 
     with atomic_path(file) as temporary:
         if file.suffix.lower() == ".npz":
             arrays: dict[str, Any] = {{"label": "y", "group": "groups"}.get(key, key): keys[key] for key in keys}
+            if RATE_KEY in keys:
+                arrays["sample_rate"] = arrays.pop(RATE_KEY)[0]
             arrays |= {"channel_names": names} if names else {}
             with temporary.open("wb") as packed:
                 np.savez(packed, X=to_user_layout(series.values), **arrays)
@@ -104,7 +107,7 @@ def _write(file: Path, series: SeriesSet, keys: _Keys, names: list[str] | None) 
 
 
 def _checked(
-    path: PathLike, X: Any, y: Any, groups: ArrayLike | None, names: Sequence[str] | None
+    path: PathLike, X: Any, y: Any, groups: ArrayLike | None, names: Sequence[str] | None, rate: float | None
 ) -> tuple[Path, SeriesSet, _Keys, list[str] | None]:
     file, series = check_output(path, suffixes=SERIES_SUFFIXES), check_series(X)
     keys = {} if y is None else {"label": _checked_labels(by_id(X, y), len(series), file)}
@@ -113,6 +116,12 @@ def _checked(
     may_have_totals = is_wide and keys and not series.is_lazy
     if may_have_totals and ends_with_totals(list(map(str, keys["label"])), series.values[:, :, 0]):
         raise ValueError(f"In {file}, the last series would read back as a row of totals. Write .ts or .npz.")
+    if rate is not None:
+        if not check_number(rate, "sample_rate"):
+            raise ValueError(f"sample_rate must be above 0 Hz, not {rate!r}.")
+        if file.suffix.lower() != ".npz":
+            raise ValueError(f"{file} cannot hold a sample_rate. Write .npz, or leave it out.")
+        keys[RATE_KEY] = np.full(len(series), float(rate))
     if groups is not None:
         keys["group"] = parse_labels(label_texts(by_id(X, groups, "groups"), "groups"))
         if file.suffix.lower() != ".npz":
@@ -127,7 +136,7 @@ def _checked(
 
 def check_writable_as(path: PathLike, X: Any, y: Any = None, *, channel_names: Sequence[str] | None = None) -> None:
     """Raise what `write_series` would raise, without writing."""
-    _checked(path, X, y, None, channel_names)
+    _checked(path, X, y, None, channel_names, None)
 
 
 def spread_writer(
@@ -144,13 +153,15 @@ def spread_writer(
         raise ValueError("In a table, no channel may be named group. Write .npz.")
     names = _checked_names(names, series.channels, is_long or series.channels > series.longest)
     sources = np.where(is_given, "given", "inferred")
-    groups = {} if content.groups is None else {"group": content.groups}
+    last = {RATE_KEY: np.full(len(series), content.sample_rate)} if content.sample_rate else {}
+    if content.groups is not None:
+        last["group"] = content.groups
 
     def write(labels: LabelArray, confidence: Floats | None) -> None:
         keys: _Keys = {"label": labels, "label_source": sources}
         if confidence is not None:
             keys["label_confidence"] = confidence.round(3)
-        _write(file, series, keys | groups, names)
+        _write(file, series, keys | last, names)
 
     return write
 
@@ -162,11 +173,12 @@ def write_series(
     *,
     groups: ArrayLike | None = None,
     channel_names: Sequence[str] | None = None,
+    sample_rate: float | None = None,
 ) -> None:
     """Write series, and labels if given, as .tsv, .csv, .ts or .npz. The file appears whole or not at all.
 
     A table has a series a row or, for several channels, a time step a row. Such a table and an .npz file keep
-    `channel_names`; only an .npz file takes `groups`.
+    `channel_names`; only an .npz file takes `groups` and the `sample_rate` in Hz, which a model of it remembers.
 
     Raises ValueError for what the format cannot hold exactly, such as a label with a space in a .ts file.
 
@@ -184,4 +196,4 @@ def write_series(
     """
     if isinstance(X, SeriesSet) or stays_in_place(X):
         X = check_series(X).loaded()
-    _write(*_checked(path, X, y, groups, channel_names))
+    _write(*_checked(path, X, y, groups, channel_names, sample_rate))

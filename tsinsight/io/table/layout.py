@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tsinsight.data import column_names as naming
-from tsinsight.data.column_names import LONG_KEYS, MANY_COLUMNS, SPREAD_KEYS, step_names
+from tsinsight.data.column_names import LONG_KEYS, MANY_COLUMNS, RATE_KEY, SPREAD_KEYS, step_names
 from tsinsight.io.labels import are_row_numbers
 from tsinsight.io.options import AUTO, ColumnFinder, Context, Way
 from tsinsight.io.recordings import NoValuesError
@@ -36,6 +36,7 @@ class Layout:
     date: int | None = None  # of a `time` that is a time of day
     channel: int | None = None  # names the channel of each row's value
     label_source: int | None = None  # says whether each label was given or inferred
+    rate: int | None = None  # holds the sampling rate, in every row
     remarks: tuple[int, ...] = ()  # are known to be of no use
     parts_at_blanks: bool = False  # an empty line ends a recording
     are_values_stated: bool = False
@@ -63,6 +64,8 @@ def stated_layout(table: Table, channels: Sequence[str] | None = None) -> Layout
     start = len(LONG_KEYS) if names[:2] == LONG_KEYS else 0
     if names[start : start + 2] == SPREAD_KEYS[:2]:  # as `tsinsight label` writes it
         end = start + 2 + (names[start + 2 : start + 3] == ["label_confidence"])  # files of 1.1 have none
+        if names[end : end + 1] == [RATE_KEY]:
+            layout, end = replace(layout, rate=end), end + 1
         has_groups = names[end : end + 1] == ["group"]
         group = end if has_groups and options.group_column == AUTO else group
         layout = replace(layout, remarks=tuple(range(start + 1, end + has_groups)), group=group, label_source=start + 1)

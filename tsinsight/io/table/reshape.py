@@ -331,6 +331,11 @@ def table_series(table: Table, context: Context) -> Recordings:
     table = _with_labels_last(table)
     layout, options = find_layout(table, context), table.options
     recordings = _read_long(table, layout, context) if layout.is_long else _read_wide(table, layout)
+    if layout.rate is not None:
+        rates = np.unique(table.numbers([layout.rate]))
+        if len(rates) > 1 or not 0 < rates[0] < np.inf:
+            raise table.refusal(f": the column {naming.RATE_KEY} must hold one number above 0, the same in every row")
+        recordings = replace(recordings, sample_rate=float(rates[0]))
     is_asked = options.cut or context.is_recording or context.channel_names or options.labels is not None
     is_asked = is_asked or options.series_column != AUTO or options.time_column != AUTO
     if layout.is_long and len(recordings) == 1 and not is_asked and not table.is_own:
