@@ -91,6 +91,15 @@ def test_a_large_set_is_sampled_and_that_is_said(cli, monkeypatch, command):
     assert "on 60 series" in (printed := cli(f"{command} d.csv").out) and "a sample of the 90 series" in printed
 
 
+def test_folds_of_a_sample_make_no_second_pass_over_their_rows(monkeypatch):
+    monkeypatch.setattr(validation, "SAMPLE_SIZE", 60)
+    monkeypatch.setattr(head, "SAMPLE_SIZE", 48)
+    run = TrainingRun(ts.PartsClassifier(max_features=200), ts.Dataset("d", *bumps(0, noise=0.1)), 0)
+    run.fit()
+    monkeypatch.delattr(head, "fit_sums")
+    assert max(len(train) for train, _ in run.validation.splits) > 48 and run.estimate().accuracy > 0.7
+
+
 def test_a_still_larger_set_gets_one_fold_that_learns_from_all_its_rows(cli, monkeypatch):
     monkeypatch.setattr(validation, "SAMPLE_SIZE", 30)
     monkeypatch.setattr(head, "SAMPLE_SIZE", 40)

@@ -71,13 +71,17 @@ class TrainingRun:
                 return validation.score([self.model.predict(tested)])
             everyone, queries = np.arange(len(series)), self.model.prepare(tested)
             return validation.score([self._predict(series, self._features.copy(), everyone, queries, None)])
-        samples = [train[sample_rows(self.training.labels.take(train))] for train, _ in validation.splits]
+        splits = validation.splits
+        samples = [train[sample_rows(self.training.labels.take(train))] for train, _ in splits]
+        if validation.sampled_from and len(splits) > 1:
+            # These folds are samples anyway, and a few rows beyond the head's own would nearly double their cost.
+            splits = [(sample, test) for sample, (_, test) in zip(samples, splits, strict=True)]
         rows, features = np.arange(len(series)), self._features
         if len(features) < len(series):  # the fit kept those of its own sample alone
             rows = np.unique(np.concatenate(samples))
             features = self._transformer.describe(series[rows])
         with progress.task("Cross-validating", len(samples)) as advance, progress.reported_to(None):
-            for (train, test), sample in zip(validation.splits, samples, strict=True):
+            for (train, test), sample in zip(splits, samples, strict=True):
                 predicted.append(
                     self._predict(series, features[np.searchsorted(rows, sample)], train, series[test], budget)
                 )
