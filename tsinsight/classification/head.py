@@ -189,7 +189,10 @@ def fit_head(
     candidates = map(calibrated, [ridge.left_out, *(scores for scores in doubts if scores is not ridge.left_out)])
     calibration, left_out = min(candidates, key=lambda candidate: np.log(candidate[0].matrix).mean())
     if _LEAST_TO_MIX <= len(groups) < _LARGE_GROUP * len(np.unique(groups)):
-        calibration = mix(calibration, left_out, targets)
+        mixed = mix(calibration, left_out, targets)
+        # Mixing misleads on series unlike those it saw, such as a stream's windows off centre, so it must clearly pay.
+        if mixed.loss(left_out, targets) < calibration.loss(left_out, targets) - _CHANCE_GAIN - classes:
+            calibration = mixed
     if has_few_targets:
         # Weights that fitted chance also get too small a penalty, and so too wide scores. No label changes by this.
         usual, own = (scores.std(axis=0).mean() + 1e-9 for scores in (doubts[-1], ridge.left_out))
