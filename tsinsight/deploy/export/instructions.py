@@ -92,12 +92,12 @@ def of_parts(parts: Parts, outputs: int, is_int16: bool, preprocessor: Preproces
     sources = np.where(bands, frames * frame, channel)
 
     points = np.where(bands, frames, parts.length)
-    smoothed = 90 + np.where(widths > 1, 18 * points + 9 * widths, 5 * points) + 7 * kinds * sizes
+    smoothed = 90 + np.where(widths > 1, 10 * points + 14 * widths, 5 * points) + 7 * kinds * sizes
     viewing = np.where(kinds == SPECTRUM, _of_power(padded_size(parts.length)) + 9 * sizes + 4 * points, smoothed)
 
     strides = np.maximum(1, widths // 3)[:shapelets]
     windows = (sizes[:shapelets] - 1) // strides + 1
-    at_edges = np.minimum(windows, 8 * widths[:shapelets] / strides)
+    padding = 6 * sizes[:shapelets] + 33 * widths[:shapelets]
     batches = (
         np.arange(shapelets) - (np.arange(shapelets) - np.searchsorted(views[:shapelets], views[:shapelets])) % BATCH
     )
@@ -105,14 +105,14 @@ def of_parts(parts: Parts, outputs: int, is_int16: bool, preprocessor: Preproces
     intervals = parts.quantiles[:, [VIEW, START, STOP]]
     sorts = shapelets + np.cumsum(np.diff(intervals, axis=0, prepend=-1).any(axis=1))
     counts = intervals[:, 2] - intervals[:, 1]
-    sorting = 24 + counts * (14 + 15.5 * np.maximum(0, np.ceil(np.log2(counts)) - 2))
+    sorting = 21 + counts * (27 + 6.3 * np.maximum(0, np.ceil(np.log2(counts)) - 2))
 
     feature = 8 + outputs * (5.5 if is_int16 else 3.5)
-    own = np.r_[50 * windows + 190 + FEATURES_PER_SHAPELET * feature, np.full(len(counts), 24 + feature)]
+    own = np.r_[48 * windows + 190 + FEATURES_PER_SHAPELET * feature, np.full(len(counts), 18 + feature)]
     return [
         Work(2 * channels + (bands > 0), sources.astype(np.float64)),
         Work(views.astype(np.intp), viewing.astype(np.float64)),
-        Work(np.r_[batches, sorts], np.r_[72 * windows + 70 * at_edges, sorting]),
+        Work(np.r_[batches, sorts], np.r_[59 * windows + padding, sorting]),
         Work(np.arange(len(parts)), own.astype(np.float64)),
     ]
 

@@ -7,12 +7,12 @@ from tsinsight.data.series import Floats, SeriesSet
 from tsinsight.deploy.export import instructions
 from tsinsight.deploy.export.input import InputFrame, add_input
 from tsinsight.deploy.export.instructions import Work
-from tsinsight.deploy.export.source import Source
+from tsinsight.deploy.export.source import WORD, Source
 from tsinsight.features.quantiles import RANK, START, STOP
 from tsinsight.features.shapelets import FLAT, POINTS
 from tsinsight.features.similarities import TINY, Similarities
 from tsinsight.features.table import Parts
-from tsinsight.features.views import BAND, KIND, QUIET, SPECTRUM, VIEW, Table, framing_of, padded_size
+from tsinsight.features.views import BAND, KIND, QUIET, SPECTRUM, VIEW, WIDTH, Table, framing_of, padded_size
 
 _ROW = 14  # floats for a shapelet of the batch, as in c/shapelets.h
 
@@ -107,7 +107,8 @@ def _add_views(source: Source, parts: Parts) -> None:
         source.switch(FFT=True)
         source.define(PADDED=transformed, QUARTER=quarter)
         source.add_table("cosines", np.sin(np.linspace(np.pi / 2, 0, quarter + 1)))  # which ends at exactly 0
-        source.reserve(np.float32, view=max(parts.length, transformed), spare=transformed)
+        source.reserve(np.float32, view=transformed)
+        source.reserve(WORD, spare=transformed)
     source.templates.append("views")
 
 
@@ -119,7 +120,9 @@ def _add_shapelets(source: Source, parts: Parts) -> None:
     source.add_table("shapelet_means", templates[:, -2])
     source.add_table("shapelet_norms", templates[:, -1])
     _add_starts(source, "shapelet_starts", parts.shapelets, len(parts.views))
-    source.reserve(np.float32, window=POINTS, batch=_ROW * batch)
+    source.reserve(np.float32, batch=_ROW * batch)
+    padded = parts.view_sizes + (POINTS - 1) * parts.views[:, WIDTH]
+    source.reserve(WORD, spare=int(padded[parts.shapelets[:, VIEW]].max()))
     source.templates.append("shapelets")
 
 
@@ -132,8 +135,7 @@ def _add_quantiles(source: Source, parts: Parts) -> None:
     source.add_table("quantile_targets", parts.quantile_targets[:, 0])
     source.add_table("quantile_sharpness", parts.quantile_targets[:, 1])
     _add_starts(source, "quantile_starts", parts.quantiles, len(parts.views))
-    _, reserved = source.arrays.get("spare", (None, 0))
-    source.reserve(np.float32, spare=max(reserved, 2 * int((stops - starts).max())))
+    source.reserve(WORD, spare=2 * int((stops - starts).max()))
     source.templates.append("quantiles")
 
 

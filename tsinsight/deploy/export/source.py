@@ -11,7 +11,9 @@ from tsinsight.elastic.measure import Precision
 
 Numbers = NDArray[np.number]
 
-_C_TYPES = {"float32": "float", "float64": "double"}
+# The scratch that holds floats at one time and a sort's keys at another.
+WORD = np.dtype({"names": ["value", "key"], "formats": [np.float32, np.int32], "offsets": [0, 0]})
+_C_TYPES = {"float32": "float", "float64": "double", WORD.name: "tsi_word"}
 _PLACEHOLDER = re.compile(r"\b(tsi|TSI)_")
 _INT16_PEAK = 32767
 _LINE = 116
@@ -63,7 +65,9 @@ class Source:
             self.add_table(name, values)
 
     def reserve(self, dtype: DTypeLike, **lengths: int) -> None:
-        self.arrays |= {name: (np.dtype(dtype), length) for name, length in lengths.items()}
+        """An array that is reserved twice gets the greater length."""
+        for name, length in lengths.items():
+            self.arrays[name] = np.dtype(dtype), max(length, self.arrays.get(name, (dtype, 0))[1])
 
     @property
     def table_bytes(self) -> int:
@@ -86,7 +90,8 @@ class Source:
     def declarations(self) -> str:
         """The constants, the tables and the layout of the scratch."""
         constants = self.constants | {"ALIGNMENT": self.alignment}
-        lines = [f"typedef {'int16_t' if self.is_int16 else 'float'} tsi_stored;", ""]
+        lines = [f"typedef {'int16_t' if self.is_int16 else 'float'} tsi_stored;"]
+        lines += ["typedef union { float value; int32_t key; } tsi_word;", ""]
         lines += [_definition(name, value) for name, value in constants.items()]
         for name, table in self.tables.items():
             lines += ["", f"static const {_c_type(table.dtype)} tsi_{name}[{len(table)}] = {{", *_rows(table), "};"]

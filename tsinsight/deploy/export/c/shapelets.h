@@ -14,9 +14,10 @@ static inline void tsi_load_shapelet(float *row, int shapelet) {
 }
 
 /* Takes the window of every `width`-th point into the rows before `end`. Its points stay in registers meanwhile. */
-static inline void tsi_meet_window(const float *points, int width, float *row, const float *end) {
-    float a = *points, b = *(points += width), c = *(points += width), d = *(points += width), e = *(points += width);
-    float f = *(points += width), g = *(points += width), h = *(points += width), i = points[width];
+static inline void tsi_meet_window(const tsi_word *at, int width, float *row, const float *end) {
+    float a = at->value, b = (at += width)->value, c = (at += width)->value, d = (at += width)->value;
+    float e = (at += width)->value, f = (at += width)->value, g = (at += width)->value, h = (at += width)->value;
+    float i = at[width].value;
     float mean = (a + b + c + d + e + f + g + h + i) * (1.0f / 9), level = 3 * mean;
     a -= mean, b -= mean, c -= mean, d -= mean, e -= mean, f -= mean, g -= mean, h -= mean, i -= mean;
     float energy = a * a + b * b + c * c + d * d + e * e + f * f + g * g + h * h + i * i;
@@ -41,23 +42,15 @@ static inline float tsi_squash(float value) { return value / (3 + fabsf(value));
 static inline void tsi_match_shapelets(tsi_workspace *work, int view, int size) {
     int width = (int)tsi_view_widths[view], stride = width < 3 ? 1 : width / 3, stop = (int)tsi_shapelet_starts[view + 1];
     float windows = (float)((size - 1) / stride + 1);
+    if ((int)tsi_shapelet_starts[view] == stop) return;
+    /* Windows reach past the view's ends, where it is 0. */
+    for (int step = 0; step < 4 * width; step++) work->spare[step].value = work->spare[4 * width + size + step].value = 0;
+    for (int step = 0; step < size; step++) work->spare[4 * width + step].value = work->view[step];
     for (int first = (int)tsi_shapelet_starts[view]; first < stop; first += TSI_BATCH) {
         int count = stop - first < TSI_BATCH ? stop - first : TSI_BATCH;
         for (int at = 0; at < count; at++) tsi_load_shapelet(work->batch + at * tsi_row_size, first + at);
-        for (int start = -4 * width; start < size - 4 * width; start += stride) {
-            const float *points = work->window;
-            int spacing = 1;
-            if (start >= 0 && start + 8 * width < size) {
-                points = work->view + start;
-                spacing = width;
-            } else {
-                TSI_UNROLLED
-                for (int point = 0; point < 9; point++) {
-                    unsigned step = (unsigned)(start + point * width);
-                    work->window[point] = step < (unsigned)size ? work->view[step] : 0; /* 0 past the view's ends */
-                }
-            }
-            tsi_meet_window(points, spacing, work->batch, work->batch + count * tsi_row_size);
+        for (int start = 0; start < size; start += stride) {
+            tsi_meet_window(work->spare + start, width, work->batch, work->batch + count * tsi_row_size);
         }
         for (int at = 0; at < count; at++) {
             const float *row = work->batch + at * tsi_row_size;

@@ -32,10 +32,18 @@ static inline int tsi_smoothed_view(tsi_workspace *work, const float *values, in
         for (int step = 0; step < size; step++) work->view[step] = values[step] * scale;
     } else {
         for (int step = -behind; step < ahead; step++) total += values[step < 0 ? 0 : step < last ? step : last];
+        const float *entering = values + (ahead < last ? ahead : last), *leaving = values;
         for (int step = 0; step < size; step++) {
-            total += values[step + ahead < last ? step + ahead : last];
+            for (; step >= behind && entering < values + last; step++) { /* clear of both ends */
+                total += *entering++;
+                work->view[step] = total * scale;
+                total -= *leaving++;
+            }
+            total += *entering;
             work->view[step] = total * scale;
-            total -= values[step > behind ? step - behind : 0];
+            total -= *leaving;
+            entering += entering < values + last;
+            leaving += step >= behind;
         }
     }
     for (; kind > 0; kind--) {
@@ -47,19 +55,19 @@ static inline int tsi_smoothed_view(tsi_workspace *work, const float *values, in
 #if WITH_FFT
 
 /* A radix-2 FFT, of input in bit-reversed order. `tsi_cosines` holds a quarter of a turn. */
-static inline void tsi_transform(float *real, float *imaginary, int size) {
+static inline void tsi_transform(float *real, tsi_word *imaginary, int size) {
     for (int half = 1; half < size; half *= 2) {
         for (int turn = 0; turn < half; turn++) {
             int angle = turn * (TSI_PADDED / 2 / half), past_quarter = angle - TSI_QUARTER;
             float cosine = past_quarter > 0 ? -tsi_cosines[TSI_QUARTER - past_quarter] : tsi_cosines[angle];
             float sine = tsi_cosines[past_quarter > 0 ? past_quarter : -past_quarter];
             for (int even = turn, odd = turn + half; odd < size; even += 2 * half, odd += 2 * half) {
-                float turned_real = real[odd] * cosine + imaginary[odd] * sine;
-                float turned_imaginary = imaginary[odd] * cosine - real[odd] * sine;
+                float turned_real = real[odd] * cosine + imaginary[odd].value * sine;
+                float turned_imaginary = imaginary[odd].value * cosine - real[odd] * sine;
                 real[odd] = real[even] - turned_real;
-                imaginary[odd] = imaginary[even] - turned_imaginary;
+                imaginary[odd].value = imaginary[even].value - turned_imaginary;
                 real[even] += turned_real;
-                imaginary[even] += turned_imaginary;
+                imaginary[even].value += turned_imaginary;
             }
         }
     }
@@ -76,16 +84,19 @@ static inline float tsi_channel_mean(const tsi_workspace *work, int length) {
 
 /* Writes each frequency's squared amplitude, from 1 on, after removing the mean and padding with zeros to `size`. */
 static inline void tsi_power(tsi_workspace *work, int length, int size) {
-    float *real = work->view, *imaginary = work->spare, mean = tsi_channel_mean(work, length);
+    float *real = work->view, mean = tsi_channel_mean(work, length);
+    tsi_word *imaginary = work->spare;
     for (int step = 0, place = 0; step < size; step++) {
         int carry = size / 2;
         real[place] = step < length ? work->channel[step] - mean : 0;
-        imaginary[place] = 0;
+        imaginary[place].value = 0;
         for (; place & carry; carry /= 2) place ^= carry;
         place |= carry;
     }
     tsi_transform(real, imaginary, size);
-    for (int at = 1; at <= size / 2; at++) work->view[at - 1] = real[at] * real[at] + imaginary[at] * imaginary[at];
+    for (int at = 1; at <= size / 2; at++) {
+        work->view[at - 1] = real[at] * real[at] + imaginary[at].value * imaginary[at].value;
+    }
 }
 #endif
 #if WITH_SPECTROGRAM
