@@ -4,6 +4,7 @@ import pytest
 from samples import bumps, clumps, tones
 from scipy.optimize import minimize
 from scipy.stats import multivariate_normal
+from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
 import tsinsight as ts
@@ -51,6 +52,16 @@ def test_mixing_is_a_penalised_softmax_regression_and_unmasks_a_middle_class():
     theirs = LogisticRegression(C=4, fit_intercept=False, tol=1e-8).fit(inputs, y)
     np.testing.assert_allclose(logits, theirs.decision_function(inputs), atol=0.05)
     assert np.mean(scores.argmax(axis=1) == y) < 0.8 and np.mean(logits.argmax(axis=1) == y) > 0.95
+
+
+@pytest.mark.parametrize(("centres", "pays"), [(3 * np.eye(10), False), (np.arange(10)[:, None], True)])
+def test_classes_are_mixed_only_where_that_pays(centres, pays, monkeypatch):
+    """Classes in a row mask each other, and those at the corners of a simplex do not."""
+    y = np.arange(300) % 10
+    X = np.random.default_rng(0).normal(centres[y], 0.6)
+    model = ts.PartsClassifier().fit(X, y)
+    monkeypatch.setattr(head, "mix", lambda plain, *_: plain)
+    assert np.array_equal(model.coef_, clone(model).fit(X, y).coef_) != pays
 
 
 def test_the_spectrogram_is_used_where_it_pays():
