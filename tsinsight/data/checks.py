@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tsinsight.data.containers import to_padded
 from tsinsight.data.lazy import LazySeries, stays_in_place
@@ -60,16 +61,21 @@ def swap_axes(X: Any) -> Any:
 
 def _lengths_before_padding(values: Floats, locate: Locate) -> Indices:
     absent = np.isnan(values)
-    if (empty := np.asarray(absent.all(axis=1))).any():
+    # NumPy is slow along a short last axis, so channels are looked at one by one only where a first step is missing.
+    if absent[:, :1].any() and (empty := np.asarray(absent.all(axis=1))).any():
         row, channel = np.argwhere(empty)[0]
         which = "" if empty[row].all() else f" in channel {channel}"
         raise ValueError(f"{locate(row, 0)} is empty{which}: it has no values, or only NaN.")
-    return values.shape[1] - absent[:, ::-1].all(axis=2).argmin(axis=1)
+    return values.shape[1] - absent.reshape(len(values), -1)[:, ::-1].argmin(axis=1) // values.shape[2]
+
+
+def _gaps_in(values: Floats, lengths: Indices) -> NDArray[np.bool_]:
+    is_inside = np.arange(values[0].size) < lengths[:, None] * values.shape[2]
+    return np.isnan(values) & is_inside.reshape(values.shape)
 
 
 def _fill_gaps(values: Floats, lengths: Indices) -> None:
-    gaps = np.isnan(values) & (np.arange(values.shape[1]) < lengths[:, None])[:, :, None]
-    for row, channel in np.argwhere(gaps.any(axis=1)):
+    for row, channel in np.argwhere(_gaps_in(values, lengths).any(axis=1)):
         line = values[row, : lengths[row], channel]
         known, holes = np.flatnonzero(np.isfinite(line)), np.flatnonzero(np.isnan(line))
         line[holes] = np.interp(holes, known, line[known])
@@ -79,14 +85,14 @@ def settle_gaps(values: Floats, locate: Locate, interpolate: bool = False) -> Se
     """Padded values, (n, length, channels), cut to their longest series. Gaps are refused, or filled in place."""
     if np.isfinite(values).all():
         return SeriesSet(values, np.full(len(values), values.shape[1], np.intp))
-    if (infinite := np.isinf(values).any(axis=2)).any():
-        row, position = np.argwhere(infinite)[0]
+    if (infinite := np.isinf(values)).any():
+        row, position, _ = np.argwhere(infinite)[0]
         raise ValueError(f"There is an infinity in {locate(row, position)}, position {position} (counted from 0).")
     lengths = _lengths_before_padding(values, locate)
     if interpolate:
         _fill_gaps(values, lengths)
-    elif (gaps := np.isnan(values).any(axis=2) & (np.arange(values.shape[1]) < lengths[:, None])).any():
-        row, position = np.argwhere(gaps)[0]
+    elif (gaps := _gaps_in(values, lengths)).any():
+        row, position, _ = np.argwhere(gaps)[0]
         raise ValueError(
             f"There is a missing value (NaN) in {locate(row, position)}, position {position} (counted from 0). To fill "
             "gaps linearly, use missing='interpolate' when reading or, in Python, tsinsight.interpolate_missing(X)."
