@@ -16,7 +16,7 @@ from tsinsight.deploy.sizing import parse_instructions, parse_size
 )
 def test_the_exported_model_fills_the_size(cli, options, precision, setting):
     report = json.loads(cli(f"select Trace --max-size 20kB --model m.npz --no-evaluate --json {options}").out)
-    exported = json.loads(cli(f"export m.npz --precision {precision} --json").out)
+    exported = json.loads(cli("export m.npz --json").out)
     assert 18_500 < exported["flash_bytes"] <= 20_000
     assert (report["size_search"]["flash_bytes"], report["size_search"]["setting"]) == (
         exported["flash_bytes"],

@@ -32,6 +32,7 @@ def test_the_limits_hold_and_one_is_nearly_used_up(tmp_path, model, size, count,
     assert small.score(X_TEST, Y_TEST) > 0.7 and not hasattr(model, "classes_")
     ts.save_model(small, tmp_path / "m.npz")
     assert ts.load_model(tmp_path / "m.npz").predict(X_TEST).tolist() == small.predict(X_TEST).tolist()
+    assert ts.export_c(ts.load_model(tmp_path / "m.npz"), tmp_path / "m.h").flash_bytes == export.flash_bytes
 
 
 def test_choosing_by_cost_beats_choosing_by_weight(tmp_path):

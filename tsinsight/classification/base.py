@@ -253,6 +253,7 @@ class Classifier(ClassifierMixin, MetricEstimator, ABC):
         settings = {name: value for name, value in self.get_params(False).items() if name not in ("selector", "metric")}
         self.settings_: dict[str, Any] = copy.deepcopy(settings)
         self.n_features_in_, self.sample_rate_ = training.rows.shape[1], training.sample_rate
+        self.export_precision_ = "float32"  # until a device's limits ask for another
         self.columns_, self.channel_names_ = training.columns, training.channel_names
         self.set_labels(selection.rows, selection.codes, training.labels.classes)
         self.set_index(selection.prototype_index().for_model())

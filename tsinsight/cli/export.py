@@ -16,7 +16,9 @@ def export(
     model: Annotated[Path, Argument(help="A model file, from train, select --model or save_model.")],
     out: Annotated[Path | None, Option(help="The header to write.  [default: MODEL with .h]")] = None,
     name: Annotated[str | None, Option(help="Begins every C identifier.  [default: the header's name]")] = None,
-    precision: Annotated[str, Option(help="Of the stored prototypes and weights: float32 or int16.")] = "float32",
+    precision: Annotated[
+        str | None, Option(help="Of the stored values: float32 or int16.  [default: that of --max-size, or float32]")
+    ] = None,
     self_test: Annotated[
         bool, Option("--self-test", help="Add a few series with their labels, to check a port.")
     ] = False,

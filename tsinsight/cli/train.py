@@ -57,7 +57,7 @@ def train(
     from tsinsight.classification.parts import PartsClassifier
     from tsinsight.cli import inputs
     from tsinsight.deploy.model_file import model_bytes, save_model
-    from tsinsight.deploy.sizing import SizeSearch, limit_parts
+    from tsinsight.deploy.sizing import limit_parts, plan_export
     from tsinsight.evaluation.clock import Clock
     from tsinsight.evaluation.training_run import TrainingRun
     from tsinsight.evaluation.validation import NO_ESTIMATE
@@ -85,7 +85,7 @@ def train(
     if limits:
         limit_parts(model, run.training, limits)
     _, seconds = Clock().measure(run.fit)
-    size_search = SizeSearch.of(model, limits) if limits else None
+    size_search = plan_export(model, limits) if limits else None
     save_model(model, path)
     predictions = None if run.validation.has_too_few_labels else run.estimate()
     if confusion and predictions:
@@ -106,7 +106,7 @@ def train(
         "size_search": size_search and asdict(size_search),
         "findings": glance(dataset, jobs),
         "accuracy_without_limits": run.estimate(is_limited=False).accuracy if limits and predictions else None,
-        "next": _next_command(path, reading, size_search.precision if size_search else None),
+        "next": command_line("export", path, []) if limits else _predict_command(path, reading),
     }
     if as_json:
         print_json(report)
@@ -129,9 +129,7 @@ def _refuse_foreign_file(path: Path) -> None:
             ) from None
 
 
-def _next_command(model: Path, reading: ReadOptions, precision: str | None) -> str:
-    if precision:
-        return command_line("export", model, [], precision=precision)
+def _predict_command(model: Path, reading: ReadOptions) -> str:
     # New data is likely to be laid out like DATA, but without its labels and groups.
     lacking: dict[str, Any] = {
         name: "auto" for name in ("label_column", "group_column") if getattr(reading, name) is not None

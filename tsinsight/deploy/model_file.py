@@ -33,7 +33,7 @@ from tsinsight.support.arguments import check_count, check_number
 FORMAT, VERSION = "tsinsight-model", 3
 
 _HEADER_KEYS = {"format", "version", "written_by", "classifier", "settings", "metric", "features"}
-_HEADER_KEYS |= {"columns", "channel_names", "sample_rate"}
+_HEADER_KEYS |= {"columns", "channel_names", "sample_rate", "export_precision"}
 # The axes of the fields of `Typicality`, lettered as in `Classifier.stored`, and their NumPy kinds.
 _TYPICALITY = {
     "scores": ("n", "f"),
@@ -91,6 +91,7 @@ def save_model(model: Classifier, path: str | os.PathLike[str]) -> None:
         "columns": model.columns_,
         "channel_names": model.channel_names_,
         "sample_rate": model.sample_rate_,
+        "export_precision": model.export_precision_,
     }
     arrays["header"] = np.array(json.dumps(header, default=lambda value: np.asarray(value).tolist()))
     with atomic_path(file) as temporary, temporary.open("wb") as stream:
@@ -176,6 +177,7 @@ def _rebuild(header: Header, arrays: Arrays, n_jobs: int) -> Classifier:
     model.n_features_in_ = check_count(header["features"], "features")
     model.columns_, model.channel_names_ = (tuple(map(str, header[key])) for key in ("columns", "channel_names"))
     model.sample_rate_ = None if header["sample_rate"] is None else check_number(header["sample_rate"], "its rate")
+    model.export_precision_ = str(header.get("export_precision", "float32"))
 
     targets, count = arrays.pop("classes"), arrays["codes"].size
     if targets.ndim != 1 and not (targets.ndim == 2 and model.__sklearn_tags__().classifier_tags.multi_label):

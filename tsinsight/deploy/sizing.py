@@ -38,13 +38,15 @@ class SizeSearch:
     flash_bytes: int
     instructions: int
 
-    @classmethod
-    def of(cls, model: Classifier, limits: Limits) -> "SizeSearch":
-        sizes, chosen = Header(model, "model", limits.precision).sizes, ("keep", len(model.codes_))
-        if isinstance(model, PartsClassifier):
-            chosen = "max_features", model.n_part_features_
-        asked = limits.max_size, limits.max_instructions, limits.precision
-        return cls(*asked, *chosen, sizes.flash_bytes, sizes.instructions)
+
+def plan_export(model: Classifier, limits: Limits) -> SizeSearch:
+    """Make the precision of the limits that of a model that was fitted within them, and say what it takes."""
+    model.export_precision_ = limits.precision
+    sizes, chosen = Header(model, "model", None).sizes, ("keep", len(model.codes_))
+    if isinstance(model, PartsClassifier):
+        chosen = "max_features", model.n_part_features_
+    asked = limits.max_size, limits.max_instructions, limits.precision
+    return SizeSearch(*asked, *chosen, sizes.flash_bytes, sizes.instructions)
 
 
 def parse_size(text: str) -> int:
@@ -81,6 +83,7 @@ def fit_for_device(
     max_instructions : int or None
         Bounds the instructions of a prediction on a Cortex-M4F.
     precision : "float32" or "int16"
+        That of the header. The model remembers it for `export_c`.
     groups : (n,) or None
         Each series' subject or recording, as in `fit`.
 
@@ -108,6 +111,7 @@ def fit_for_device(
     small.learn(training, selection).calibrate(training, selection)
     if isinstance(small, PartsClassifier):
         small.max_features = small.n_part_features_  # the budget holds for this training set alone
+    plan_export(small, limits)
     return small
 
 

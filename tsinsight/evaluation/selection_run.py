@@ -107,7 +107,7 @@ class SelectionRun:
 
     def select_within(self, limits: "Limits") -> None:
         """Select so that the exported model fits. For parts, it is they that are limited, and not the prototypes."""
-        from tsinsight.deploy.sizing import SizeSearch, limit_parts, selector_within  # the export is slow to import
+        from tsinsight.deploy.sizing import limit_parts, plan_export, selector_within  # the export is slow to import
 
         model = self.classifiers[self.chosen]
         if isinstance(model, PartsClassifier):
@@ -115,7 +115,7 @@ class SelectionRun:
         else:
             self.selector = selector_within(model, self.training, self.selector, limits)
         self.select()
-        self.size_search = SizeSearch.of(self.fit_model(), limits)
+        self.size_search = plan_export(self.fit_model(), limits)
 
     def fit_model(self) -> Classifier:
         if self.model is None:

@@ -64,11 +64,18 @@ class Header:
     """Making one checks that the model can be exported, and costs little. The text is made when asked for."""
 
     def __init__(
-        self, model: Classifier, name: str, precision: str, self_test: bool = False, sample_rate: float | None = None
+        self,
+        model: Classifier,
+        name: str,
+        precision: str | None,
+        self_test: bool = False,
+        sample_rate: float | None = None,
     ) -> None:
-        self.source = source = Source(check_choice(precision, "precision", PRECISIONS) == "int16")
         check_classifier(model)
-        if (shape := model.require_fitted().shape_) is None:
+        planned = model.require_fitted().export_precision_
+        precision = check_choice(planned if precision is None else precision, "precision", PRECISIONS)
+        self.source = source = Source(precision == "int16")
+        if (shape := model.shape_) is None:
             raise ValueError(
                 "A model on a precomputed matrix holds no series to compare with, so it cannot be exported."
             )
@@ -198,7 +205,7 @@ def export_c(
     model: Classifier,
     path: str | os.PathLike[str],
     name: str | None = None,
-    precision: str = "float32",
+    precision: str | None = None,
     *,
     self_test: bool = False,
     sample_rate: float | None = None,
@@ -209,8 +216,9 @@ def export_c(
     ----------
     name : str or None
         Begins every identifier, as in `wand_predict` and `WAND_SCRATCH_BYTES`. None takes the file's name.
-    precision : "float32" or "int16"
-        How prototypes and weights are stored. The input is floats either way.
+    precision : "float32", "int16" or None
+        How prototypes and weights are stored; the input is floats either way. None takes the one at which the model
+        was fitted for a device, or else float32.
     self_test : bool
         Add three series with Python's answers, by which `wand_self_test` checks a port.
     sample_rate : float or None
