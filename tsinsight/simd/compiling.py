@@ -22,7 +22,7 @@ SCREEN_LANES = VECTOR_BYTES // 4
 # Makes a 0 in a kernel an ordinary integer. As a literal, it would compile each callee that gets it once more.
 as_variable: Callable[[int], int] = np.intp  # type: ignore[assignment]
 
-_KERNEL_CODE = re.compile(rb"^from (numba|tsinsight\.simd|tsinsight\.elastic\.cells)\b", re.MULTILINE)
+_KERNEL_CODE = re.compile(rb"\nfrom (numba|tsinsight\.simd|tsinsight\.elastic\.cells)\b")  # thrice as quick as ^
 
 
 def _digest_kernel_sources() -> str:
@@ -30,7 +30,7 @@ def _digest_kernel_sources() -> str:
     digest, simd = hashlib.sha256(), Path(__file__).parent
     for path in sorted(simd.parent.rglob("*.py")):
         source = path.read_bytes()
-        if path.is_relative_to(simd) or _KERNEL_CODE.search(source):
+        if path.is_relative_to(simd) or _KERNEL_CODE.search(b"\n" + source):
             digest.update(source)
     return digest.hexdigest()[:8]
 
