@@ -28,16 +28,17 @@ def save_partly_labelled(log, channels=2):
     "line",
     [
         "check log.csv --clean",
-        "select log.csv --no-evaluate --keep 70% --out",
-        "select log.csv --no-evaluate --label-column none --columns x,z --method random --keep 70% --out",
+        "select log.csv --no-evaluate --keep 24 --out",
+        "select log.csv --no-evaluate --label-column none --columns x,z --method random --keep 24 --out",
     ],
 )
 def test_a_subset_has_its_rate_and_no_step_in_two_groups(log, cli, line):
     printed = cli(f"{line} some.npz {CUT}").err
-    assert "would leak" in printed and "lacks" not in printed
+    assert ("would leak" in printed) == line.startswith("check") and "lacks" not in printed
     some = np.load("some.npz")
     held = [np.unique(some["X"][some["groups"] == group, :, 0]) for group in np.unique(some["groups"])]
-    assert len(held) > 4 and sum(map(len, held)) == len(np.unique(some["X"][:, :, 0])) > 1000
+    assert len(held) > 2 and sum(map(len, held)) == len(np.unique(some["X"][:, :, 0]))
+    assert len(some["X"]) in (range(80, 117) if line.startswith("check") else [24])
     assert some["sample_rate"] == 50
 
 

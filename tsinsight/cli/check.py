@@ -208,10 +208,13 @@ def _check_clean(path: Path, content: "Content") -> None:
 def _write_clean(path: Path, content: "Content", found: "pd.Series") -> None:
     import numpy as np
 
-    from tsinsight.cli.subsets import SubsetFile
+    from tsinsight.cli.subsets import SubsetFile, with_groups_apart
 
     sound = np.setdiff1d(np.arange(len(content.X)), found)
     if not len(sound):
         raise ValueError(f"Every series that {path} would hold has a finding, so it is not written.")
-    written = SubsetFile(path, content).write(sound)
-    note(f"Wrote {written:,} of {len(content.X):,} series to {path}.")
+    kept = with_groups_apart(content, sound)  # among so many windows, joining the groups that touch would leave one
+    SubsetFile(path, content).write(kept)
+    note(f"Wrote {len(kept):,} of {len(content.X):,} series to {path}.")
+    if leaky := len(sound) - len(kept):
+        note(f"Note: {path} leaves out {leaky:,} window(s) that share steps with another group, and would leak.")

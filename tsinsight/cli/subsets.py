@@ -47,36 +47,40 @@ class SubsetFile:
         else:
             check_writable_as(self.path, content.X, content.y, channel_names=content.channel_names)
 
-    def write(self, rows: Indices, moved: SeriesSet | None = None) -> int:
-        """Write the `rows`, or the series that they were `moved` to, and return how many the file holds."""
+    def write(self, rows: Indices, moved: SeriesSet | None = None) -> None:
+        """Write the `rows`, or the series that they were `moved` to."""
         content, names = self.content, self.content.channel_names
         groups, rate = (content.groups, content.sample_rate) if self._holds_all else (None, None)
-        places = np.arange(len(rows)) if groups is None else self._with_groups_apart(rows, groups)
-        kept = rows[places]
-        X = content.X[kept] if moved is None else to_user_layout(moved[places].values)
-        y, groups = (None if column is None else column[kept] for column in (content.y, groups))
+        X = content.X[rows] if moved is None else to_user_layout(moved.values)
+        y, groups = (None if column is None else column[rows] for column in (content.y, groups))
+        if groups is not None:
+            # A file of windows could not tell that two groups share steps, so those become one.
+            for earlier, later in _overlaps(content, rows):
+                groups[groups == groups[later]] = groups[earlier]
         if self._is_spread and y is not None and content.is_inferred is not None:
             subset = Content(X, y, groups, names, sample_rate=rate)
-            spread_writer(self.path, subset, ~content.is_inferred[kept], y)(y, None)
+            spread_writer(self.path, subset, ~content.is_inferred[rows], y)(y, None)
         else:
             write_series(self.path, X, y, groups=groups, channel_names=names, sample_rate=rate)
-        if leaky := len(rows) - len(kept):
-            note(
-                f"Note: {self.path} leaves out {leaky:,} window(s) that share steps with another group, and would leak."
-            )
         if lacking := self.lacks():
             note(f"Note: {self.path} lacks {' and '.join(lacking)}, which an .npz file keeps.")
-        return len(kept)
 
-    def _with_groups_apart(self, rows: Indices, groups: np.ndarray) -> Indices:
-        """Return places in `rows` at which no two groups share a step, since a file of windows could not tell that."""
-        origins, is_kept = self.content.origins, np.ones(len(rows), bool)
-        if origins is not None and origins.starts is not None:
-            length, group, end = self.content.X.shape[1], None, 0
-            starts = origins.recordings[rows] * (origins.starts.max() + length) + origins.starts[rows]
-            for place in np.argsort(starts):
-                if starts[place] < end and groups[rows[place]] != group:
-                    is_kept[place] = False
-                else:
-                    group, end = groups[rows[place]], starts[place] + length
-        return np.flatnonzero(is_kept)
+
+def with_groups_apart(content: Content, rows: Indices) -> Indices:
+    """Drop windows from the `rows` until no two groups share a step."""
+    while len(pairs := _overlaps(content, rows)):
+        rows = np.delete(rows, np.setdiff1d(pairs[:, 1], pairs[:, 0]))
+    return rows
+
+
+def _overlaps(content: Content, rows: Indices) -> Indices:
+    """Return pairs of places in `rows`: a window, and the next one if that overlaps it and is of another group."""
+    origins = content.origins
+    if content.groups is None or origins is None or origins.starts is None:
+        return np.empty((0, 2), np.intp)
+    length = content.X.shape[1]
+    starts = origins.recordings[rows] * (origins.starts.max() + length) + origins.starts[rows]
+    order = np.argsort(starts)
+    groups = content.groups[rows[order]]
+    is_leaky = (np.diff(starts[order]) < length) & (groups[1:] != groups[:-1])
+    return np.column_stack([order[:-1], order[1:]])[is_leaky]
