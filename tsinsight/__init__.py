@@ -4,7 +4,7 @@ from importlib import import_module as _import_module
 
 from tsinsight.registry import METHODS as _METHODS
 
-__version__ = "2.0.0.dev0"
+__version__ = "2.0.0"
 
 # Names load on first use, so that `tsinsight --help` waits for neither Numba nor scikit-learn.
 # scripts/write_stub.py copies them into __init__.pyi, for editors and type checkers.
