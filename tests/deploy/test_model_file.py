@@ -96,6 +96,13 @@ def test_version_3_files_keep_the_sample_rate_and_the_similarities():
     np.testing.assert_allclose(found, [0.5795, 0.4874, 0.5214], atol=1e-3)
 
 
+def test_version_3_files_keep_the_precision_for_a_device(tmp_path):
+    model = ts.load_model(STORED / "v3-device.npz")
+    np.testing.assert_allclose(model.predict_proba(bumps(1, 3, 16)[0])[:, 0], [0.9518, 0.1575, 0.0611], atol=1e-3)
+    assert ts.export_c(model, tmp_path / "m.h").precision == "int16"
+    assert ts.export_c(ts.load_model(STORED / "v2-parts.npz"), tmp_path / "m.h").precision == "float32"
+
+
 def test_version_3_files_keep_the_parts_of_the_spectrogram():
     model, steps = ts.load_model(STORED / "v3-spectrogram.npz"), np.arange(256)
     X = np.sin(np.outer([1, 1.5, 2], steps)) * np.hanning(256) * (steps < 128)
