@@ -158,7 +158,7 @@ def _archive_table(scores: pd.DataFrame) -> str:
         "UCR, the {} further*": _FURTHER,
         "UCR, the {} held out": _HELD_OUT,
         "UEA, all {}*": _UEA,
-        "UEA, the {} held out": [name for name in _UEA if name != "LSST"],
+        "UEA, the {} held out": [name for name in _UEA if name not in ("Libras", "LSST")],
     }
     titles, rows = {_DEFAULT: "`parts`"} | {title: title for title in _PUBLISHED.values()}, []
     for title, names in subsets.items():
