@@ -233,3 +233,8 @@ def test_predict_refuses_whole_recordings_and_its_advice_works(cli):
     ts.write_series("recordings.npz", X[np.argsort(y)].reshape(3, -1), [0, 1, 2])
     assert "add --cut 16" in cli("predict model.npz recordings.npz", code=2).err
     assert json.loads(cli("predict model.npz recordings.npz --cut 16 --json").out)["accuracy"] == 1
+
+
+def test_a_long_fit_says_at_once_that_its_model_is_safe(cli, monkeypatch):
+    monkeypatch.setattr("tsinsight.cli.train._LONG_FIT", 0)
+    assert "The model is in model.npz. Estimating" in cli("train Trace").err

@@ -23,6 +23,7 @@ from tsinsight.support.arguments import PLOT_SUFFIXES
 from tsinsight.tables.text import format_seconds, format_size, printable
 
 _USUAL_OUT = Path("model.npz")
+_LONG_FIT = 2.0  # seconds
 
 
 @reads()
@@ -87,6 +88,8 @@ def train(
     _, seconds = Clock().measure(run.fit)
     size_search = plan_export(model, limits) if limits else None
     save_model(model, path)
+    if seconds > _LONG_FIT:
+        note(f"The model is in {path}. Estimating its accuracy takes a few times as long; Ctrl-C keeps the model.")
     predictions = None if run.validation.has_too_few_labels else run.estimate()
     if confusion and predictions:
         plot_confusion(confusion, predictions, f"{dataset.name}: parts")

@@ -156,7 +156,7 @@ def read_model(path: str | os.PathLike[str], n_jobs: int) -> Classifier:
     except (KeyError, TypeError, ValueError, RecursionError):
         version = None
     if not isinstance(version, int) or version < 1:
-        raise ValueError(f"{path} is not a tsinsight model file. Models are written by save_model or select --model.")
+        raise ValueError(f"{path} is not a tsinsight model file, as train, select --model and save_model write.")
     if version > VERSION:
         raise ValueError(
             f"{path} has model format {version}, newer than this tsinsight's {VERSION}. Upgrade tsinsight."
