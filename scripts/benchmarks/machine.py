@@ -35,6 +35,6 @@ def record(measurement: str, folder: Path) -> None:
 def sentence(measurements: Iterable[str], folder: Path) -> str:
     machines = read(folder, _FILE)
     used = machines[machines["measurement"].isin(list(measurements))].groupby("machine")["measurement"]
-    if len(used) == 1:
-        return f"Measured on {next(iter(used.groups))}."
-    return " ".join(f"Measured on {machine}: {', '.join(names)}." for machine, names in used)
+    (usual, _), *others = sorted(used, key=lambda pair: -len(pair[1]))
+    exceptions = (f" For {', '.join(f'`{name}.csv`' for name in names)}, it was {other}." for other, names in others)
+    return f"Measured on {usual}.{''.join(exceptions)}"
